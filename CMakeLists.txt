@@ -69,5 +69,5 @@ if(PLUMB_BUILD_TESTS)
 endif()
 
 if(PLUMB_BUILD_FUZZERS)
-  add_subdirectory(fuzz)
+  add_subdirectory(tests/fuzz)
 endif()

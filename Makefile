@@ -41,7 +41,7 @@ bench:
 	@bench/run $(ARGS)
 
 fuzz:
-	@fuzz/run $(ARGS)
+	@tests/fuzz/run $(ARGS)
 
 lint:
 	@.ci/run format python layering tidy

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "cli/classes.h"
-#include "cli/output/terminal.h"
+#include "cli/report/terminal.h"
 
 namespace plumb::cli {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "cli/io/picture_input.h"
-#include "tools/runner.h"
+#include "runtime/runner.h"
 
 namespace plumb::cli {
 

@@ -8,7 +8,7 @@
 #include "cli/commands/commands.h"
 #include "cli/option_values.h"
 #include "core/target.h"
-#include "formats/format.h"
+#include "formats/tflite/format.h"
 #include "program/program.h"
 
 namespace plumb::cli {

@@ -1,8 +1,8 @@
 // The tools' vocabulary, which the whole command line speaks.
 #pragma once
 
-#include "tools/text.h"
-#include "tools/values.h"
+#include "runtime/values.h"
+#include "text/text.h"
 
 namespace plumb::cli {
 

@@ -7,7 +7,7 @@
 #include <new>
 
 #include "cli/commands/commands.h"
-#include "cli/output/terminal.h"
+#include "cli/report/terminal.h"
 
 namespace plumb::cli {
 namespace {

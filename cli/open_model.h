@@ -3,7 +3,7 @@
 
 #include "cli/arguments.h"
 #include "cli/common.h"
-#include "tools/runner.h"
+#include "runtime/runner.h"
 
 namespace plumb::cli {
 

@@ -13,7 +13,7 @@ target_include_directories(plumb_cli_io SYSTEM PRIVATE ${PLUMB_STB_INCLUDE_DIR})
 set_source_files_properties(${PROJECT_SOURCE_DIR}/cli/io/stb_image.cc PROPERTIES
   COMPILE_OPTIONS -O2 SKIP_UNITY_BUILD_INCLUSION ON)
 
-plumb_sources(sources cli cli/commands cli/output)
+plumb_sources(sources cli cli/commands cli/report)
 set(front ${PROJECT_SOURCE_DIR}/cli/main.cc ${PROJECT_SOURCE_DIR}/cli/arguments.cc)
 list(REMOVE_ITEM sources ${front})
 

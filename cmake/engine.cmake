@@ -1,7 +1,7 @@
 # plumb: the engine.
 
-plumb_sources(sources src/ir src/formats src/program src/ops src/passes src/plan src/backends
-              src/runtime)
+plumb_tree_sources(sources src/text src/platform src/ir src/formats src/program src/ops src/passes
+                   src/plan src/runtime)
 add_library(plumb STATIC ${sources})
 plumb_configure(plumb)
 plumb_unite(plumb)

@@ -2,7 +2,7 @@
 
 set(PLUMB_FREESTANDING_FLAGS -fno-exceptions -fno-rtti -fno-math-errno)
 
-plumb_sources(sources src/core src/kernels src/kernels/reference src/kernels/portable
+plumb_sources(sources src/core src/kernels/api src/kernels/reference src/kernels/portable
               src/kernels/packing src/kernels/x86 src/kernels/neon src/kernels/cortex_m
               src/kernels/opencl src/conv)
 if(CMAKE_SYSTEM_NAME STREQUAL Generic)

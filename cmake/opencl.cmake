@@ -10,14 +10,14 @@ add_library(plumb_opencl_headers INTERFACE)
 target_include_directories(plumb_opencl_headers SYSTEM INTERFACE ${generated_opencl})
 target_compile_definitions(plumb_opencl_headers INTERFACE CL_TARGET_OPENCL_VERSION=120)
 
-file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/backends/opencl/kernels/*)
+file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/opencl/cl/*)
 add_custom_command(OUTPUT ${generated_opencl}/opencl_sources.inc
   COMMAND ${CMAKE_COMMAND} "-DFILES=${kernels}" -DOUTPUT=${generated_opencl}/opencl_sources.inc
           -P ${CMAKE_CURRENT_LIST_DIR}/embed_opencl.cmake
   DEPENDS ${kernels} ${CMAKE_CURRENT_LIST_DIR}/embed_opencl.cmake
   VERBATIM)
 
-plumb_sources(sources src/backends/opencl src/backends/opencl/engine)
+plumb_tree_sources(sources src/opencl)
 add_library(plumb_opencl OBJECT ${sources} ${generated_opencl}/opencl_sources.inc)
 plumb_configure(plumb_opencl)
 target_link_libraries(plumb_opencl PRIVATE plumb_opencl_headers)
@@ -25,7 +25,7 @@ target_link_libraries(plumb_opencl PRIVATE plumb_opencl_headers)
 # as it changes most.
 target_compile_options(plumb_opencl PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(plumb_opencl PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-set_source_files_properties(${PROJECT_SOURCE_DIR}/src/backends/opencl/sources.cc PROPERTIES
+set_source_files_properties(${PROJECT_SOURCE_DIR}/src/opencl/driver/sources.cc PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)
 
 target_sources(plumb PRIVATE $<TARGET_OBJECTS:plumb_opencl>)

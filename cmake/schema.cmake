@@ -15,12 +15,12 @@ else()
   set(flatc flatbuffers::flatc)
 endif()
 
-set(schema ${PROJECT_SOURCE_DIR}/src/formats/schema.fbs)
+set(schema ${PROJECT_SOURCE_DIR}/src/formats/tflite/schema.fbs)
 add_custom_command(
-  OUTPUT ${generated}/formats/schema_generated.h
-  COMMAND ${flatc} --cpp --scoped-enums -o ${generated}/formats ${schema}
+  OUTPUT ${generated}/formats/tflite/schema_generated.h
+  COMMAND ${flatc} --cpp --scoped-enums -o ${generated}/formats/tflite ${schema}
   DEPENDS ${schema})
-add_custom_target(plumb_schema_header DEPENDS ${generated}/formats/schema_generated.h)
+add_custom_target(plumb_schema_header DEPENDS ${generated}/formats/tflite/schema_generated.h)
 
 add_library(plumb_schema INTERFACE)
 add_dependencies(plumb_schema plumb_schema_header)

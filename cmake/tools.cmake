@@ -2,14 +2,18 @@
 
 find_package(Threads REQUIRED)
 
-plumb_sources(sources src/tools)
+plumb_tree_sources(sources src/firmware src/analysis src/tasks)
+# Not its boards, which are for the emulated cores.
+plumb_sources(emulator src/emulator)
+list(APPEND sources ${emulator})
 
 # What firmware is made of goes into the program as text. That file compiles in a moment.
 file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-     include/plumb/*.h src/core/* src/kernels/*.h src/kernels/*.cc src/kernels/reference/*
+     include/plumb/*.h src/core/* src/kernels/api/* src/kernels/reference/*
      src/kernels/portable/* src/kernels/cortex_m/* src/conv/*.h src/conv/conv_plan.cc
-     src/conv/deferred_pack.cc boards/*.h boards/*.cc boards/*.ld)
-list(APPEND embedded src/program/chain.h src/backends/firmware_steps.h src/tools/board_protocol.h)
+     src/conv/deferred_pack.cc src/emulator/boards/*.h src/emulator/boards/*.cc
+     src/emulator/boards/*.ld)
+list(APPEND embedded src/program/chain.h src/firmware/runtime/steps.h src/emulator/board_protocol.h)
 add_custom_command(OUTPUT embedded_sources.cc
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DFILES=${embedded}"
           -DOUTPUT=embedded_sources.cc -P ${CMAKE_CURRENT_LIST_DIR}/embed_sources.cmake

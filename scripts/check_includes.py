@@ -14,23 +14,28 @@ LAYERS = [
     "src/core",
     "src/kernels",
     "src/conv",
+    "src/text",
+    "src/platform",
     "src/ir",
     "src/formats",
     "src/program",
     "src/ops",
     "src/passes",
     "src/plan",
-    "src/backends",
+    "src/opencl",
     "src/runtime",
     "src/c_api",
-    "src/tools",
+    "src/firmware",
+    "src/emulator",
+    "src/analysis",
+    "src/tasks",
     "cli",
     "python",
 ]
 # Layers that may use less than all that lies below them.
 NARROWER = {"src/formats": {"include/plumb", "src/core", "src/ir", "src/formats"}}
 # Libraries that one layer keeps to itself.
-OWNERS = {"flatbuffers/": "src/formats", "formats/schema_generated.h": "src/formats"}
+OWNERS = {"flatbuffers/": "src/formats", "formats/tflite/schema_generated.h": "src/formats"}
 
 # These, and all that they include, use no heap, exceptions, RTTI or streams.
 FREESTANDING = (
@@ -40,7 +45,7 @@ FREESTANDING = (
     "src/c_api/boundary",
     "src/c_api/conv.cc",
     "src/program/chain.h",
-    "src/backends/firmware_steps.h",
+    "src/firmware/runtime/steps.h",
 )
 FREESTANDING_HEADERS = set(
     """

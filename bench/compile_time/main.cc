@@ -6,14 +6,14 @@
 #include <limits>
 #include <vector>
 
-#include "engine/graph_builder.h"
-#include "formats/writer.h"
+#include "formats/tflite/writer.h"
 #include "plumb/model.h"
+#include "support/graph_builder.h"
 
 namespace plumb {
 namespace {
 
-using engine_test::GraphBuilder;
+using test::GraphBuilder;
 
 constexpr Shape kImage = {1, 32, 32, 8};
 

@@ -1,4 +1,4 @@
-# Part of the project in tests/cortex_m/board.
+# Part of the project in tests/emulator/board.
 
 add_executable(against_cmsis_nn against_cmsis_nn.cc)
 plumb_configure(against_cmsis_nn)

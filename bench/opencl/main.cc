@@ -15,8 +15,8 @@
 #include <stdexcept>
 #include <vector>
 
-#include "backends/opencl/resources.h"
 #include "layer.h"
+#include "opencl/driver/resources.h"
 #include "plumb/opencl.h"
 
 namespace plumb::opencl {

@@ -3,12 +3,12 @@
 #include <cmath>
 #include <numeric>
 
+#include "analysis/layers.h"
 #include "cli/commands/commands.h"
 #include "cli/open_model.h"
-#include "cli/output/describe.h"
-#include "cli/output/table.h"
-#include "cli/output/terminal.h"
-#include "tools/layers.h"
+#include "cli/report/describe.h"
+#include "cli/report/table.h"
+#include "cli/report/terminal.h"
 
 namespace plumb::cli {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "cli/arguments.h"
 #include "cli/common.h"
-#include "cli/output/json.h"
+#include "cli/report/json.h"
 
 namespace plumb::cli {
 

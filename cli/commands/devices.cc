@@ -1,10 +1,10 @@
 // plumb devices
-#include "backends/opencl/devices.h"
+#include "opencl/driver/devices.h"
 
 #include "cli/commands/commands.h"
-#include "cli/output/table.h"
+#include "cli/report/table.h"
 #include "core/target.h"
-#include "tools/cpu_features.h"
+#include "platform/cpu_features.h"
 
 namespace plumb::cli {
 namespace {

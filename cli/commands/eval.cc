@@ -9,8 +9,8 @@
 #include "cli/io/data_set.h"
 #include "cli/io/labels.h"
 #include "cli/open_model.h"
-#include "cli/output/describe.h"
-#include "cli/output/table.h"
+#include "cli/report/describe.h"
+#include "cli/report/table.h"
 
 namespace plumb::cli {
 namespace {

@@ -1,13 +1,13 @@
 // plumb export
-#include "tools/export.h"
+#include "firmware/export/export.h"
 
 #include <filesystem>
 
-#include "backends/firmware.h"
 #include "cli/commands/commands.h"
 #include "cli/open_model.h"
-#include "cli/output/describe.h"
-#include "cli/output/table.h"
+#include "cli/report/describe.h"
+#include "cli/report/table.h"
+#include "firmware/codegen/codegen.h"
 
 namespace plumb::cli {
 

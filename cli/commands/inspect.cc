@@ -2,16 +2,16 @@
 #include <map>
 #include <set>
 
-#include "backends/opencl/engine/placement.h"
+#include "analysis/layers.h"
 #include "cli/commands/commands.h"
 #include "cli/open_model.h"
-#include "cli/output/describe.h"
-#include "cli/output/table.h"
+#include "cli/report/arena_chart.h"
+#include "cli/report/describe.h"
+#include "cli/report/report.h"
+#include "cli/report/table.h"
 #include "cli/strings.h"
-#include "tools/arena_chart.h"
-#include "tools/files.h"
-#include "tools/layers.h"
-#include "tools/report.h"
+#include "opencl/engine/placement.h"
+#include "platform/files.h"
 
 namespace plumb::cli {
 namespace {

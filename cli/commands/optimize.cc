@@ -1,12 +1,12 @@
 // plumb optimize
-#include "tools/optimize.h"
+#include "analysis/optimize.h"
 
 #include "cli/commands/commands.h"
 #include "cli/open_model.h"
-#include "cli/output/table.h"
-#include "cli/output/terminal.h"
+#include "cli/report/table.h"
+#include "cli/report/terminal.h"
+#include "platform/files.h"
 #include "runtime/compile.h"
-#include "tools/files.h"
 
 namespace plumb::cli {
 namespace {

@@ -1,14 +1,14 @@
 // plumb run
 #include <filesystem>
 
+#include "analysis/dump.h"
 #include "cli/classes.h"
 #include "cli/commands/commands.h"
 #include "cli/io/npy.h"
 #include "cli/open_model.h"
-#include "cli/output/describe.h"
-#include "cli/output/summary.h"
-#include "tools/dump.h"
-#include "tools/files.h"
+#include "cli/report/describe.h"
+#include "cli/report/summary.h"
+#include "platform/files.h"
 
 namespace plumb::cli {
 namespace {

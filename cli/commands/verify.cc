@@ -1,10 +1,10 @@
 // plumb verify
-#include "tools/verify.h"
+#include "analysis/verify.h"
 
 #include "cli/commands/commands.h"
 #include "cli/open_model.h"
-#include "cli/output/describe.h"
-#include "cli/output/table.h"
+#include "cli/report/describe.h"
+#include "cli/report/table.h"
 
 namespace plumb::cli {
 namespace {

@@ -3,7 +3,7 @@ project(plumb_bare_metal LANGUAGES CXX)
 
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(../.. plumb)
-  add_subdirectory(../../boards boards)
+  add_subdirectory(../../src/emulator/boards boards)
   enable_testing()
 endif()
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "core/target.h"
-#include "tools/text.h"
+#include "text/text.h"
 
 namespace plumb::python {
 

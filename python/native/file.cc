@@ -2,7 +2,7 @@
 
 #include <new>
 
-#include "formats/signatures.h"
+#include "formats/tflite/signatures.h"
 
 namespace plumb::python {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "boundary.h"
-#include "formats/reader.h"
+#include "formats/tflite/reader.h"
 
 namespace plumb::python {
 

@@ -2,11 +2,11 @@
 
 #include <new>
 
+#include "analysis/host_runner.h"
+#include "analysis/layers.h"
 #include "array.h"
 #include "file.h"
 #include "instance_pool.h"
-#include "tools/host_runner.h"
-#include "tools/layers.h"
 
 namespace plumb::python {
 namespace {

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "conv/problem.h"
-#include "kernels/conv_kernel.h"
+#include "kernels/api/conv.h"
 
 namespace plumb {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/target.h"
-#include "ops/registry.h"
+#include "ops/framework/registry.h"
 
 namespace plumb {
 namespace {

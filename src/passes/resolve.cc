@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "ops/registry.h"
+#include "ops/framework/registry.h"
 #include "passes/fold_constants.h"
 #include "passes/input_shapes.h"
 #include "passes/refusal.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/window.h"
-#include "ops/operator.h"
+#include "ops/framework/operator.h"
 
 namespace plumb {
 namespace {

@@ -1,7 +1,7 @@
 // Binds the tasks to their addresses and packs the constants.
 #pragma once
 
-#include "plan/arena_plan.h"
+#include "plan/arena/arena_plan.h"
 #include "plan/target_traits.h"
 #include "program/program.h"
 

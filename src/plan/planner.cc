@@ -4,13 +4,13 @@
 #include <string>
 #include <utility>
 
-#include "ops/registry.h"
-#include "plan/checker.h"
+#include "ops/framework/registry.h"
 #include "plan/emit.h"
-#include "plan/imported_plan.h"
-#include "plan/memory_plan.h"
-#include "plan/order.h"
-#include "plan/speed_plan.h"
+#include "plan/foreign/imported_plan.h"
+#include "plan/schedule/memory_plan.h"
+#include "plan/schedule/order.h"
+#include "plan/schedule/speed_plan.h"
+#include "program/checker.h"
 
 namespace plumb {
 namespace planner {

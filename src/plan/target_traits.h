@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "plan/row_schedule.h"
+#include "plan/schedule/row_schedule.h"
 #include "plan/workload.h"
 #include "plumb/types.h"
 

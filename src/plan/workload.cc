@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/bytes.h"
-#include "ops/registry.h"
+#include "ops/framework/registry.h"
 
 namespace plumb::planner {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ir/graph.h"
-#include "ops/task.h"
+#include "ops/framework/task.h"
 
 namespace plumb::planner {
 

@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <span>
 
-#include "kernels/domain.h"
-#include "kernels/kernel.h"
+#include "kernels/api/domain.h"
+#include "kernels/api/kernel.h"
 
 namespace plumb {
 

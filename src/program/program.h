@@ -9,8 +9,8 @@
 
 #include "ir/graph.h"
 #include "ir/op.h"
+#include "platform/aligned_bytes.h"
 #include "plumb/types.h"
-#include "program/aligned_bytes.h"
 #include "program/chain.h"
 
 namespace plumb {

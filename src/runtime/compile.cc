@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "backends/opencl/engine/placement.h"
 #include "core/target.h"
+#include "opencl/engine/placement.h"
 #include "passes/pipeline.h"
 #include "plan/planner.h"
 

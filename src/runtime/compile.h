@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/reader.h"
+#include "formats/tflite/reader.h"
 #include "plumb/model.h"
 #include "program/program.h"
 

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <utility>
 
-#include "backends/opencl/engine/executor.h"
-#include "backends/threaded_executor.h"
+#include "opencl/engine/executor.h"
+#include "program/threaded_executor.h"
 
 namespace plumb {
 namespace {

@@ -15,7 +15,7 @@ namespace {
 using testing::HasSubstr;
 using Values = std::vector<std::int8_t>;
 
-constexpr const char* kDigits = PLUMB_TEST_DATA "/../../demo/digits.tflite";
+constexpr const char* kDigits = PLUMB_SOURCE_DIR "/demo/digits.tflite";
 
 class CModel : public testing::Test {
  protected:

@@ -1,4 +1,4 @@
-// The command line's parsers, on what no library would write. tests/command has the everyday files.
+// The command line's parsers, on what no library would write. tests/e2e has the everyday files.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 

@@ -1,12 +1,12 @@
 // An optimized file gives the same results, under its own plan too, and is final.
-#include "tools/optimize.h"
+#include "analysis/optimize.h"
 
 #include <gmock/gmock.h>
 
 #include "formats/raw_model.h"
-#include "formats/verified_file.h"
-#include "ops/stored_case.h"
-#include "tools/runner.h"
+#include "formats/tflite/verified_file.h"
+#include "runtime/runner.h"
+#include "support/stored_case.h"
 
 namespace plumb::test {
 namespace {
@@ -226,9 +226,9 @@ TEST(Optimize, EveryStoredOperatorCaseSurvives) {
 // Written by the first release. Every later one must read them, and their plans, alike.
 TEST(Optimize, StoredFilesKeepOpening) {
   const auto expected =
-      results_of(*read_file(PLUMB_TEST_DATA "/cases/i8_residual_long_lived_tensor/model.tflite"));
+      results_of(*read_file(PLUMB_SOURCE_DIR "/tests/models/cases/i8_residual_long_lived_tensor/model.tflite"));
   for (const char* name : {"optimized.tflite", "optimized.circle"}) {
-    const auto file = read_file(std::string(PLUMB_TEST_DATA "/formats/") + name);
+    const auto file = read_file(std::string(PLUMB_SOURCE_DIR "/tests/models/stored/") + name);
     ASSERT_TRUE(file) << file.error().message();
     EXPECT_EQ(results_of(*file, PlanSource::file), expected) << name;
   }

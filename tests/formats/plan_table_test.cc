@@ -1,9 +1,9 @@
 // Both memory-plan tables.
 #include <gmock/gmock.h>
 
-#include "formats/keyed_table.h"
-#include "formats/micro_plan.h"
-#include "formats/one_plan.h"
+#include "formats/plans/keyed_table.h"
+#include "formats/plans/micro_plan.h"
+#include "formats/plans/one_plan.h"
 #include "formats/raw_model.h"
 
 namespace plumb::test {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "formats/format.h"
-#include "formats/reader.h"
-#include "formats/schema_generated.h"
+#include "formats/tflite/schema_generated.h"
+#include "formats/tflite/format.h"
+#include "formats/tflite/reader.h"
 
 namespace plumb::test {
 

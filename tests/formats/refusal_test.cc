@@ -1,9 +1,9 @@
 // Foreign, broken and unsupported files are each named for what they are.
 #include <gmock/gmock.h>
 
-#include "formats/custom_options.h"
-#include "formats/limits.h"
 #include "formats/raw_model.h"
+#include "formats/tflite/custom_options.h"
+#include "formats/tflite/limits.h"
 
 namespace plumb::test {
 namespace {

@@ -1,13 +1,13 @@
 // What is written reads back the same, with everything else that its source held.
-#include "formats/writer.h"
+#include "formats/tflite/writer.h"
 
 #include <gmock/gmock.h>
 
 #include "core/bytes.h"
-#include "formats/codes.h"
-#include "formats/keyed_table.h"
+#include "formats/plans/keyed_table.h"
 #include "formats/raw_model.h"
-#include "formats/verified_file.h"
+#include "formats/tflite/codes.h"
+#include "formats/tflite/verified_file.h"
 #include "runtime/compile.h"
 
 namespace plumb::test {
@@ -169,7 +169,7 @@ TEST(Writer, StoresEqualConstantsOnceAndAligned) {
 }
 
 TEST(Writer, CarriesAnAppendedArchiveAndCorrectsItsOffsets) {
-  const SharedBytes zip = *read_file(PLUMB_TEST_DATA "/formats/labels.zip");
+  const SharedBytes zip = *read_file(PLUMB_SOURCE_DIR "/tests/models/stored/labels.zip");
   const SharedBytes model = raw_convolution().bytes();
   std::vector<std::byte> joined(model.bytes.begin(), model.bytes.end());
   joined.insert(joined.end(), zip.bytes.begin(), zip.bytes.end());

@@ -4,9 +4,7 @@ if(NOT TARGET plumb OR CMAKE_CROSSCOMPILING OR CMAKE_CXX_FLAGS_${build_type} MAT
   return()
 endif()
 
-plumb_add_tests(opencl plumb_tools plumb_opencl_headers conv_test_support)
-target_sources(opencl_test PRIVATE ../engine/graph_builder.cc ../engine/random_graph.cc
-               ../engine/running.cc ../ops/stored_case.cc)
+plumb_add_tests(opencl plumb_tools plumb_opencl_headers conv_test_support test_support)
 
 # The example links the library, as a caller with its own context does.
 find_package(OpenCL REQUIRED)

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <map>
 
-#include "backends/opencl/resources.h"
+#include "opencl/driver/resources.h"
 
 namespace plumb::opencl_test {
 namespace {

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "backends/opencl/compiler.h"
 #include "conv/support/conv_case.h"
+#include "opencl/driver/compiler.h"
 #include "plumb/opencl.h"
 
 namespace plumb::opencl_test {

@@ -5,21 +5,21 @@
 #include <algorithm>
 #include <set>
 
-#include "backends/opencl/engine/placement.h"
-#include "backends/opencl/engine/schedule.h"
-#include "engine/random_graph.h"
-#include "engine/running.h"
+#include "analysis/compare.h"
 #include "opencl/caller.h"
-#include "ops/stored_case.h"
-#include "plan/file_plan.h"
+#include "opencl/engine/placement.h"
+#include "opencl/engine/schedule.h"
+#include "plan/foreign/file_plan.h"
 #include "runtime/instance.h"
-#include "tools/compare.h"
-#include "tools/runner.h"
+#include "runtime/runner.h"
+#include "support/random_graph.h"
+#include "support/running.h"
+#include "support/stored_case.h"
 
 namespace plumb::opencl_test {
 namespace {
 
-using engine_test::GraphBuilder;
+using test::GraphBuilder;
 
 class Models : public testing::Test {
  protected:
@@ -96,24 +96,24 @@ TEST_F(Models, RandomGraphsEqualTheReferenceWhereverLayersRun) {
   conv_test::Random random(1);
   int crossings = 0;
   for (std::uint32_t seed = 0; seed < (is_simulated() ? 6 : 90) && !HasFailure(); ++seed) {
-    const Graph graph = engine_test::random_graph(seed);
+    const Graph graph = test::random_graph(seed);
     // One type halves the builds.
     if (!all && graph.tensors[graph.inputs[0]].type != DType::int8) continue;
     SCOPED_TRACE(testing::Message() << "seed " << seed);
-    const engine_test::Tensors expected = engine_test::unplanned_outputs(graph);
+    const test::Tensors expected = test::unplanned_outputs(graph);
     ModelOptions options = on_device;
     options.keep_inputs = seed % 7 == 1;
     options.prefer = seed % 4 == 0 ? Preference::memory : Preference::speed;
     options.plan = seed % 7 == 0 ? PlanSource::file : PlanSource::fresh;
     const FilePlan plan = make_file_plan(graph, ForeignRuntime::tflite_micro)->plan;
     const auto model = std::make_shared<CompiledModel>(value_of(compile({graph, plan}, options)));
-    engine_test::expect_outputs(model, graph, expected);
+    test::expect_outputs(model, graph, expected);
 
     for (Layer& layer : model->program.layers) {
       if (layer.kernel.run != nullptr && random.percent(50)) layer.kernel.name = "on the CPU";
     }
     crossings += static_cast<int>(actions_of(model->program).find("Cu") != std::string::npos);
-    engine_test::expect_outputs(model, graph, expected);
+    test::expect_outputs(model, graph, expected);
   }
   EXPECT_GT(crossings, is_simulated() ? 0 : 20);
 }
@@ -125,18 +125,18 @@ TEST_F(Models, AWorkGroupSharesALargeWindow) {
     const TensorId axes = builder.integers({2}, {1, 2});
     const Graph graph =
         builder.finish({builder.add(Op::mean, {x, axes}), builder.add(Op::reduce_max, {x, axes})});
-    engine_test::expect_outputs(engine_test::compiled(graph, on_device), graph,
-                                engine_test::unplanned_outputs(graph));
+    test::expect_outputs(test::compiled(graph, on_device), graph,
+                                test::unplanned_outputs(graph));
   }
 }
 
 TEST_F(Models, TensorsCrossOnlyForLayersOnTheCpu) {
   GraphBuilder builder(DType::float32);
   const TensorId block = builder.residual(builder.input({1, 4, 4, 8}), 2);
-  EXPECT_EQ(actions_of(engine_test::compiled(builder.finish({block}), on_device)->program),
+  EXPECT_EQ(actions_of(test::compiled(builder.finish({block}), on_device)->program),
             "uGGGGd");
   const TensorId sum = builder.add(Op::add, {block, builder.add(Op::softmax, {block})});
-  EXPECT_EQ(actions_of(engine_test::compiled(builder.finish({sum, block}), on_device)->program),
+  EXPECT_EQ(actions_of(test::compiled(builder.finish({sum, block}), on_device)->program),
             "uGGGGdCuGd");
 }
 
@@ -150,7 +150,7 @@ TEST_F(Models, FloatsThatDecideAnIntegerNeedADeviceThatRoundsCorrectly) {
   const auto actions = [&](cl_device_fp_config floats, TensorId output) {
     Disguise disguise;
     disguise.answer(CL_DEVICE_SINGLE_FP_CONFIG, floats);
-    return actions_of(engine_test::compiled(builder.finish({output}), on_device)->program);
+    return actions_of(test::compiled(builder.finish({output}), on_device)->program);
   };
   constexpr cl_device_fp_config kFlushes = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;
   constexpr cl_device_fp_config kAdds = kFlushes | CL_FP_DENORM;
@@ -163,7 +163,7 @@ TEST_F(Models, FloatsThatDecideAnIntegerNeedADeviceThatRoundsCorrectly) {
 TEST_F(Models, AFailingDeviceIsAnErrorAndNoFallback) {
   GraphBuilder builder(DType::int8);
   const Graph graph = builder.finish({builder.pad(builder.input({1, 4, 4, 8}), 1, 1)});
-  const engine_test::SharedModel model = engine_test::compiled(graph, on_device);
+  const test::SharedModel model = test::compiled(graph, on_device);
   {
     const Replaced<&opencl::Api::clEnqueueFillBuffer> full(
         [](auto...) -> cl_int { return CL_MEM_OBJECT_ALLOCATION_FAILURE; });

@@ -1,5 +1,1 @@
-if(NOT TARGET plumb)
-  return()
-endif()
-
-plumb_add_tests(ops plumb)
+plumb_add_tests(ops test_support)

@@ -7,8 +7,8 @@
 #include <cstring>
 
 #include "core/target.h"
-#include "ops/stored_case.h"
 #include "plumb/model.h"
+#include "support/stored_case.h"
 
 namespace plumb::test {
 namespace {

@@ -8,8 +8,8 @@
 #include <string>
 
 #include "ir/op.h"
-#include "ops/stored_case.h"
 #include "plumb/model.h"
+#include "support/stored_case.h"
 
 namespace plumb::test {
 namespace {
@@ -53,7 +53,7 @@ std::string table_from_the_code() {
 
 TEST(Manual, ListsEveryOperatorAndType) {
   std::stringstream manual;
-  manual << std::ifstream(PLUMB_TEST_DATA "/../../docs/operators.md").rdbuf();
+  manual << std::ifstream(PLUMB_SOURCE_DIR "/docs/operators.md").rdbuf();
   const std::string table = table_from_the_code();
   EXPECT_TRUE(manual.str().find("\n\n" + table + "\n") != std::string::npos)
       << "The table should be:\n"

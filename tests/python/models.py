@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
-CASES = ROOT / "tests/data/cases"
+CASES = ROOT / "tests/models/cases"
 DIGITS = ROOT / "demo/digits.tflite"
 
 
@@ -49,7 +49,7 @@ def build(*subgraphs, codes=(), signatures=()):
         "buffers": [{}],
         "signatures": signatures,
     }
-    schema = (ROOT / "src/formats/schema.fbs").read_text() + 'file_identifier "TFL3";'
+    schema = (ROOT / "src/formats/tflite/schema.fbs").read_text() + 'file_identifier "TFL3";'
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "schema.fbs").write_text(schema)
         Path(folder, "model.json").write_text(json.dumps(model))

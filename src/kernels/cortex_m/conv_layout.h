@@ -15,7 +15,7 @@
 #include <cstdint>
 #include <numeric>
 
-#include "kernels/conv_kernel.h"
+#include "kernels/api/conv.h"
 #include "kernels/cortex_m/entry.h"
 #include "kernels/cortex_m/scaling.h"
 

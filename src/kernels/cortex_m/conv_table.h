@@ -1,7 +1,7 @@
 // The int8 convolutions for the DSP extension and for Helium, as rows of the kernel table.
 #pragma once
 
-#include "kernels/conv_kernel.h"
+#include "kernels/api/conv.h"
 
 namespace plumb::cortex_m {
 

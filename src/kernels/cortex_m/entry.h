@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/cortex_m.h"
-#include "kernels/kernel.h"
+#include "kernels/api/kernel.h"
 
 #if PLUMB_HAS_DSP
 #define PLUMB_DSP_KERNEL PLUMB_KERNEL

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "kernels/binary_kernel.h"
+#include "kernels/api/binary.h"
 
 namespace plumb::cortex_m {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "kernels/pool_kernel.h"
+#include "kernels/api/pool.h"
 
 namespace plumb::cortex_m {
 

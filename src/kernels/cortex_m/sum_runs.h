@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "kernels/binary_kernel.h"
+#include "kernels/api/binary.h"
 
 namespace plumb::cortex_m {
 

@@ -1,7 +1,7 @@
 // What the arithmetic kernels need of NEON. See simd/lanes.h for the contracts.
 #pragma once
 
-#include "kernels/binary_kernel.h"
+#include "kernels/api/binary.h"
 #include "kernels/neon/dot.h"
 
 namespace plumb::PLUMB_ISA {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "kernels/conv_kernel.h"
+#include "kernels/api/conv.h"
 
 // Entry points beside those of simd/conv.h.
 namespace plumb::neon_i8mm {

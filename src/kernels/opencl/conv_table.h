@@ -9,7 +9,7 @@
 #include <numeric>
 #include <span>
 
-#include "kernels/conv_kernel.h"
+#include "kernels/api/conv.h"
 
 namespace plumb::opencl {
 
@@ -43,7 +43,7 @@ struct ConvPacking {
 
 ConvPacking packing_of(const ConvParams& params);
 
-// They have no entry points: backends/opencl runs them.
+// They have no entry points: opencl/ runs them.
 std::span<const ConvKernel> conv_kernels();
 
 }  // namespace plumb::opencl

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/conv_kernel.h"
+#include "kernels/api/conv.h"
 
 namespace plumb {
 

@@ -1,15 +1,15 @@
 // Small scalar kernels for the arithmetic that 8-bit models spend time in.
 #pragma once
 
-#include "kernels/kernel.h"
+#include "kernels/api/kernel.h"
 
 namespace plumb::portable {
 
-// See kernels/binary_kernel.h.
+// See kernels/api/binary.h.
 KernelFunction linear_sum_8bit;  // LinearSumConstants.
 KernelFunction mul_8bit;         // QuantizedBinaryConstants.
 
-// See kernels/pool_kernel.h. Those that sum take at most kMostNarrowTaps.
+// See kernels/api/pool.h. Those that sum take at most kMostNarrowTaps.
 KernelFunction average_pool_8bit;  // PoolParams.
 KernelFunction max_pool_8bit;      // PoolParams.
 KernelFunction scaled_sum_8bit;    // PoolParams, and then a SumScaling.

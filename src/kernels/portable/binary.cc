@@ -1,4 +1,4 @@
-#include "kernels/binary_kernel.h"
+#include "kernels/api/binary.h"
 #include "kernels/portable/arithmetic.h"
 
 namespace plumb::portable {

@@ -1,7 +1,7 @@
 // Convolutions in plain C++, for any CPU. They need no scratch, and 8-bit weights stay 8 bits.
 #pragma once
 
-#include "kernels/conv_kernel.h"
+#include "kernels/api/conv.h"
 
 namespace plumb::portable {
 

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "kernels/conv_kernel.h"
+#include "kernels/api/conv.h"
 
 namespace plumb::portable {
 

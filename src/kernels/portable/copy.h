@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "kernels/kernel.h"
+#include "kernels/api/kernel.h"
 
 namespace plumb::portable {
 

@@ -1,7 +1,7 @@
-// Kernels that only move elements. See kernels/movement_kernel.h.
+// Kernels that only move elements. See kernels/api/movement.h.
 #pragma once
 
-#include "kernels/movement_kernel.h"
+#include "kernels/api/movement.h"
 
 namespace plumb::portable {
 

@@ -1,4 +1,4 @@
-#include "kernels/pool_kernel.h"
+#include "kernels/api/pool.h"
 #include "kernels/portable/arithmetic.h"
 
 namespace plumb::portable {

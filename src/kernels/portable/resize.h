@@ -1,7 +1,7 @@
-// See kernels/resize_kernel.h.
+// See kernels/api/resize.h.
 #pragma once
 
-#include "kernels/resize_kernel.h"
+#include "kernels/api/resize.h"
 
 namespace plumb::portable {
 

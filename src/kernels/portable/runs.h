@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/movement_kernel.h"
+#include "kernels/api/movement.h"
 
 namespace plumb::portable {
 

@@ -1,6 +1,6 @@
 #include "kernels/reference/arg.h"
 
-#include "kernels/number.h"
+#include "kernels/api/number.h"
 
 namespace plumb::reference {
 namespace {

@@ -1,7 +1,7 @@
-// The definition of ARG_MAX and ARG_MIN. See kernels/arg_kernel.h.
+// The definition of ARG_MAX and ARG_MIN. See kernels/api/arg.h.
 #pragma once
 
-#include "kernels/arg_kernel.h"
+#include "kernels/api/arg.h"
 
 namespace plumb::reference {
 

@@ -1,7 +1,7 @@
-// Functions of two elements; see kernels/binary_kernel.h. An integer division by zero is bad data.
+// Functions of two elements; see kernels/api/binary.h. An integer division by zero is bad data.
 #pragma once
 
-#include "kernels/binary_kernel.h"
+#include "kernels/api/binary.h"
 
 namespace plumb::reference {
 

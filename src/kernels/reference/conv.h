@@ -1,7 +1,7 @@
 // The definition of convolution, for every type and geometry.
 #pragma once
 
-#include "kernels/conv_kernel.h"
+#include "kernels/api/conv.h"
 
 namespace plumb::reference {
 

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "kernels/kernel.h"
-#include "kernels/unary_kernel.h"
+#include "kernels/api/kernel.h"
+#include "kernels/api/unary.h"
 
 namespace plumb::reference {
 

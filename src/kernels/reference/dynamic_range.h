@@ -1,7 +1,7 @@
-// The steps before and after a dynamic-range layer's sums. See kernels/dynamic_range_kernel.h.
+// The steps before and after a dynamic-range layer's sums. See kernels/api/dynamic_range.h.
 #pragma once
 
-#include "kernels/dynamic_range_kernel.h"
+#include "kernels/api/dynamic_range.h"
 
 namespace plumb::reference {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/kernel.h"
+#include "kernels/api/kernel.h"
 #include "plumb/types.h"
 
 namespace plumb::reference {

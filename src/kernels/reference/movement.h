@@ -1,7 +1,7 @@
-// The definitions of the kernels that only move elements. See kernels/movement_kernel.h.
+// The definitions of the kernels that only move elements. See kernels/api/movement.h.
 #pragma once
 
-#include "kernels/movement_kernel.h"
+#include "kernels/api/movement.h"
 
 namespace plumb::reference {
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "kernels/fixed_point_functions.h"
+#include "kernels/api/fixed_point_functions.h"
 
 namespace plumb::reference {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <cstdint>
 
-#include "kernels/unary_kernel.h"
+#include "kernels/api/unary.h"
 
 namespace plumb::reference {
 
-// Of each item; see kernels/unary_kernel.h.
+// Of each item; see kernels/api/unary.h.
 KernelFunction l2_normalize_float;  // No constants.
 KernelFunction l2_normalize_8bit;   // The input's zero point, as an int32.
 

@@ -1,7 +1,7 @@
 // Pooling, with PoolParams. Padding takes no part in a result.
 #pragma once
 
-#include "kernels/pool_kernel.h"
+#include "kernels/api/pool.h"
 
 namespace plumb::reference {
 

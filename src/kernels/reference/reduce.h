@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/pool_kernel.h"
+#include "kernels/api/pool.h"
 
 namespace plumb::reference {
 

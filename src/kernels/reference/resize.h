@@ -1,7 +1,7 @@
-// The definitions of resizing. See kernels/resize_kernel.h.
+// The definitions of resizing. See kernels/api/resize.h.
 #pragma once
 
-#include "kernels/resize_kernel.h"
+#include "kernels/api/resize.h"
 
 namespace plumb::reference {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "kernels/fixed_point_functions.h"
+#include "kernels/api/fixed_point_functions.h"
 
 namespace plumb::reference {
 namespace {

@@ -1,7 +1,7 @@
-// Softmax over each item. Each kernel is listed with its constants; see kernels/unary_kernel.h.
+// Softmax over each item. Each kernel is listed with its constants; see kernels/api/unary.h.
 #pragma once
 
-#include "kernels/unary_kernel.h"
+#include "kernels/api/unary.h"
 
 namespace plumb::reference {
 

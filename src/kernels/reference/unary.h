@@ -1,7 +1,7 @@
-// Functions of one element. Each kernel is listed with its constants; see kernels/unary_kernel.h.
+// Functions of one element. Each kernel is listed with its constants; see kernels/api/unary.h.
 #pragma once
 
-#include "kernels/unary_kernel.h"
+#include "kernels/api/unary.h"
 
 namespace plumb::reference {
 

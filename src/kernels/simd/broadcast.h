@@ -1,7 +1,7 @@
 // Walks two broadcast inputs a whole vector at a time, however few their channels.
 #pragma once
 
-#include "kernels/binary_kernel.h"
+#include "kernels/api/binary.h"
 #include "kernels/simd/vector.h"
 
 namespace plumb::PLUMB_ISA {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/target.h"
-#include "kernels/kernel.h"
+#include "kernels/api/kernel.h"
 
 #if defined(__aarch64__)
 #define PLUMB_NEON_KERNEL PLUMB_KERNEL

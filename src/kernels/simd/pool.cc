@@ -1,7 +1,7 @@
 // Pooling, a vector of channels at a time.
 #include <limits>
 
-#include "kernels/pool_kernel.h"
+#include "kernels/api/pool.h"
 #include "kernels/simd/arithmetic.h"
 #include "kernels/simd/lanes.h"
 

@@ -1,7 +1,7 @@
-// Bilinear resizing on vectors. See kernels/resize_kernel.h.
+// Bilinear resizing on vectors. See kernels/api/resize.h.
 #pragma once
 
-#include "kernels/resize_kernel.h"
+#include "kernels/api/resize.h"
 #include "kernels/simd/entry.h"
 
 namespace plumb {

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "kernels/fixed_point_functions.h"
+#include "kernels/api/fixed_point_functions.h"
 #include "kernels/simd/arithmetic.h"
 #include "kernels/simd/exponential.h"
 #include "kernels/simd/lanes.h"

@@ -1,6 +1,6 @@
 #include "kernels/simd/transposing.h"
 
-#include "kernels/movement_kernel.h"
+#include "kernels/api/movement.h"
 #include "kernels/simd/arithmetic.h"
 
 namespace plumb::PLUMB_ISA {

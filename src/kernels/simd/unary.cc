@@ -2,10 +2,10 @@
 #include <numbers>
 
 #include "core/half.h"
+#include "kernels/api/unary.h"
 #include "kernels/simd/arithmetic.h"
 #include "kernels/simd/exponential.h"
 #include "kernels/simd/lanes.h"
-#include "kernels/unary_kernel.h"
 
 namespace plumb::PLUMB_ISA {
 namespace {

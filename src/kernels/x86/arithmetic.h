@@ -1,7 +1,7 @@
 // What the arithmetic kernels need of AVX2 and AVX-512. See simd/lanes.h for the contracts.
 #pragma once
 
-#include "kernels/binary_kernel.h"
+#include "kernels/api/binary.h"
 #include "kernels/x86/dot.h"
 
 #if defined(__AVX512BW__)

@@ -6,7 +6,7 @@
 
 #include "core/bytes.h"
 #include "core/half.h"
-#include "kernels/conv_kernel.h"
+#include "kernels/api/conv.h"
 
 namespace plumb::conv_test {
 

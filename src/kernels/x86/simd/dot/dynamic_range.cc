@@ -1,5 +1,5 @@
-// The sums of a dynamic-range layer, from bytes. See kernels/dynamic_range_kernel.h.
-#include "kernels/dynamic_range_kernel.h"
+// The sums of a dynamic-range layer, from bytes. See kernels/api/dynamic_range.h.
+#include "kernels/api/dynamic_range.h"
 #include "kernels/simd/conv.h"
 #include "kernels/simd/gemm.h"
 

@@ -1,0 +1,62 @@
+#include "cli/report/describe.h"
+
+#include "analysis/layers.h"
+#include "ir/graph.h"
+
+namespace plumb::cli {
+
+Reply heading(const std::string& model, Target target, int threads) {
+  return {concat(model, " on ", target, ", ", counted(threads, "thread"), "\n\n"),
+          {{"model", model}, {"target", name_of(target)}, {"threads", threads}}};
+}
+
+std::string describe_place(std::string_view role, std::size_t position, const TensorInfo& tensor) {
+  return concat(role, " ", position,
+                tensor.name.empty() ? "" : " '" + printable(tensor.name) + "'");
+}
+
+Json::Object tensor_json(const TensorInfo& tensor) {
+  return {{"name", tensor.name},
+          {"type", name_of(tensor.type)},
+          {"shape", Json::array_of(tensor.shape)},
+          {"scale", double{tensor.scale}},
+          {"zero_point", tensor.zero_point}};
+}
+
+std::string describe_inputs(std::span<const TensorInfo> tensors, const Inputs& inputs) {
+  std::string text;
+  for (std::size_t k = 0; k < tensors.size(); ++k) {
+    const InputOrigin& origin = inputs.origins[k];
+    text += concat(describe_place("Input", k, tensors[k]), ": ", describe_type(tensors[k]), "\n  ",
+                   origin.file.empty() ? "seeded random values" : "from " + origin.file, "\n");
+    for (const std::string& step : origin.steps) text += concat("  - ", step, "\n");
+  }
+  return text;
+}
+
+Json inputs_json(std::span<const TensorInfo> tensors, const Inputs& inputs) {
+  Json::Array described;
+  for (std::size_t k = 0; k < tensors.size(); ++k) {
+    const InputOrigin& origin = inputs.origins[k];
+    Json::Object input = tensor_json(tensors[k]);
+    input.emplace_back("file", origin.file.empty() ? Json() : Json(origin.file));
+    input.emplace_back("preprocessing", Json::array_of(origin.steps));
+    described.emplace_back(input);
+  }
+  return described;
+}
+
+Json::Object layer_json(const Layer& layer) {
+  Json::Array fused;
+  for (const Op op : layer.fused) fused.emplace_back(name_of(op));
+  return {{"op", name_of(layer.op)},
+          {"fused", fused},
+          {"kernel", layer.kernel.name},
+          {"device", tools::device_of(layer)},
+          {"input_shape", Json::array_of(layer.input_shape)},
+          {"output_shape", Json::array_of(layer.output_shape)},
+          {"output_type", name_of(layer.output_type)},
+          {"multiply_adds", layer.multiply_adds}};
+}
+
+}  // namespace plumb::cli

@@ -1,0 +1,97 @@
+#include "cli/report/summary.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "cli/classes.h"
+#include "cli/report/table.h"
+#include "cli/report/terminal.h"
+#include "core/dtype.h"
+
+namespace plumb::cli {
+namespace {
+
+std::string element_text(DType type, double value) {
+  return is_float(type) ? concat(value) : fixed(value, 0);
+}
+
+// Whether the scores look like a softmax's, allowing for what quantizing loses of small ones.
+bool are_probabilities(const TensorInfo& output, std::span<const double> scores) {
+  double total = 0;
+  for (const double score : scores) {
+    const double real = tools::real_value(output, score);
+    if (real < 0 || real > 1) return false;
+    total += real;
+  }
+  return total > 0.5 && total < 1.1;
+}
+
+// Returns the table, and appends the same to `items`.
+std::string rank_classes(const TensorInfo& output, std::span<const double> scores,
+                         const Labels& labels, std::size_t count, Json::Array& items) {
+  const bool probabilities = are_probabilities(output, scores);
+  const bool named = !labels.names.empty();
+  const bool quantized = !is_float(output.type) && output.scale != 0;
+  std::vector<Row> rows = {
+      {named ? "class" : "index", named ? "label" : "", quantized ? "stored" : "", "score"}};
+  Json::Array ranked;
+  for (const std::size_t index : top_classes(scores, count)) {
+    const double real = tools::real_value(output, scores[index]);
+    rows.push_back(
+        {concat(index), named ? labels.names[index] : "", quantized ? fixed(scores[index], 0) : "",
+         probabilities ? percent(real, 1) : concat(real), probabilities ? bar(real, 20) : ""});
+    ranked.emplace_back(Json::Object{{"class", index},
+                                     {"label", named ? Json(labels.names[index]) : Json()},
+                                     {"score", real},
+                                     {"stored", scores[index]}});
+  }
+  items.emplace_back(ranked);
+  return table("rlrrl", rows);
+}
+
+}  // namespace
+
+void summarize_values(const TensorInfo& output, const Bytes& bytes, Reply& reply) {
+  constexpr std::size_t kShown = 8;
+  const std::vector<double> values = tools::stored_values(output.type, bytes);
+  if (values.empty()) return;
+  double least = NAN;
+  double most = NAN;
+  for (const double value : values) {
+    least = std::fmin(least, value);
+    most = std::fmax(most, value);
+  }
+  const double mean =
+      std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+  const auto text = [&](double value) { return element_text(output.type, value); };
+  reply.text +=
+      concat("  [", join(std::span(values).first(std::min(kShown, values.size())), " ", text),
+             values.size() > kShown ? " ...]" : "]", "\n");
+  if (values.size() > 1) {
+    reply.text += concat("  min ", text(least), ", max ", text(most), ", mean ", mean, "\n");
+  }
+  reply.json.insert(reply.json.end(), {{"min", least}, {"max", most}, {"mean", mean}});
+}
+
+void summarize_classes(const TensorInfo& output, const Bytes& bytes, const Labels& labels,
+                       std::size_t count, Reply& reply) {
+  constexpr std::size_t kItemsShown = 8;
+  const std::vector<double> scores = tools::stored_values(output.type, bytes);
+  const std::size_t classes = class_count(output);
+  const std::size_t batch = scores.size() / classes;
+  if (!labels.note.empty()) reply.text += concat("  - ", labels.note, "\n");
+  Json::Array items;
+  for (std::size_t item = 0; item < batch; ++item) {
+    const std::string ranking = rank_classes(
+        output, std::span(scores).subspan(item * classes, classes), labels, count, items);
+    if (item >= kItemsShown) continue;
+    reply.text += concat("\n", batch > 1 ? concat("  Item ", item, "\n") : "", ranking);
+  }
+  if (batch > kItemsShown) {
+    reply.text += concat("\n  --json lists the other ", batch - kItemsShown, ".\n");
+  }
+  reply.json.emplace_back("top", items);
+}
+
+}  // namespace plumb::cli

@@ -1,1 +1,0 @@
-"""A module per file of tests/data/ops. Each has `cases() -> Iterator[Case]`."""

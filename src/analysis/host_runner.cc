@@ -1,0 +1,95 @@
+#include "analysis/host_runner.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "runtime/instance.h"
+
+namespace plumb::tools {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Microseconds = std::chrono::duration<double, std::micro>;
+
+// A part of profiling: its share of the time, and bounds on its runs.
+struct Phase {
+  double share;
+  std::size_t least_runs;
+  std::size_t most_runs;  // Keeps the samples of a tiny model from filling memory.
+};
+
+constexpr Phase kWarmUp = {0.1, 1, 100'000};
+constexpr Phase kWholeModel = {0.6, 3, 1'000'000};
+constexpr Phase kLayerByLayer = {0.3, 3, 5'000};
+
+double median_of(std::vector<double>& samples) {
+  const auto middle = samples.begin() + std::ssize(samples) / 2;
+  std::nth_element(samples.begin(), middle, samples.end());
+  return *middle;
+}
+
+class HostRunner final : public Runner {
+ public:
+  explicit HostRunner(Instance instance) : instance_(std::move(instance)) {}
+
+  Outcome<std::vector<Bytes>> run(std::span<const Bytes> inputs) override {
+    PLUMB_TRY(timed_run(inputs, {}));
+    std::vector<Bytes> outputs;
+    for (std::size_t k = 0; k < instance_.model().outputs.size(); ++k) {
+      const Buffer output = instance_.output(k);
+      outputs.emplace_back(output.data(), output.data() + output.size());
+    }
+    return outputs;
+  }
+
+  Outcome<Profile> profile(std::span<const Bytes> inputs, double seconds) override {
+    std::vector<std::vector<double>> layers(instance_.model().program.layers.size());
+    PLUMB_TRY(sample(inputs, kWarmUp, seconds, {}));
+    PLUMB_TRY_VALUE(whole, sample(inputs, kWholeModel, seconds, {}));
+    PLUMB_TRY(sample(inputs, kLayerByLayer, seconds, layers));
+    Profile profile = {
+        .median = median_of(whole), .least = std::ranges::min(whole), .runs = std::ssize(whole)};
+    for (std::vector<double>& samples : layers) profile.layers.push_back(median_of(samples));
+    return profile;
+  }
+
+ private:
+  // A run may overwrite its inputs, so each gets them afresh, before the clock starts.
+  Outcome<double> timed_run(std::span<const Bytes> inputs, LayerTimes times) {
+    for (std::size_t k = 0; k < inputs.size(); ++k) {
+      std::ranges::copy(inputs[k], instance_.input(k).data());
+    }
+    const Clock::time_point start = Clock::now();
+    PLUMB_TRY(instance_.run(times));
+    return Microseconds(Clock::now() - start).count();
+  }
+
+  // Returns the time of each run. Unless `layers` is empty, it also appends each layer's there.
+  Outcome<std::vector<double>> sample(std::span<const Bytes> inputs, const Phase& phase,
+                                      double seconds, std::span<std::vector<double>> layers) {
+    const auto end = Clock::now() + std::chrono::duration<double>(seconds * phase.share);
+    std::vector<std::chrono::nanoseconds> times(layers.size());
+    std::vector<double> runs;
+    while (runs.size() < phase.least_runs ||
+           (runs.size() < phase.most_runs && Clock::now() < end)) {
+      PLUMB_TRY_VALUE(time, timed_run(inputs, times));
+      runs.push_back(time);
+      for (std::size_t i = 0; i < layers.size(); ++i) {
+        layers[i].push_back(Microseconds(std::exchange(times[i], {})).count());
+      }
+    }
+    return runs;
+  }
+
+  Instance instance_;
+};
+
+}  // namespace
+
+Outcome<std::unique_ptr<Runner>> make_host_runner(SharedModel model) {
+  PLUMB_TRY_VALUE(instance, Instance::create(std::move(model)));
+  return std::unique_ptr<Runner>(std::make_unique<HostRunner>(std::move(instance)));
+}
+
+}  // namespace plumb::tools

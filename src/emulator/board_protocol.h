@@ -1,0 +1,30 @@
+// What the emulated runner and emulator/boards/model_runner.cc tell each other, as files in QEMU's
+// folder.
+#pragma once
+
+#include <cstdint>
+
+namespace plumb::tools {
+
+inline constexpr const char* kRequestFile = "request.bin";     // A BoardRequest.
+inline constexpr const char* kArenaBeforeFile = "before.bin";  // The whole arena, inputs included.
+inline constexpr const char* kArenaAfterFile = "after.bin";
+inline constexpr const char* kReportFile = "report.bin";       // A BoardReport.
+inline constexpr const char* kLayerCountsFile = "layers.bin";  // Instructions, as a uint64 each.
+
+// What the runner keeps of a board's RAM, for guards and counts.
+inline constexpr std::uint32_t kRunnerRamBytes = 1 << 20;
+
+struct BoardRequest {
+  std::uint32_t arena_bytes = 0;
+  std::uint32_t layers = 0;
+  std::uint32_t counts = 0;  // Whether to count instructions.
+};
+
+struct BoardReport {
+  std::uint64_t instructions = 0;
+  std::uint32_t stack_bytes = 0;
+  std::uint32_t met_bad_data = 0;
+};
+
+}  // namespace plumb::tools

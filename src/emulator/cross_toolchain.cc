@@ -1,0 +1,189 @@
+#include "emulator/cross_toolchain.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <future>
+#include <sstream>
+#include <thread>
+#include <utility>
+
+#include "emulator/object_cache.h"
+#include "firmware/export/embedded_sources.h"
+#include "platform/files.h"
+
+namespace plumb::tools {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kGcc = "arm-none-eabi-g++";
+constexpr int kOldestClang = 14;
+constexpr int kNewestClang = 40;
+
+CommandLine operator+(CommandLine head, const CommandLine& tail) {
+  head.insert(head.end(), tail.begin(), tail.end());
+  return head;
+}
+
+// By their names in Debian.
+std::vector<std::string> missing_packages(const fs::path& folder) {
+  const auto has_library = [&](const char* name) {
+    const auto place = run_program({kGcc, concat("-print-file-name=", name)}, folder);
+    return place && place->starts_with('/');
+  };
+  std::vector<std::string> missing;
+  if (!is_installed(kGcc)) missing.emplace_back("gcc-arm-none-eabi");
+  if (!has_library("libc.a")) missing.emplace_back("libnewlib-arm-none-eabi");
+  if (!has_library("libstdc++.a")) missing.emplace_back("libstdc++-arm-none-eabi-newlib");
+  if (!is_installed(CrossToolchain::kQemu)) missing.emplace_back("qemu-system-arm");
+  return missing;
+}
+
+// Empty if GCC is to compile.
+std::string chosen_clang(Target target) {
+  if (const char* given = std::getenv("PLUMB_CLANG")) {
+    // It will run in another folder.
+    std::error_code ignored;
+    return fs::path(given).has_parent_path() ? fs::absolute(given, ignored) : given;
+  }
+  if (target != Target::cortex_m55) return "";
+  for (int version = kNewestClang; version >= kOldestClang; --version) {
+    if (is_installed(concat("clang++-", version))) return concat("clang++-", version);
+  }
+  return is_installed("clang++") ? "clang++" : "";
+}
+
+void add_board_sources(SourceFiles& files) {
+  for (const auto& [path, text] : embedded_sources()) {
+    if (std::string_view(path).starts_with("emulator/boards/")) files[path] = text;
+    if (std::string_view(path) == "emulator/board_protocol.h") files[concat("src/", path)] = text;
+  }
+}
+
+CommandLine sources_among(const SourceFiles& files, std::string_view suffix = "") {
+  CommandLine sources;
+  for (const auto& [path, text] : files) {
+    if (path.ends_with(".cc")) sources.push_back(concat(path, suffix));
+  }
+  return sources;
+}
+
+}  // namespace
+
+Board Board::of(Target target) {
+  constexpr std::size_t kMemory = 4 << 20;
+  constexpr std::size_t kBesideCode = kMemory - (128 << 10);
+  const CommandLine flags = {concat("-mcpu=", target), "-mthumb", "-mfloat-abi=hard"};
+  if (target == Target::cortex_m55) return {"mps3-an547", kMemory, flags};
+  if (target == Target::cortex_m7) {
+    return {"mps2-an500", kBesideCode, flags + CommandLine{"-mfpu=fpv5-d16"}};
+  }
+  return {"mps2-an386", kBesideCode, flags + CommandLine{"-mfpu=fpv4-sp-d16"}};
+}
+
+CrossToolchain::CrossToolchain(Target target, fs::path folder)
+    : board_(Board::of(target)), folder_(std::move(folder)), compiler_{kGcc} {}
+
+Outcome<CrossToolchain> CrossToolchain::find(Target target, const fs::path& folder) {
+  if (const auto missing = missing_packages(folder); !missing.empty()) {
+    return LoadError(
+        ErrorCode::system,
+        concat("emulating ", target, " needs ", kGcc, " with its libraries, and ", kQemu,
+               ", on PATH; on Debian or Ubuntu, run: apt install ", join(missing, " ")));
+  }
+  CrossToolchain toolchain(target, folder);
+  if (const std::string clang = chosen_clang(target); !clang.empty()) {
+    PLUMB_TRY(toolchain.use_clang(clang));
+  }
+  PLUMB_TRY_VALUE(version, run_program({toolchain.compiler_[0], "--version"}, folder));
+  toolchain.version_ = version.substr(0, version.find('\n'));
+  toolchain.compiler_ = toolchain.compiler_ + toolchain.board_.core_flags +
+                        CommandLine(std::begin(kFirmwareFlags), std::end(kFirmwareFlags)) +
+                        CommandLine{"-std=c++20", "-Isrc"};
+  return toolchain;
+}
+
+// Clang borrows the C++ library's headers and newlib's from GCC, which also links.
+Outcome<> CrossToolchain::use_clang(const std::string& clang) {
+  compiler_ = {clang, "--target=arm-none-eabi", "-fshort-enums", "-fomit-frame-pointer",
+               "-nostdlibinc"};
+  const CommandLine query = {kGcc, "-xc++", "-E", "-v", "/dev/null"};
+  PLUMB_TRY_VALUE(report, run_program(query + board_.core_flags, folder_));
+  std::istringstream lines(report);
+  for (std::string line; std::getline(lines, line);) {
+    const bool is_folder = line.starts_with(" /") && line.find(" -") == std::string::npos;
+    if (is_folder &&
+        (line.find("/c++/") != std::string::npos || line.ends_with("/arm-none-eabi/include"))) {
+      compiler_.push_back("-isystem" + line.substr(1));
+    }
+  }
+  return {};
+}
+
+Outcome<> CrossToolchain::compile(const SourceFiles& files) const {
+  const ObjectCache cache(version_ + join(compiler_, " "));
+  const auto compile_one = [&](const std::string& source) -> Outcome<> {
+    // Constants compile quickly, and would fill the cache.
+    const bool is_cached = source != concat("src/", kModelName, "_constants.cc");
+    const std::string key = is_cached ? cache.key(files, source) : "";
+    const fs::path object = folder_ / (source + ".o");
+    if (is_cached && cache.fetch(key, object)) return {};
+    PLUMB_TRY(run_program(compiler_ + CommandLine{"-c", source, "-o", object}, folder_));
+    if (is_cached) cache.keep(key, object);
+    return {};
+  };
+  const CommandLine sources = sources_among(files);
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&]() -> Outcome<> {
+    for (std::size_t i = next++; i < sources.size(); i = next++) PLUMB_TRY(compile_one(sources[i]));
+    return {};
+  };
+  std::vector<std::future<Outcome<>>> workers(
+      std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, sources.size()));
+  for (auto& worker : workers) worker = std::async(std::launch::async, work);
+  for (auto& worker : workers) PLUMB_TRY(worker.get());
+  return {};
+}
+
+Outcome<> CrossToolchain::link(const CommandLine& inputs, const char* image) const {
+  const CommandLine options = {"--specs=nosys.specs",
+                               "-nostartfiles",
+                               "-Wl,--gc-sections,-z,noexecstack",
+                               "-Lemulator/boards",
+                               concat("-T", board_.machine, ".ld"),
+                               "-o",
+                               image};
+  PLUMB_TRY(run_program(CommandLine{kGcc} + board_.core_flags + options + inputs, folder_));
+  return {};
+}
+
+Outcome<> CrossToolchain::build(SourceFiles files) {
+  model_objects_ = sources_among(files, ".o");
+  add_board_sources(files);
+  for (const auto& [path, text] : files) {
+    PLUMB_TRY(make_folder((folder_ / path).parent_path()));
+    PLUMB_TRY(write_file(folder_ / path, text));
+  }
+  PLUMB_TRY(compile(files));
+  return link(sources_among(files, ".o"), kImage);
+}
+
+Outcome<FlashUse> CrossToolchain::flash_use() const {
+  constexpr const char* kAlone = "alone.elf";
+  PLUMB_TRY(link(model_objects_ + CommandLine{concat("-Wl,--entry=", kModelName, "_run")}, kAlone));
+  PLUMB_TRY_VALUE(sections, run_program({"arm-none-eabi-size", "-A", kAlone}, folder_));
+  FlashUse use;
+  std::istringstream lines(sections);
+  for (std::string line; std::getline(lines, line);) {
+    std::string section;
+    std::int64_t bytes = 0;
+    std::istringstream(line) >> section >> bytes;
+    if (section == ".text" || section == ".ARM.exidx") use.code_bytes += bytes;
+    if (section == ".rodata" || section == ".data") use.total_bytes += bytes;
+  }
+  use.total_bytes += use.code_bytes;
+  return use;
+}
+
+}  // namespace plumb::tools

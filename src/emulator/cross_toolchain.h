@@ -1,0 +1,62 @@
+// Builds an export into an image for the board that QEMU has for a Cortex-M core.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+#include "firmware/export/export.h"
+#include "platform/process.h"
+
+namespace plumb::tools {
+
+struct Board {
+  static constexpr std::size_t kRamBytes = 16 << 20;
+
+  const char* machine;  // QEMU's name, and that of its linker script in boards/.
+  std::size_t constant_bytes;
+  CommandLine core_flags;
+
+  static Board of(Target target);
+};
+
+// What a model takes of flash, with all that it links of the C library.
+struct FlashUse {
+  std::int64_t code_bytes = 0;
+  std::int64_t total_bytes = 0;
+};
+
+class CrossToolchain {
+ public:
+  static constexpr const char* kModelName = "model";
+  static constexpr const char* kImage = "image.elf";
+  static constexpr const char* kQemu = "qemu-system-arm";
+
+  // GCC, or for a Cortex-M55 the newest Clang if there is one. The environment variable PLUMB_CLANG
+  // names a Clang for every core, or, if it is empty, none. All work happens in `folder`. Fails if
+  // a part of the toolchain, or QEMU, is not installed.
+  static Outcome<CrossToolchain> find(Target target, const std::filesystem::path& folder);
+
+  [[nodiscard]] const std::string& version() const { return version_; }
+
+  // Links an export named kModelName with emulator/boards/model_runner.cc, into kImage.
+  Outcome<> build(SourceFiles files);
+
+  // For the model that was built last.
+  [[nodiscard]] Outcome<FlashUse> flash_use() const;
+
+ private:
+  CrossToolchain(Target target, std::filesystem::path folder);
+
+  Outcome<> use_clang(const std::string& clang);
+  [[nodiscard]] Outcome<> compile(const SourceFiles& files) const;
+  [[nodiscard]] Outcome<> link(const CommandLine& inputs, const char* image) const;
+
+  Board board_;
+  std::filesystem::path folder_;
+  CommandLine compiler_;
+  std::string version_;
+  CommandLine model_objects_;
+};
+
+}  // namespace plumb::tools

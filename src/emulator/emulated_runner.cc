@@ -1,0 +1,137 @@
+#include "emulator/emulated_runner.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "emulator/board_protocol.h"
+#include "emulator/cross_toolchain.h"
+#include "platform/files.h"
+
+namespace plumb::tools {
+namespace {
+
+// A board's RAM is not zero at reset, so no kernel may pass by counting on that.
+constexpr std::byte kArenaNoise{0xa5};
+
+Outcome<> check_fit(const Program& program) {
+  // A generous bound on the tables, which lie beside the constants.
+  constexpr std::size_t kLayerBytes = 256;
+  std::size_t tables = program.layers.size() * kLayerBytes;
+  for (const Step& step : program.steps) {
+    if (step.is_chain()) tables += std::span(step.schedules[0]).size_bytes();
+  }
+  const Board board = Board::of(program.target);
+  const auto too_large = [&](const char* what, std::size_t needed, std::size_t room,
+                             const char* advice) {
+    return refusal("the model needs ", grouped(static_cast<std::int64_t>(needed)), " bytes of ",
+                   what, ", and QEMU's ", board.machine, " board has room for ",
+                   grouped(static_cast<std::int64_t>(room)), "; ", advice);
+  };
+  if (program.constants.size() + tables > board.constant_bytes) {
+    return too_large("constants", program.constants.size() + tables, board.constant_bytes,
+                     "use a smaller or an int8 model, or `plumb export` it for a larger board");
+  }
+  if (program.arena_bytes > Board::kRamBytes - kRunnerRamBytes) {
+    return too_large("arena", program.arena_bytes, Board::kRamBytes - kRunnerRamBytes,
+                     "try --prefer memory or a smaller --shape, or `plumb export` it for a larger "
+                     "board");
+  }
+  return {};
+}
+
+class EmulatedRunner final : public Runner {
+ public:
+  EmulatedRunner(SharedModel model, TemporaryFolder folder, CrossToolchain toolchain)
+      : model_(std::move(model)), folder_(std::move(folder)), toolchain_(std::move(toolchain)) {}
+
+  Outcome<std::vector<Bytes>> run(std::span<const Bytes> inputs) override {
+    PLUMB_TRY(emulate(inputs, false));
+    PLUMB_TRY_VALUE(arena, read_result(kArenaAfterFile, program().arena_bytes));
+    std::vector<Bytes> outputs;
+    for (std::size_t k = 0; k < model_->outputs.size(); ++k) {
+      const auto first = arena.begin() + static_cast<std::ptrdiff_t>(program().output_offsets[k]);
+      outputs.emplace_back(first, first + static_cast<std::ptrdiff_t>(model_->outputs[k].bytes));
+    }
+    return outputs;
+  }
+
+  Outcome<Profile> profile(std::span<const Bytes> inputs, double /*seconds*/) override {
+    const std::size_t layers = program().layers.size();
+    PLUMB_TRY_VALUE(report, emulate(inputs, true));
+    PLUMB_TRY_VALUE(counts, read_result(kLayerCountsFile, layers * sizeof(std::uint64_t)));
+    PLUMB_TRY_VALUE(flash, toolchain_.flash_use());
+    Profile profile = {.unit = Profile::Unit::instructions,
+                       .median = static_cast<double>(report.instructions),
+                       .least = static_cast<double>(report.instructions),
+                       .compiler = toolchain_.version(),
+                       .code_bytes = flash.code_bytes,
+                       .flash_bytes = flash.total_bytes,
+                       .stack_bytes = report.stack_bytes};
+    for (std::ptrdiff_t i = 0; i < std::ssize(program().layers); ++i) {
+      profile.layers.push_back(static_cast<double>(load<std::uint64_t>(counts.data(), i)));
+    }
+    return profile;
+  }
+
+ private:
+  [[nodiscard]] const Program& program() const { return model_->program; }
+
+  [[nodiscard]] Outcome<Bytes> read_result(const char* name, std::size_t size) const {
+    if (size == 0) return Bytes();
+    PLUMB_TRY_VALUE(file, read_file(folder_.path() / name));
+    if (file.bytes.size() == size) return Bytes(file.bytes.begin(), file.bytes.end());
+    return LoadError(ErrorCode::system, concat("the emulator left ", name, " incomplete"));
+  }
+
+  [[nodiscard]] Outcome<BoardReport> emulate(std::span<const Bytes> inputs, bool counts) const {
+    Bytes arena(program().arena_bytes, kArenaNoise);
+    for (std::size_t k = 0; k < inputs.size(); ++k) {
+      std::ranges::copy(inputs[k], arena.data() + program().input_offsets[k]);
+    }
+    const BoardRequest request = {static_cast<std::uint32_t>(arena.size()),
+                                  static_cast<std::uint32_t>(program().layers.size()),
+                                  counts ? 1U : 0U};
+    PLUMB_TRY(write_file(folder_.path() / kArenaBeforeFile, arena));
+    PLUMB_TRY(write_file(folder_.path() / kRequestFile, {&request, sizeof request}));
+    CommandLine qemu = {CrossToolchain::kQemu,
+                        "-M",
+                        Board::of(program().target).machine,
+                        "-monitor",
+                        "none",
+                        "-serial",
+                        "none",
+                        "-display",
+                        "none",
+                        "-semihosting-config",
+                        "enable=on,target=native",
+                        "-kernel",
+                        CrossToolchain::kImage};
+    if (counts) qemu.insert(qemu.end(), {"-icount", "shift=7,align=off,sleep=off"});
+    PLUMB_TRY(run_program(qemu, folder_.path()));
+    PLUMB_TRY_VALUE(bytes, read_result(kReportFile, sizeof(BoardReport)));
+    const auto report = load<BoardReport>(bytes.data());
+    if (report.met_bad_data != 0) {
+      return refusal("an operator met an index out of range, or a divisor of zero, in its data");
+    }
+    return report;
+  }
+
+  SharedModel model_;
+  TemporaryFolder folder_;
+  CrossToolchain toolchain_;
+};
+
+}  // namespace
+
+Outcome<std::unique_ptr<Runner>> make_emulated_runner(SharedModel model) {
+  const Target target = model->program.target;
+  PLUMB_TRY(check_fit(model->program));
+  PLUMB_TRY_VALUE(files, export_model(*model, CrossToolchain::kModelName));
+  PLUMB_TRY_VALUE(folder, TemporaryFolder::create());
+  PLUMB_TRY_VALUE(toolchain, CrossToolchain::find(target, folder.path()));
+  PLUMB_TRY(toolchain.build(std::move(files)));
+  return std::unique_ptr<Runner>(
+      std::make_unique<EmulatedRunner>(std::move(model), std::move(folder), std::move(toolchain)));
+}
+
+}  // namespace plumb::tools

@@ -1,0 +1,40 @@
+// A model as a source folder that builds alone.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+#include "runtime/compile.h"
+#include "text/text.h"
+
+namespace plumb::tools {
+
+// Texts by their path within a folder.
+using SourceFiles = std::map<std::string, std::string>;
+
+// What the exported sources are compiled with, in this order, whatever the firmware's build type,
+// so that the cost and stack that `bench` states hold. Fast math or contraction would change
+// quantized values. Link-time optimization would give one model the assembler macros of another.
+inline constexpr const char* kFirmwareFlags[] = {"-O2",
+                                                 "-fno-lto",
+                                                 "-fno-fast-math",
+                                                 "-ffp-contract=off",
+                                                 "-fno-math-errno",
+                                                 "-fno-exceptions",
+                                                 "-fno-rtti",
+                                                 "-ffunction-sections",
+                                                 "-fdata-sections",
+                                                 "-fno-threadsafe-statics",
+                                                 "-Wno-psabi"};
+
+// <name>.h, CMakeLists.txt, and under src/ the model and the kernels that it uses. `name` comes
+// from firmware_name.
+Outcome<SourceFiles> export_model(const CompiledModel& model, const std::string& name);
+
+// Writes an export, and removes what an earlier one of that name no longer needs. If any other
+// file, or one that has been edited, is in the way, it changes nothing.
+Outcome<> write_export(const std::filesystem::path& folder, const std::string& name,
+                       const SourceFiles& files);
+
+}  // namespace plumb::tools

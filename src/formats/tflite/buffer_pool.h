@@ -1,0 +1,31 @@
+// The buffers of a file that is being written.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "formats/tflite/schema_generated.h"
+#include "plumb/result.h"
+
+namespace plumb {
+
+class BufferPool {
+ public:
+  using Written = flatbuffers::Offset<flatbuffers::Vector<flatbuffers::Offset<schema::Buffer>>>;
+
+  // The index of the buffer with these contents, which are borrowed. 0 is the empty one.
+  std::uint32_t add(std::span<const std::byte> contents);
+
+  // Each buffer starts on a multiple of 16, so that a runtime can use it in place.
+  Result<Written> write(flatbuffers::FlatBufferBuilder& builder) const;
+
+ private:
+  std::vector<std::string_view> buffers_;
+  std::unordered_map<std::string_view, std::uint32_t> indices_;
+};
+
+}  // namespace plumb

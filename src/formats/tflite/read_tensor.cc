@@ -1,0 +1,117 @@
+#include "formats/tflite/read_tensor.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "core/bytes.h"
+#include "core/dtype.h"
+#include "core/error.h"
+#include "formats/tflite/codes.h"
+
+namespace plumb {
+namespace {
+
+std::string type_name(schema::Type type) {
+  const std::string name = schema::EnumNameType(type);
+  return name.empty() ? "number " + std::to_string(static_cast<int>(type)) : name;
+}
+
+// An empty tensor's other dimensions count too, so that no partial product overflows.
+bool exceeds_byte_limit(std::span<const std::int32_t> dims, DType type) {
+  auto bytes = static_cast<std::int64_t>(size_of(type));
+  for (const std::int32_t dim : dims) bytes = capped_product(bytes, std::max(dim, 1));
+  return bytes > kMaxBytes;
+}
+
+// Empty if Plumb can use the tensor.
+std::string why_unusable(const schema::Tensor& stored, Format format) {
+  const std::optional<DType> type = decode_type(stored.type());
+  const std::span<const std::int32_t> dims = values_of(stored.shape());
+  if (!type) return "has type " + type_name(stored.type());
+  if (stored.sparsity() != nullptr) return "is sparse";
+  if (format == Format::circle && stored.circle_compression() != 0) return "is compressed";
+  if (stored.is_variable()) return "is a variable, which keeps state between runs";
+  if (stored.quantization() != nullptr && stored.quantization()->scheme() != 0) {
+    return "has blockwise or custom quantization";
+  }
+  if (dims.size() > Shape::kMaxRank) {
+    return "has rank " + std::to_string(dims.size()) + "; the limit is " +
+           std::to_string(Shape::kMaxRank);
+  }
+  if (exceeds_byte_limit(dims, *type)) {
+    return "is larger than the limit of " + std::to_string(kMaxBytes) + " bytes";
+  }
+  return {};
+}
+
+Result<Shape> read_shape(const schema::Tensor& stored) {
+  Shape shape;
+  for (const std::int32_t dim : values_of(stored.shape())) {
+    if (dim < -1) return invalid("it has a dimension of ", dim);
+    // Most converters store an open dimension as 1, but some as -1.
+    shape.push_back(dim == -1 ? 1 : dim);
+  }
+  return shape;
+}
+
+// Files give one for each scale, one for all, or none.
+Result<std::vector<std::int32_t>> read_zero_points(const schema::Quantization& stored) {
+  std::vector<std::int32_t> zero_points(length_of(stored.scales()));
+  const std::uint32_t given = length_of(stored.zero_points());
+  if (given == 0) return zero_points;
+  if (given != 1 && given != zero_points.size()) {
+    return invalid("it has ", zero_points.size(), " scales, but ", given, " zero points");
+  }
+  const auto* values = reinterpret_cast<const std::byte*>(stored.zero_points()->Data());
+  for (std::uint32_t i = 0; i < zero_points.size(); ++i) {
+    const auto value = load<std::int64_t>(values, i % given);
+    if (!std::in_range<std::int32_t>(value)) return invalid("it has the zero point ", value);
+    zero_points[i] = static_cast<std::int32_t>(value);
+  }
+  return zero_points;
+}
+
+Result<TensorQuantization> read_quantization(const schema::Quantization* stored,
+                                             const Tensor& tensor) {
+  TensorQuantization quant;
+  if (stored == nullptr || length_of(stored->scales()) == 0 || is_float(tensor.type)) return quant;
+  quant.scales.assign(stored->scales()->begin(), stored->scales()->end());
+  PLUMB_TRY_VALUE(zero_points, read_zero_points(*stored));
+  quant.zero_points = std::move(zero_points);
+  if (!quant.per_channel()) return quant;
+
+  // Some converters gave a depthwise bias its filter's axis.
+  quant.axis = tensor.shape.rank() == 1 ? 0 : stored->axis();
+  if (quant.axis < 0 || quant.axis >= tensor.shape.rank() ||
+      tensor.shape[quant.axis] != std::ssize(quant.scales)) {
+    return invalid("it has ", quant.scales.size(), " scales along axis ", quant.axis, " of shape ",
+                   tensor.shape);
+  }
+  return quant;
+}
+
+}  // namespace
+
+Result<Tensor> read_tensor(const VerifiedFile& file, const schema::Tensor& stored) {
+  Tensor tensor = {.name = std::string(string_of(stored.name())),
+                   .unsupported = why_unusable(stored, file.format())};
+  if (!tensor.unsupported.empty()) return tensor;
+
+  tensor.type = *decode_type(stored.type());
+  PLUMB_TRY_VALUE(shape, read_shape(stored));
+  tensor.shape = shape;
+  PLUMB_TRY_VALUE(quant, read_quantization(stored.quantization(), tensor));
+  tensor.quant = std::move(quant);
+
+  PLUMB_TRY_VALUE(data, file.buffer(stored.buffer()));
+  if (data.empty()) return tensor;
+  if (data.size() != tensor.bytes()) {
+    return invalid("it has ", data.size(), " bytes of data, but ", tensor.type, " of shape ", shape,
+                   " needs ", tensor.bytes());
+  }
+  tensor.data = {file.bytes().owner, data};
+  return tensor;
+}
+
+}  // namespace plumb

@@ -1,0 +1,147 @@
+#include "formats/tflite/reader.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "core/error.h"
+#include "formats/plans/read_plan.h"
+#include "formats/tflite/bias.h"
+#include "formats/tflite/codes.h"
+#include "formats/tflite/custom_options.h"
+#include "formats/tflite/dataflow.h"
+#include "formats/tflite/limits.h"
+#include "formats/tflite/read_options.h"
+#include "formats/tflite/read_tensor.h"
+#include "formats/tflite/verified_file.h"
+
+namespace plumb {
+namespace {
+
+// What leaves nothing in the file to be read as an ordinary graph.
+Status check_dialect(const VerifiedFile& file) {
+  const schema::Model& model = file.model();
+  if (file.format() == Format::tflite && model.version() != 3) {
+    return unsupported("the model has schema version ", model.version(), ", not 3");
+  }
+  if (file.format() == Format::circle && file.subgraph().circle_channels_first() != 0) {
+    return unsupported("the model is channels-first; Plumb reads only channels-last models");
+  }
+  if (length_of(model.external_buffers()) != 0) {
+    return unsupported("the model keeps its weights in external files");
+  }
+  if (file.find_metadata("COMPRESSION_METADATA") != nullptr) {
+    return unsupported("the model has weights compressed for tflite-micro");
+  }
+  return {};
+}
+
+// Such an operator stands for a whole network, in an accelerator's own instructions.
+Status check_not_precompiled(std::string_view custom_name) {
+  constexpr const char* kAdvice = "; use the model that its compiler was given";
+  if (custom_name == "edgetpu-custom-op") {
+    return unsupported("the model is compiled for an Edge TPU", kAdvice);
+  }
+  if (custom_name == "ethos-u") return unsupported("the model is compiled for an Ethos-U", kAdvice);
+  return {};
+}
+
+std::string foreign_name(schema::Builtin builtin, std::string_view custom_name) {
+  constexpr std::size_t kLongestName = 100;
+  if (builtin == schema::Builtin::CUSTOM) {
+    return "custom " + std::string(custom_name.substr(0, kLongestName));
+  }
+  const std::string name = schema::EnumNameBuiltin(builtin);
+  return name.empty() ? "builtin " + std::to_string(static_cast<int>(builtin)) : name;
+}
+
+std::vector<TensorId> read_ids(const flatbuffers::Vector<std::int32_t>* stored) {
+  const std::span<const TensorId> ids = values_of(stored);
+  return {ids.begin(), ids.end()};
+}
+
+Result<Node> read_node(const VerifiedFile& file, const schema::Operator& stored) {
+  const auto* codes = file.model().operator_codes();
+  if (stored.code_index() >= length_of(codes)) {
+    return invalid("there is no operator code ", stored.code_index(), " among the file's ",
+                   length_of(codes));
+  }
+  const schema::OperatorCode& code = *codes->Get(stored.code_index());
+  const schema::Builtin builtin = builtin_of(code, file.format());
+  const std::string_view custom_name = string_of(code.custom_name());
+  PLUMB_TRY(check_not_precompiled(custom_name));
+
+  Node node = {decode_op(builtin, custom_name), read_ids(stored.inputs()),
+               read_ids(stored.outputs())};
+  if (node.op == Op::foreign) {
+    node.foreign_name = foreign_name(builtin, custom_name);
+  } else if (builtin == schema::Builtin::CUSTOM) {
+    PLUMB_TRY_VALUE(bytes, file.custom_options(stored));
+    PLUMB_TRY_VALUE(options, decode_custom_options(node.op, bytes));
+    node.options = std::move(options);
+  } else {
+    read_options(stored, node);
+  }
+  return node;
+}
+
+Error located(const char* kind, std::uint32_t index, const Error& error) {
+  return make_error(error.code(), kind, " ", index, ": ", error.message());
+}
+
+Result<Graph> read_graph(const VerifiedFile& file) {
+  const schema::Subgraph& subgraph = file.subgraph();
+  if (length_of(subgraph.outputs()) > kMaxTensors) {
+    return unsupported("the model has more than ", kMaxTensors, " outputs");
+  }
+  Graph graph = {.inputs = read_ids(subgraph.inputs()), .outputs = read_ids(subgraph.outputs())};
+  for (std::uint32_t index = 0; index < length_of(subgraph.operators()); ++index) {
+    Result<Node> node = read_node(file, *subgraph.operators()->Get(index));
+    if (!node) return located("operator", index, node.error());
+    node->file_index = static_cast<std::int32_t>(index);
+    graph.nodes.push_back(std::move(*node));
+  }
+  for (std::uint32_t index = 0; index < length_of(subgraph.tensors()); ++index) {
+    Result<Tensor> tensor = read_tensor(file, *subgraph.tensors()->Get(index));
+    if (!tensor) return located("tensor", index, tensor.error());
+    graph.add(std::move(*tensor));
+  }
+  PLUMB_TRY(settle_dataflow(graph));
+  return graph;
+}
+
+// An int16 layer rounds differently with int32 sums than with int64. In a graph the bias's type
+// says which, so a layer that declares int32 and has no bias gets one.
+void add_declared_biases(const VerifiedFile& file, Graph& graph) {
+  auto bytes_left = std::ssize(file.bytes().bytes);
+  for (Node& node : graph.nodes) {
+    const std::optional<LayerOperands> operands = layer_operands(node);
+    if (!operands || node.input(operands->bias) != kAbsent ||
+        graph.tensors[node.inputs[operands->input]].type != DType::int16 ||
+        !declares_narrow_bias(*file.subgraph().operators()->Get(node.file_index))) {
+      continue;
+    }
+    // Only a filter that is computed, or shared by many layers, has more channels than the file.
+    const Tensor& filter = graph.tensors[node.inputs[LayerOperands::kFilter]];
+    bytes_left -= std::max<std::int64_t>(filter.shape[0], std::ssize(filter.quant.scales));
+    if (bytes_left >= 0 && node.op != Op::depthwise_conv_2d) {
+      add_zero_bias(graph, node, DType::int32);
+    } else {
+      node.unsupported = "declares an int32 bias, but has none";
+    }
+  }
+}
+
+}  // namespace
+
+Result<ModelFile, LoadError> read_model(const SharedBytes& file) {
+  PLUMB_TRY_VALUE(verified, VerifiedFile::open(file));
+  PLUMB_TRY(check_dialect(verified));
+  PLUMB_TRY_VALUE(graph, read_graph(verified));
+  std::optional<FilePlan> plan = read_plan(verified, graph);
+  add_declared_biases(verified, graph);
+  if (plan) plan->tensor_offsets.resize(graph.tensors.size(), FilePlan::kUnplaced);
+  return ModelFile{std::move(graph), std::move(plan)};
+}
+
+}  // namespace plumb

@@ -1,0 +1,44 @@
+#include "formats/tflite/source_file.h"
+
+#include <utility>
+
+#include "core/error.h"
+#include "formats/tflite/codes.h"
+
+namespace plumb {
+
+Result<SourceFile> SourceFile::open(const SharedBytes& bytes) {
+  SourceFile source;
+  if (bytes.bytes.empty()) return source;
+  PLUMB_TRY_VALUE(file, VerifiedFile::open(bytes));
+  source.file_ = std::move(file);
+  return source;
+}
+
+const schema::Tensor* SourceFile::tensor(TensorId id) const {
+  if (!file_ || std::cmp_greater_equal(id, length_of(file_->subgraph().tensors()))) return nullptr;
+  return file_->subgraph().tensors()->Get(id);
+}
+
+const schema::Operator* SourceFile::operation(const Node& node) const {
+  return file_ && node.file_index >= 0 ? file_->subgraph().operators()->Get(node.file_index)
+                                       : nullptr;
+}
+
+std::int32_t SourceFile::version(const Node& node) const {
+  const schema::Operator* stored = operation(node);
+  if (stored == nullptr) return 1;
+  const schema::OperatorCode& code = *file_->model().operator_codes()->Get(stored->code_index());
+  // A pass may have made another operator of it.
+  return builtin_of(code, file_->format()) == encode_op(node.op) ? code.version() : 1;
+}
+
+std::int32_t written_axis(const Tensor& tensor, const schema::Tensor* stored) {
+  if (tensor.quant.per_channel() || stored == nullptr || stored->quantization() == nullptr) {
+    return tensor.quant.axis;
+  }
+  const std::int32_t axis = stored->quantization()->axis();
+  return axis >= 0 && axis < tensor.shape.rank() ? axis : 0;
+}
+
+}  // namespace plumb

@@ -1,0 +1,126 @@
+#include "formats/tflite/verified_file.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "formats/tflite/identify.h"
+#include "formats/tflite/limits.h"
+
+namespace plumb {
+namespace {
+
+bool has_sound_structure(std::span<const std::byte> file) {
+  // Only buffers that follow the flatbuffer can make a file longer than this.
+  const std::size_t size = std::min<std::size_t>(file.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);
+  flatbuffers::Verifier::Options options;
+  options.max_tables = 8 * kMaxTensors;
+  flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(file.data()), size, options);
+  return schema::VerifyModelBuffer(verifier);
+}
+
+template <class... T>
+std::uint64_t bytes_of(const flatbuffers::Vector<T>*... vectors) {
+  return ((std::uint64_t{length_of(vectors)} * sizeof(T)) + ...);
+}
+
+std::uint64_t unshared_graph_bytes(const VerifiedFile& file) {
+  std::uint64_t bytes = 0;
+  for (const schema::Tensor* tensor : tables_of(file.subgraph().tensors())) {
+    bytes += bytes_of(tensor->name(), tensor->shape(), tensor->shape_signature());
+    if (const schema::Quantization* quant = tensor->quantization()) {
+      bytes += bytes_of(quant->min(), quant->max(), quant->scales(), quant->zero_points());
+    }
+  }
+  for (const schema::Operator* op : tables_of(file.subgraph().operators())) {
+    bytes += bytes_of(op->inputs(), op->outputs());
+    if (const auto* options = op->options_as_reshape()) bytes += bytes_of(options->dims());
+    if (const auto* options = op->options_as_squeeze()) bytes += bytes_of(options->dims());
+    if (const auto custom = file.custom_options(*op)) bytes += custom->size();
+  }
+  return bytes;
+}
+
+std::uint64_t unshared_metadata_bytes(const VerifiedFile& file) {
+  std::uint64_t bytes = 0;
+  for (const schema::Metadata* entry : tables_of(file.model().metadata())) {
+    bytes += bytes_of(entry->name());
+    if (const auto contents = file.buffer(entry->buffer())) bytes += contents->size();
+  }
+  for (const std::int32_t index : values_of(file.model().metadata_buffers())) {
+    if (const auto contents = file.buffer(index)) bytes += contents->size();
+  }
+  for (const schema::Signature* signature : tables_of(file.model().signatures())) {
+    bytes += bytes_of(signature->key());
+    for (const auto* ends : {signature->inputs(), signature->outputs()}) {
+      for (const schema::NamedTensor* end : tables_of(ends)) bytes += bytes_of(end->name());
+    }
+  }
+  return bytes;
+}
+
+Status check_limits(const VerifiedFile& file) {
+  const std::size_t operators = length_of(file.subgraph().operators());
+  const std::size_t tensors = length_of(file.subgraph().tensors());
+  if (operators > kMaxOperators) {
+    return unsupported("the model has ", operators, " operators; the limit is ", kMaxOperators);
+  }
+  if (tensors > kMaxTensors) {
+    return unsupported("the model has ", tensors, " tensors; the limit is ", kMaxTensors);
+  }
+  // Tables may share a string or a vector, so a small file could describe a graph of any size.
+  constexpr std::uint64_t kSharingAllowance = 64 << 20;
+  if (const std::uint64_t bytes = unshared_graph_bytes(file) + unshared_metadata_bytes(file);
+      bytes > file.bytes().bytes.size() + kSharingAllowance) {
+    return unsupported("the file's shared names, shapes and options would expand to ", bytes,
+                       " bytes; the limit is ", kSharingAllowance, " more than the file");
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<VerifiedFile> VerifiedFile::open(const SharedBytes& file) {
+  PLUMB_TRY_VALUE(format, identify(file.bytes));
+  if (!has_sound_structure(file.bytes)) {
+    return invalid("the file is truncated or corrupt: its ", file.bytes.size(),
+                   " bytes do not hold a whole model");
+  }
+  VerifiedFile verified(file, format);
+  if (length_of(verified.model().subgraphs()) == 0) return invalid("the model has no graph");
+  PLUMB_TRY(check_limits(verified));
+  return verified;
+}
+
+Result<std::span<const std::byte>> VerifiedFile::buffer(std::uint32_t index) const {
+  // By convention buffer 0 is empty, and a file without constants may leave it out.
+  const std::uint32_t count = length_of(model().buffers());
+  if (index == 0 && count == 0) return std::span<const std::byte>();
+  if (index >= count) return invalid("there is no buffer ", index, " among the file's ", count);
+  const schema::Buffer& buffer = *model().buffers()->Get(index);
+  return payload(buffer.data(), buffer.offset(), buffer.size());
+}
+
+Result<std::span<const std::byte>> VerifiedFile::custom_options(const schema::Operator& op) const {
+  return payload(op.custom_options(), op.custom_options_offset(), op.custom_options_size());
+}
+
+const schema::Metadata* VerifiedFile::find_metadata(std::string_view name) const {
+  for (const schema::Metadata* entry : tables_of(model().metadata())) {
+    if (string_of(entry->name()) == name) return entry;
+  }
+  return nullptr;
+}
+
+Result<std::span<const std::byte>> VerifiedFile::payload(
+    const flatbuffers::Vector<std::uint8_t>* inside, std::uint64_t offset,
+    std::uint64_t size) const {
+  if (offset <= 1) return std::as_bytes(values_of(inside));
+  const std::size_t end = file_.bytes.size();
+  if (offset > end || size > end - offset) {
+    return invalid("the file is truncated: it ends at byte ", end, ", before the ", size,
+                   " bytes at offset ", offset);
+  }
+  return file_.bytes.subspan(offset, size);
+}
+
+}  // namespace plumb

@@ -1,0 +1,243 @@
+#include "formats/tflite/writer.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "core/error.h"
+#include "formats/tflite/attachments.h"
+#include "formats/tflite/buffer_pool.h"
+#include "formats/tflite/codes.h"
+#include "formats/tflite/custom_options.h"
+#include "formats/tflite/kept_metadata.h"
+#include "formats/tflite/source_file.h"
+#include "formats/tflite/write_options.h"
+
+namespace plumb {
+namespace {
+
+using flatbuffers::Offset;
+
+template <class T>
+using VectorOffset = Offset<flatbuffers::Vector<T>>;
+
+// The least version of an operator that has what passes may have added to it.
+std::int32_t least_version(const Node& node) {
+  const Options& options = node.options;
+  if (node.op == Op::depthwise_conv_2d) {
+    return options.dilation.height == 1 && options.dilation.width == 1 ? 1 : 2;
+  }
+  if (node.op != Op::transpose_conv) return 1;
+  if (options.activation != Activation::none()) return 4;
+  return node.input(3) == kAbsent ? 1 : 3;
+}
+
+// Operands of one call are built in named steps, since their order decides the file's bytes.
+class ModelWriter {
+ public:
+  ModelWriter(const Graph& graph, const WriteOptions& options, const SourceFile& source)
+      : graph_(graph),
+        options_(options),
+        source_(source),
+        indices_(graph.tensors.size(), kAbsent) {}
+
+  Result<std::vector<std::byte>> write(const std::vector<MetadataEntry>& entries) {
+    const VerifiedFile* file = source_.file();
+    PLUMB_TRY_VALUE(subgraph, write_subgraph());
+    const auto subgraphs = builder_.CreateVector(&subgraph, 1);
+    const auto codes = builder_.CreateVector(codes_);
+    const auto description = copy(file == nullptr ? nullptr : file->model().description());
+    const auto signatures = write_signatures();
+    const auto metadata = write_metadata(entries);
+    PLUMB_TRY_VALUE(unnamed_metadata, write_unnamed_metadata());
+    PLUMB_TRY_VALUE(buffers, buffers_.write(builder_));
+    const std::uint32_t version = options_.format == Format::tflite ? 3 : 0;
+    builder_.Finish(schema::CreateModel(builder_, version, codes, subgraphs, description, buffers,
+                                        unnamed_metadata, metadata, signatures),
+                    identifier_of(options_.format));
+    const auto* bytes = reinterpret_cast<const std::byte*>(builder_.GetBufferPointer());
+    return std::vector(bytes, bytes + builder_.GetSize());
+  }
+
+ private:
+  Offset<flatbuffers::String> copy(const flatbuffers::String* string) {
+    return builder_.CreateString(string);
+  }
+
+  template <class T>
+  VectorOffset<T> write_unless_empty(std::span<const T> values) {
+    return values.empty() ? 0 : builder_.CreateVector(values.data(), values.size());
+  }
+
+  VectorOffset<std::int32_t> write_ids(std::vector<TensorId> ids) {
+    for (TensorId& id : ids) id = id == kAbsent ? kAbsent : indices_[id];
+    return builder_.CreateVector(ids);
+  }
+
+  Result<Offset<schema::Subgraph>> write_subgraph() {
+    std::vector<Offset<schema::Tensor>> tensors;
+    for (const TensorId id : written_tensors(graph_)) {
+      indices_[id] = static_cast<std::int32_t>(tensors.size());
+      tensors.push_back(write_tensor(graph_.tensors[id], source_.tensor(id)));
+    }
+    std::vector<Offset<schema::Operator>> operators;
+    for (const Node& node : graph_.nodes) {
+      PLUMB_TRY_VALUE(written, write_operator(node));
+      operators.push_back(written);
+    }
+    const auto tensor_list = builder_.CreateVector(tensors);
+    const auto inputs = write_ids(graph_.inputs);
+    const auto outputs = write_ids(graph_.outputs);
+    const auto operator_list = builder_.CreateVector(operators);
+    const auto name = copy(source_.file() == nullptr ? nullptr : source_.file()->subgraph().name());
+    return schema::CreateSubgraph(builder_, tensor_list, inputs, outputs, operator_list, name);
+  }
+
+  Offset<schema::Tensor> write_tensor(const Tensor& tensor, const schema::Tensor* stored) {
+    const auto shape = builder_.CreateVector(tensor.shape.begin(), tensor.shape.rank());
+    const auto name = builder_.CreateString(tensor.name);
+    const auto quantization = write_quantization(tensor, stored);
+    const bool keeps_signature = stored != nullptr && options_.keep_open_dimensions &&
+                                 !tensor.is_constant() &&
+                                 std::ranges::equal(values_of(stored->shape()), tensor.shape);
+    const auto signature =
+        write_unless_empty(values_of(keeps_signature ? stored->shape_signature() : nullptr));
+    return schema::CreateTensor(builder_, shape, encode_type(tensor.type),
+                                buffers_.add(tensor.data.bytes), name, quantization,
+                                /*is_variable=*/false, /*sparsity=*/0, signature,
+                                /*has_rank=*/true);
+  }
+
+  Offset<schema::Quantization> write_quantization(const Tensor& tensor,
+                                                  const schema::Tensor* stored) {
+    // A constant's recorded range is lost if a pass made its values.
+    const bool keeps_range =
+        stored != nullptr && stored->quantization() != nullptr &&
+        (!tensor.is_constant() || tensor.data.owner == source_.file()->bytes().owner);
+    const auto min =
+        write_unless_empty(values_of(keeps_range ? stored->quantization()->min() : nullptr));
+    const auto max =
+        write_unless_empty(values_of(keeps_range ? stored->quantization()->max() : nullptr));
+    const TensorQuantization& quant = tensor.quant;
+    if (quant.scales.empty()) {
+      return min.IsNull() && max.IsNull() ? 0 : schema::CreateQuantization(builder_, min, max);
+    }
+    const auto scales = builder_.CreateVector(quant.scales);
+    const auto zero_points = builder_.CreateVector(
+        std::vector<std::int64_t>(quant.zero_points.begin(), quant.zero_points.end()));
+    return schema::CreateQuantization(builder_, min, max, scales, zero_points, /*scheme=*/0,
+                                      written_axis(tensor, stored));
+  }
+
+  Result<Offset<schema::Operator>> write_operator(const Node& node) {
+    if (node.op == Op::foreign) return unsupported("an unknown operator cannot be written");
+    const std::uint32_t code = code_index(node);
+    const auto inputs = write_ids(node.inputs);
+    const auto outputs = write_ids(node.outputs);
+    PLUMB_TRY_VALUE(options, write_options(builder_, graph_, node));
+    const VectorOffset<std::uint8_t> custom =
+        is_custom(node.op) ? builder_.CreateVector(encode_custom_options(node.op, node.options))
+                           : 0;
+    return schema::CreateOperator(builder_, code, inputs, outputs, options_tag(node.op), options,
+                                  custom);
+  }
+
+  std::uint32_t code_index(const Node& node) {
+    const std::int32_t version = std::max(source_.version(node), least_version(node));
+    const auto [entry, is_new] = code_indices_.try_emplace({node.op, version}, codes_.size());
+    if (is_new) {
+      const schema::Builtin builtin = encode_op(node.op);
+      const auto narrow = std::min(builtin, schema::Builtin::PLACEHOLDER_FOR_GREATER_OP_CODES);
+      codes_.push_back(schema::CreateOperatorCodeDirect(
+          builder_, static_cast<std::int8_t>(narrow),
+          is_custom(node.op) ? name_of(node.op) : nullptr, version, builtin));
+    }
+    return entry->second;
+  }
+
+  VectorOffset<Offset<schema::NamedTensor>> write_named_tensors(
+      const std::vector<const schema::NamedTensor*>& stored) {
+    std::vector<Offset<schema::NamedTensor>> written;
+    for (const schema::NamedTensor* named : stored) {
+      if (named->tensor() >= indices_.size() || indices_[named->tensor()] == kAbsent) continue;
+      written.push_back(
+          schema::CreateNamedTensor(builder_, copy(named->name()), indices_[named->tensor()]));
+    }
+    return builder_.CreateVector(written);
+  }
+
+  VectorOffset<Offset<schema::Signature>> write_signatures() {
+    if (source_.file() == nullptr) return 0;
+    std::vector<Offset<schema::Signature>> written;
+    for (const schema::Signature* signature : tables_of(source_.file()->model().signatures())) {
+      const auto inputs = write_named_tensors(tables_of(signature->inputs()));
+      const auto outputs = write_named_tensors(tables_of(signature->outputs()));
+      written.push_back(schema::CreateSignature(builder_, inputs, outputs, copy(signature->key())));
+    }
+    return builder_.CreateVector(written);
+  }
+
+  VectorOffset<Offset<schema::Metadata>> write_metadata(const std::vector<MetadataEntry>& entries) {
+    std::vector<Offset<schema::Metadata>> written;
+    written.reserve(entries.size());
+    for (const MetadataEntry& entry : entries) {
+      written.push_back(schema::CreateMetadata(builder_, builder_.CreateString(entry.name),
+                                               buffers_.add(entry.bytes)));
+    }
+    return builder_.CreateVector(written);
+  }
+
+  // The older form of metadata, a bare list of buffers.
+  Result<VectorOffset<std::int32_t>> write_unnamed_metadata() {
+    std::vector<std::int32_t> written;
+    const VerifiedFile* file = source_.file();
+    for (const auto index :
+         values_of(file == nullptr ? nullptr : file->model().metadata_buffers())) {
+      PLUMB_TRY_VALUE(bytes, file->buffer(index));
+      written.push_back(static_cast<std::int32_t>(buffers_.add(bytes)));
+    }
+    return write_unless_empty<std::int32_t>(written);
+  }
+
+  const Graph& graph_;
+  const WriteOptions& options_;
+  const SourceFile& source_;
+  flatbuffers::FlatBufferBuilder builder_;
+  BufferPool buffers_;
+  std::vector<std::int32_t> indices_;  // In the file, by TensorId.
+  std::vector<Offset<schema::OperatorCode>> codes_;
+  std::map<std::pair<Op, std::int32_t>, std::uint32_t> code_indices_;  // By operator and version.
+};
+
+}  // namespace
+
+std::vector<TensorId> written_tensors(const Graph& graph) {
+  std::vector<TensorId> ids = graph.inputs;
+  ids.insert(ids.end(), graph.outputs.begin(), graph.outputs.end());
+  for (const Node& node : graph.nodes) {
+    ids.insert(ids.end(), node.inputs.begin(), node.inputs.end());
+    ids.insert(ids.end(), node.outputs.begin(), node.outputs.end());
+  }
+  std::erase(ids, kAbsent);
+  std::ranges::sort(ids);
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  return ids;
+}
+
+Result<std::vector<std::byte>> write_model(const Graph& graph, const WriteOptions& options) {
+  PLUMB_TRY_VALUE(source, SourceFile::open(options.source));
+  std::vector<MetadataEntry> metadata;
+  if (const VerifiedFile* file = source.file()) {
+    if (const std::uint32_t graphs = file->model().subgraphs()->size(); graphs > 1) {
+      return unsupported("the model has ", graphs, " graphs, and Plumb can write only one");
+    }
+    PLUMB_TRY_VALUE(kept, kept_metadata(*file, graph));
+    metadata = std::move(kept);
+  }
+  metadata.insert(metadata.end(), options.metadata.begin(), options.metadata.end());
+  PLUMB_TRY_VALUE(bytes, ModelWriter(graph, options, source).write(metadata));
+  copy_attachments(options.source.bytes, bytes);
+  return std::move(bytes);
+}
+
+}  // namespace plumb

@@ -1,0 +1,34 @@
+// Writes .tflite and .circle files.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "formats/tflite/format.h"
+#include "ir/graph.h"
+#include "plumb/result.h"
+
+namespace plumb {
+
+struct MetadataEntry {
+  std::string name = {};
+  std::vector<std::byte> bytes = {};
+};
+
+struct WriteOptions {
+  Format format = Format::tflite;
+  // The file that the graph was read from, if any. It supplies the description, signatures,
+  // metadata, attached files, operator versions and recorded ranges, but never a memory plan.
+  SharedBytes source = {};
+  bool keep_open_dimensions = true;          // Whether the source's resizable dimensions stay so.
+  std::vector<MetadataEntry> metadata = {};  // Besides the source's.
+};
+
+// The tensors that something refers to, in order. A file holds only these, numbered anew.
+std::vector<TensorId> written_tensors(const Graph& graph);
+
+// The same graph and options give the same bytes. Equal constants are stored once.
+Result<std::vector<std::byte>> write_model(const Graph& graph, const WriteOptions& options);
+
+}  // namespace plumb

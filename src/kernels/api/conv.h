@@ -1,0 +1,143 @@
+// What a convolution kernel is told, and the table row that describes one.
+//
+// Packed bytes are a ConvParams and then the kernel's own data. Everything but the entry point is
+// portable code, so that any host can size and pack for any target.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "core/dtype.h"
+#include "core/fixed_point.h"
+#include "kernels/api/domain.h"
+#include "kernels/api/kernel.h"
+#include "plumb/conv_spec.h"
+
+namespace plumb {
+
+// A checked convolution. Depthwise is the case of one input channel per group.
+struct ConvParams {
+  WindowAxis y;
+  WindowAxis x;
+  ByteStrides input;
+  ByteStrides output;
+  std::int32_t images = 0;
+  std::int32_t groups = 0;
+  std::int32_t group_inputs = 0;   // Channels.
+  std::int32_t group_outputs = 0;  // Channels; for depthwise, the multiplier.
+  std::int32_t input_zero_point = 0;
+  std::int32_t output_zero_point = 0;
+  IntegerRange stored_bounds = {};  // For quantized types.
+  float lower = 0;                  // For floating-point types.
+  float upper = 0;
+  std::uint32_t kernel_tag = 0;  // Tells one kernel's packed bytes from another's.
+  DType type = DType::float32;   // Of the input and the output.
+  DType filter_type = DType::float32;
+  Layout layout = Layout::nhwc;
+  bool wide_sums = false;  // Sum in 64 bits and use rescale_wide.
+
+  [[nodiscard]] constexpr std::int32_t input_channels() const { return groups * group_inputs; }
+  [[nodiscard]] constexpr std::int32_t output_channels() const { return groups * group_outputs; }
+  [[nodiscard]] constexpr std::int32_t taps() const { return y.filter * x.filter; }
+  // Products in one output's sum.
+  [[nodiscard]] constexpr std::int32_t terms() const { return taps() * group_inputs; }
+  [[nodiscard]] constexpr std::int32_t element_bytes() const {
+    return static_cast<std::int32_t>(size_of(type));
+  }
+};
+// Whole cache lines, and no padding, so that packed bytes are reproducible.
+static_assert(sizeof(ConvParams) == 128);
+
+// Distances in elements between neighbours of the caller's filter.
+struct FilterStrides {
+  std::int32_t output = 0;
+  std::int32_t row = 0;
+  std::int32_t column = 0;
+  std::int32_t input = 0;
+};
+
+// All that choosing and sizing a kernel may depend on.
+struct ConvProblem : ConvParams {
+  FilterStrides filter;
+  IntegerRange filter_zero_points = {};  // The least and the greatest over the channels.
+  DType bias_type = DType::float32;
+  bool prefers_memory = false;  // Scratch matters more than the last bit of speed.
+  std::uint8_t reserved[2] = {};
+};
+
+// The caller's weights, bias and ratios, however they are stored. `channel` is an output channel.
+class ConvWeights {
+ public:
+  // `bias` may be null. Only the quantization and requantization of `spec` are used.
+  ConvWeights(const ConvProblem& problem, const ConvSpec& spec, const std::byte* filter,
+              const std::byte* bias)
+      : problem_(problem), spec_(spec), filter_(filter), bias_(bias) {}
+
+  // The same weights, with channels counted from `channel`.
+  [[nodiscard]] ConvWeights from(std::int32_t channel) const {
+    ConvWeights rest = *this;
+    rest.first_channel_ += channel;
+    return rest;
+  }
+
+  // Input channels [first, first + values.size()) of one tap. Integers have their zero point
+  // removed.
+  void read(std::int32_t channel, std::int32_t row, std::int32_t column, std::int32_t first,
+            std::span<std::int16_t> values) const;
+  void read(std::int32_t channel, std::int32_t row, std::int32_t column, std::int32_t first,
+            std::span<float> values) const;
+
+  // One tap of each of `channels`, in a depthwise filter. T is std::int16_t or float.
+  template <class T>
+  void read_across(std::span<const std::int32_t> channels, std::int32_t row, std::int32_t column,
+                   T* values) const;
+
+  // The stored weights of a filter row, column by column, or null if they are not adjacent.
+  [[nodiscard]] const std::byte* dense_row(std::int32_t channel, std::int32_t row) const;
+
+  // One weight, as std::int16_t or float.
+  template <class T>
+  [[nodiscard]] T at(std::int32_t channel, std::int32_t row, std::int32_t column,
+                     std::int32_t input = 0) const {
+    T value;
+    read(channel, row, column, input, std::span(&value, 1));
+    return value;
+  }
+
+  [[nodiscard]] std::int64_t integer_bias(std::int32_t channel) const;
+  [[nodiscard]] float float_bias(std::int32_t channel) const;
+  [[nodiscard]] std::int32_t zero_point(std::int32_t channel) const;
+  [[nodiscard]] Multiplier multiplier(std::int32_t channel) const;
+
+ private:
+  template <class Stored, class T>
+  void convert(std::int32_t channel, std::int32_t row, std::int32_t column, std::int32_t first,
+               std::span<T> values) const;
+
+  const ConvProblem& problem_;
+  const ConvSpec& spec_;
+  const std::byte* filter_;
+  const std::byte* bias_;
+  std::int32_t first_channel_ = 0;
+};
+
+// The multiplier of one output channel of a quantized spec, as TFLite derives it.
+Multiplier channel_multiplier(const ConvSpec& spec, std::int32_t channel);
+
+struct KernelNeeds {
+  std::int64_t data_bytes = 0;  // Packed, after the ConvParams.
+  std::int64_t scratch_bytes = 0;
+  Domain domain = {};
+};
+
+struct ConvKernel {
+  Kernel entry;
+  Target target;
+  bool (*accepts)(const ConvProblem&);
+  KernelNeeds (*needs)(const ConvProblem&);
+  // `data` arrives zeroed.
+  void (*pack)(const ConvProblem&, const ConvWeights&, std::byte* data);
+};
+
+}  // namespace plumb

@@ -1,0 +1,109 @@
+// What the kernels that only move elements are told.
+#pragma once
+
+#include <cstdint>
+
+#include "core/bytes.h"
+#include "kernels/api/kernel.h"
+
+namespace plumb {
+
+// Distances are in bytes, and may be zero or negative.
+struct CopyAxis {
+  std::int32_t count = 1;
+  std::int32_t source_step = 0;
+  std::int32_t target_step = 0;
+};
+
+// Copies a box of runs from one tensor into another. `rank` axes follow, at least one, outermost
+// first. A tile's rows are positions along the first.
+struct StridedCopyParams {
+  std::int32_t source_offset = 0;
+  std::int32_t target_offset = 0;
+  std::int32_t run_bytes = 0;
+  std::int32_t rank = 1;
+};
+
+// A part of a strided copy: the box of `axis` and the `inner` axes within it.
+struct CopyBox {
+  std::byte* target;
+  const std::byte* source;
+  CopyAxis axis;
+  const std::byte* axes;
+  std::int32_t inner;
+  std::int32_t run_bytes;
+};
+
+[[gnu::always_inline]] inline CopyBox box_of_tile(const KernelCall& call) {
+  const auto p = load<StridedCopyParams>(call.params);
+  auto axis = load<CopyAxis>(call.params + sizeof p);
+  const Range rows = call.tile.rows;
+  axis.count = rows.size();
+  return {call.outputs[0].data + p.target_offset + rows.begin * axis.target_step,
+          call.inputs[0].data + p.source_offset + rows.begin * axis.source_step,
+          axis,
+          call.params + sizeof p + sizeof axis,
+          p.rank - 1,
+          p.run_bytes};
+}
+
+// Calls `visit` with each part of `box` that has so many inner axes.
+template <class Visit>
+void for_each_box(const CopyBox& box, std::int32_t inner, const Visit& visit) {
+  if (box.inner == inner) return visit(box);
+  for (std::ptrdiff_t i = 0; i < box.axis.count; ++i) {
+    for_each_box(
+        {box.target + i * box.axis.target_step, box.source + i * box.axis.source_step,
+         load<CopyAxis>(box.axes), box.axes + sizeof(CopyAxis), box.inner - 1, box.run_bytes},
+        inner, visit);
+  }
+}
+
+enum class PadMode : std::int32_t { constant, reflect, symmetric };
+
+struct PadAxis {
+  std::int32_t before = 0;
+  std::int32_t input = 1;
+  std::int32_t after = 0;
+
+  [[nodiscard]] constexpr std::int32_t output() const { return before + input + after; }
+
+  // The input that an output position repeats, or -1 for the constant.
+  [[nodiscard]] constexpr std::int32_t source(std::int32_t position, PadMode mode) const {
+    const std::int32_t inside = position - before;
+    if (inside >= 0 && inside < input) return inside;
+    if (mode == PadMode::constant) return -1;
+    const std::int32_t edge = mode == PadMode::symmetric ? 1 : 0;
+    return inside < 0 ? -inside - edge : (input - 1) - (inside - input) - 1 + edge;
+  }
+};
+
+// Pads the rows, columns and channels of images. The second input is the constant, one element.
+// Tiles have whole rows.
+struct PadParams {
+  PadAxis y;
+  PadAxis x;
+  PadAxis channels;
+  std::int32_t element_bytes = 1;
+  PadMode mode = PadMode::constant;
+
+  [[nodiscard]] constexpr ByteStrides input() const {
+    return ByteStrides::nhwc(y.input, x.input, channels.input, element_bytes);
+  }
+  [[nodiscard]] constexpr ByteStrides output() const {
+    return ByteStrides::nhwc(y.output(), x.output(), channels.output(), element_bytes);
+  }
+};
+
+// Joins the pixels of a few images of one size. Tiles have whole rows.
+struct JoinParams {
+  static constexpr std::int32_t kMaxInputs = 4;
+
+  std::int32_t rows = 1;
+  std::int32_t columns = 1;
+  std::int32_t inputs = 0;
+  std::int32_t pixel_bytes[kMaxInputs] = {};
+  std::int32_t joined_bytes = 0;
+};
+
+}  // namespace plumb

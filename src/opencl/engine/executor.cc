@@ -1,0 +1,163 @@
+#include "opencl/engine/executor.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "opencl/driver/device_kernel.h"
+#include "opencl/driver/resources.h"
+#include "opencl/engine/layer_launches.h"
+#include "opencl/engine/placement.h"
+#include "opencl/engine/schedule.h"
+
+namespace plumb::opencl {
+namespace {
+
+class DeviceExecutor final : public Executor {
+ public:
+  DeviceExecutor(const Program& program, std::shared_ptr<Compiler> compiler)
+      : program_(program), compiler_(std::move(compiler)), schedule_(schedule_of(program)) {}
+
+  Status prepare(bool tune) {
+    PLUMB_TRY(take(queue_, make_queue(*compiler_, false)));
+    PLUMB_TRY(take(timed_queue_, make_queue(*compiler_, true)));
+    PLUMB_TRY(
+        take(arena_, make_zeros(*compiler_, queue_.get(), program_.arena_bytes, "the arena")));
+    PLUMB_TRY(take(constants_, make_constants(*compiler_, program_.constants, "the constants")));
+    for (const Layer& layer : program_.layers) {
+      std::vector<BoundKernel>& calls = calls_.emplace_back();
+      if (!is_on_device(layer)) continue;
+      for (const Launch& launch : launches_of(program_, layer).launches) {
+        PLUMB_TRY_VALUE(kernel, DeviceKernel::create(*compiler_, launch));
+        const DeviceOperands operands = {locate(layer.inputs[launch.first_input]),
+                                         locate(layer.inputs.back()), locate(layer.params),
+                                         locate(layer.outputs[0])};
+        if (tune && kernel.can_be_tuned()) PLUMB_TRY(kernel.tune(timed_queue_.get(), operands));
+        calls.push_back({std::move(kernel), operands});
+      }
+    }
+    return {};
+  }
+
+  Status run(const Bindings& bindings, LayerTimes times) override {
+    Run run = {(times.empty() ? queue_ : timed_queue_).get(), bindings, times};
+    Status status;
+    for (auto action = schedule_.begin(); status && action != schedule_.end(); ++action) {
+      status = perform(*action, run);
+    }
+    // Even after a failure, no transfer may outlive the caller's buffers.
+    const Status finished = finish(run);
+    PLUMB_TRY(status);
+    PLUMB_TRY(finished);
+    for (const auto& [layer, event] : run.events) {
+      PLUMB_TRY_VALUE(nanoseconds, duration_of(event.get()));
+      times[layer] += std::chrono::nanoseconds(nanoseconds);
+    }
+    return {};
+  }
+
+ private:
+  struct BoundKernel {
+    DeviceKernel kernel;
+    DeviceOperands operands;
+  };
+
+  struct Run {
+    cl_command_queue queue;
+    const Bindings& bindings;
+    LayerTimes times;
+    bool is_busy = false;
+    std::vector<std::pair<std::int32_t, Owned<cl_event>>> events = {};  // Only if it is timed.
+  };
+
+  template <class Object>
+  static Status take(Object& member, Result<Object> made) {
+    PLUMB_TRY(made);
+    member = std::move(*made);
+    return {};
+  }
+
+  [[nodiscard]] DeviceBuffer locate(const Operand& operand) const {
+    const auto offset = static_cast<std::size_t>(operand.offset);
+    switch (operand.base) {
+      case Operand::Base::constants:
+        return {constants_.get(), offset};
+      case Operand::Base::input:
+        return {arena_.get(), program_.input_offsets[operand.position] + offset};
+      case Operand::Base::output:
+        return {arena_.get(), program_.output_offsets[operand.position] + offset};
+      default:
+        return {arena_.get(), offset};
+    }
+  }
+
+  static Status finish(Run& run) {
+    if (!std::exchange(run.is_busy, false)) return {};
+    return check(api().clFinish(run.queue), "running the model");
+  }
+
+  // `enqueue` takes the place for its event, which may be null.
+  template <class Enqueue>
+  static Status submit(Run& run, std::int32_t layer, const Enqueue& enqueue) {
+    run.is_busy = true;
+    cl_event event = nullptr;
+    PLUMB_TRY(enqueue(run.times.empty() ? nullptr : &event));
+    if (event != nullptr) run.events.emplace_back(layer, event);
+    return {};
+  }
+
+  Status transfer(const Action& action, const Run& run, cl_event* done) const {
+    const Memory host = {run.bindings.arena, nullptr, run.bindings.inputs, run.bindings.outputs};
+    auto [memory, offset] = locate(action.tensor);
+    if (action.kind == Action::Kind::upload) {
+      return check(api().clEnqueueWriteBuffer(run.queue, memory, CL_FALSE, offset, action.bytes,
+                                              host.readable(action.tensor), 0, nullptr, done),
+                   "sending a tensor to the device");
+    }
+    return check(api().clEnqueueReadBuffer(run.queue, memory, CL_FALSE, offset, action.bytes,
+                                           host.writable(action.tensor), 0, nullptr, done),
+                 "fetching a tensor from the device");
+  }
+
+  Status perform(const Action& action, Run& run) const {
+    if (action.kind == Action::Kind::on_cpu) {
+      // It may read what is on its way here, or overwrite what is on its way there.
+      PLUMB_TRY(finish(run));
+      const Step& step = program_.steps[action.layer];
+      Stopwatch stopwatch(run.times);
+      if (run_part(program_, step, 0, run.bindings, stopwatch)) return {};
+      return bad_data_error(program_, step);
+    }
+    if (action.kind != Action::Kind::on_device) {
+      return submit(run, action.layer, [&](cl_event* done) { return transfer(action, run, done); });
+    }
+    for (const BoundKernel& call : calls_[action.layer]) {
+      const Window all = {0, call.kernel.launch().items};
+      PLUMB_TRY(submit(run, action.layer, [&](cl_event* done) {
+        return call.kernel.enqueue(run.queue, call.operands, all, {}, done);
+      }));
+    }
+    return {};
+  }
+
+  const Program& program_;
+  std::shared_ptr<Compiler> compiler_;
+  std::vector<Action> schedule_;
+  Owned<cl_command_queue> queue_;
+  Owned<cl_command_queue> timed_queue_;  // Profiling slows some drivers.
+  Owned<cl_mem> arena_;
+  Owned<cl_mem> constants_;
+  std::vector<std::vector<BoundKernel>> calls_;  // By layer.
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Executor>> make_executor(const Program& program, std::string_view device,
+                                                bool tune) {
+  PLUMB_TRY_VALUE(compiler, Compiler::open(device));
+  auto executor = std::make_unique<DeviceExecutor>(program, compiler);
+  PLUMB_TRY(executor->prepare(tune));
+  return {std::move(executor)};
+}
+
+}  // namespace plumb::opencl

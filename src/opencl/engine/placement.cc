@@ -1,0 +1,57 @@
+#include "opencl/engine/placement.h"
+
+#include <algorithm>
+#include <optional>
+#include <set>
+
+#include "opencl/driver/devices.h"
+#include "opencl/engine/layer_launches.h"
+
+namespace plumb::opencl {
+namespace {
+
+class FloatJudge {
+ public:
+  explicit FloatJudge(std::string_view choice) : choice_(choice) {}
+
+  bool is_exact(FloatUse use) {
+    if (use == FloatUse::none || use == FloatUse::inexact) return use == FloatUse::none;
+    if (!device_) {
+      const Result<DeviceFacts> found = find_device(choice_);
+      device_ = found ? *found : DeviceFacts{};
+    }
+    return device_->rounds_to_nearest && (use == FloatUse::nearest || device_->has_denormals) &&
+           (use != FloatUse::division || device_->divides_correctly);
+  }
+
+ private:
+  std::string_view choice_;
+  std::optional<DeviceFacts> device_;
+};
+
+}  // namespace
+
+void place_layers(Program& program, std::string_view device) {
+  FloatJudge judge(device);
+  // The tensors whose last bit may change an integer or a ranking.
+  std::set<TensorId> decisive;
+  for (auto layer = program.layers.rbegin(); layer != program.layers.rend(); ++layer) {
+    const bool must_be_exact = !is_float(layer->output_type) ||
+                               layer->op == Op::detection_post_process ||
+                               decisive.contains(layer->output_contents[0].tensor);
+    // A float convolution is exact nowhere, so what comes before it need not be.
+    if (must_be_exact && layer->multiply_adds == 0) {
+      for (const Contents& input : layer->input_contents) decisive.insert(input.tensor);
+    }
+    const auto [launches, floats] = launches_of(program, *layer);
+    if (!launches.empty() && (!must_be_exact || judge.is_exact(floats))) {
+      layer->kernel.name = launches[0].kernel;
+    }
+  }
+}
+
+bool is_on_device(const Layer& layer) {
+  return std::string_view(layer.kernel.name).starts_with(kKernelPrefix);
+}
+
+}  // namespace plumb::opencl

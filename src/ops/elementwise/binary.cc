@@ -1,0 +1,260 @@
+// The operators of two broadcast inputs.
+#include "kernels/reference/binary.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/portable/arithmetic.h"
+#include "ops/elementwise/broadcast.h"
+#include "ops/elementwise/linear_sum.h"
+#include "ops/elementwise/unary.h"
+#include "ops/framework/cortex_m.h"
+#include "ops/framework/families.h"
+
+namespace plumb {
+namespace {
+
+Status check_binary_types(const NodeView& view, std::initializer_list<DType> types) {
+  PLUMB_TRY(check_same_type(view, types));
+  if (view.input(1).type == view.input().type) return {};
+  return invalid("its inputs are ", view.input().type, " and ", view.input(1).type);
+}
+
+Recipe plain_binary(const NodeView& view, const PlainBinaryConstants& constants, Target target) {
+  if (view.input().type != DType::float32) {
+    return make_recipe(PLUMB_KERNEL(reference, binary_integer), constants);
+  }
+  return make_recipe(PLUMB_SIMD_OR_REFERENCE(target, binary_float), constants);
+}
+
+struct QuantizedBinary {
+  float input_scales[2] = {};
+  float output_scale = 0;
+  QuantizedBinaryConstants constants = {};  // With no multipliers yet.
+
+  // For the output. TFLite forms most ratios in float32, so callers do too.
+  Status set_ratio(double ratio, std::int32_t most_shift = Multiplier::kMaxShift) {
+    PLUMB_TRY_VALUE(multiplier, checked_multiplier(ratio, most_shift));
+    constants.output_multiplier = multiplier;
+    return {};
+  }
+
+  // Brings both inputs to twice the larger scale, and returns that.
+  double share_scale(std::int32_t left_shift) {
+    const double common = 2.0 * std::max(input_scales[0], input_scales[1]);
+    constants.left_shift = left_shift;
+    for (int i = 0; i < 2; ++i) constants.multipliers[i] = to_multiplier(input_scales[i] / common);
+    return common;
+  }
+};
+
+Result<QuantizedBinary> quantized_binary(const NodeView& view) {
+  PLUMB_TRY_VALUE(a, affine_of(view.input(0), "first input"));
+  PLUMB_TRY_VALUE(b, affine_of(view.input(1), "second input"));
+  PLUMB_TRY_VALUE(output, affine_of(view.output(), "output"));
+  PLUMB_TRY_VALUE(bounds, fused_stored_bounds(view));
+  return QuantizedBinary{{a.scale, b.scale},
+                         output.scale,
+                         {.zero_points = {a.zero_point, b.zero_point},
+                          .output_zero_point = output.zero_point,
+                          .bounds = bounds}};
+}
+
+// An int16 sum whose scales are all powers of two only shifts one input. Says whether this is one.
+bool shift_in_place_of_scaling(QuantizedBinary& sum) {
+  constexpr std::int32_t kOne = std::numeric_limits<std::int32_t>::max();  // Exact on 17 bits.
+  const float scales[] = {sum.input_scales[0], sum.input_scales[1], sum.output_scale};
+  std::int32_t exponents[3];
+  for (int i = 0; i < 3; ++i) {
+    exponents[i] = static_cast<std::int32_t>(std::lround(std::log2(scales[i])));
+    if (!is_near_power_of_two(scales[i], exponents[i])) return false;
+  }
+  if (std::max(exponents[0], exponents[1]) != exponents[2]) return false;
+  for (int i = 0; i < 2; ++i) {
+    sum.constants.multipliers[i] = {kOne,
+                                    std::max(exponents[i] - exponents[2], Multiplier::kMinShift)};
+  }
+  sum.constants.output_multiplier = {kOne, 0};
+  return true;
+}
+
+Recipe sum_recipe(const QuantizedBinaryConstants& sum, DType type, Target target) {
+  if (target != Target::reference && is_8bit(type)) {
+    if (const auto linear = find_linear_sum(sum, type)) {
+      const auto scalar = or_cortex_m(PLUMB_KERNEL(portable, linear_sum_8bit), target, type);
+      return make_recipe(PLUMB_SIMD_KERNEL(target, linear_sum_8bit, scalar), *linear);
+    }
+  }
+  return make_recipe(or_cortex_m(PLUMB_SIMD_OR_REFERENCE(target, add_quantized), target, type),
+                     sum);
+}
+
+Result<Recipe> choose_add_or_sub(const NodeView& view, Target target) {
+  using enum DType;
+  PLUMB_TRY(check_binary_types(view, {float32, int8, uint8, int16, int32, int64}));
+  const bool subtracts = view.node().op == Op::sub;
+  if (!is_scaled(view.output())) {
+    const auto function = subtracts ? BinaryFunction::sub : BinaryFunction::add;
+    return plain_binary(view, {function, fused_real_bounds(view)}, target);
+  }
+  const DType type = view.output().type;
+  PLUMB_TRY_VALUE(sum, quantized_binary(view));
+  sum.constants.second_sign = subtracts ? -1 : 1;
+  if (type != int16 || !view.options().pot_scale_int16 || !shift_in_place_of_scaling(sum)) {
+    const std::int32_t left_shift = type == int16 ? 15 : 20;
+    const double common = sum.share_scale(left_shift);
+    PLUMB_TRY(sum.set_ratio(std::ldexp(common, -left_shift) / sum.output_scale, 0));
+  }
+  return sum_recipe(sum.constants, type, target);
+}
+
+Result<Recipe> choose_mul(const NodeView& view, Target target) {
+  using enum DType;
+  PLUMB_TRY(check_binary_types(view, {float32, int8, uint8, int16, int32, int64}));
+  if (!is_scaled(view.output())) {
+    return plain_binary(view, {BinaryFunction::mul, fused_real_bounds(view)}, target);
+  }
+  PLUMB_TRY_VALUE(mul, quantized_binary(view));
+  PLUMB_TRY(mul.set_ratio(mul.input_scales[0] * mul.input_scales[1] / mul.output_scale));
+  Kernel kernel = PLUMB_KERNEL(reference, mul_quantized);
+  if (is_8bit(view.output().type)) {
+    kernel = scalar_kernel(target, kernel, PLUMB_KERNEL(portable, mul_8bit));
+  }
+  return make_recipe(PLUMB_SIMD_KERNEL(target, mul_quantized, kernel), mul.constants);
+}
+
+Result<Recipe> choose_div(const NodeView& view, Target target) {
+  using enum DType;
+  PLUMB_TRY(check_binary_types(view, {float32, int8, uint8, int32}));
+  if (!is_scaled(view.output())) {
+    return plain_binary(view, {BinaryFunction::div, fused_real_bounds(view)}, target);
+  }
+  PLUMB_TRY_VALUE(div, quantized_binary(view));
+  // A dividend has at least 23 bits of headroom, from which the shift is taken.
+  PLUMB_TRY(div.set_ratio(div.input_scales[0] / (div.input_scales[1] * div.output_scale), 23));
+  return make_recipe(PLUMB_KERNEL(reference, div_quantized), div.constants);
+}
+
+Result<Recipe> choose_floor_div(const NodeView& view, Target /*target*/) {
+  using enum DType;
+  PLUMB_TRY(check_binary_types(view, {float32, int8, int16, int32}));
+  return plain_binary(view, {BinaryFunction::floor_div}, Target::reference);
+}
+
+// As in TFLite, these compare stored values and pay no heed to scales.
+template <BinaryFunction kFunction>
+Result<Recipe> choose_extreme(const NodeView& view, Target target) {
+  using enum DType;
+  PLUMB_TRY(check_binary_types(view, {float32, int8, uint8, int16, int32, int64}));
+  Recipe recipe = plain_binary(view, {kFunction}, target);
+  if (is_quantized(view.output().type)) {
+    recipe.kernel = PLUMB_SIMD_KERNEL(target, extreme_quantized, recipe.kernel);
+  }
+  return recipe;
+}
+
+Result<Recipe> choose_squared_difference(const NodeView& view, Target target) {
+  constexpr std::int32_t kLeftShift = 7;
+  PLUMB_TRY(check_binary_types(view, {DType::float32, DType::int8, DType::int32}));
+  if (!is_scaled(view.output())) {
+    return plain_binary(view, {BinaryFunction::squared_difference}, target);
+  }
+  PLUMB_TRY_VALUE(square, quantized_binary(view));
+  square.constants.second_sign = -1;
+  const double common = square.share_scale(kLeftShift);
+  PLUMB_TRY(square.set_ratio(std::ldexp(common * common, -2 * kLeftShift) / square.output_scale));
+  return make_recipe(PLUMB_SIMD_OR_REFERENCE(target, squared_difference_quantized),
+                     square.constants);
+}
+
+Result<Recipe> choose_prelu(const NodeView& view, Target target) {
+  PLUMB_TRY(check_binary_types(view, {DType::float32, DType::int8, DType::uint8}));
+  if (!is_scaled(view.output())) return plain_binary(view, {BinaryFunction::prelu}, target);
+  PLUMB_TRY_VALUE(prelu, quantized_binary(view));
+  PLUMB_TRY_VALUE(positive, checked_multiplier(prelu.input_scales[0] / prelu.output_scale));
+  prelu.constants.multipliers[0] = positive;
+  PLUMB_TRY(prelu.set_ratio(prelu.input_scales[0] * prelu.input_scales[1] / prelu.output_scale));
+  return make_recipe(PLUMB_SIMD_OR_REFERENCE(target, prelu_quantized), prelu.constants);
+}
+
+// If the input at `position` is one constant byte, the node as a function of the other input.
+std::optional<ByteTable> table_with_constant(const NodeView& view, Chooser* choose, int position) {
+  const Tensor& constant = view.input(position);
+  if (!constant.is_constant() || constant.bytes() != 1) return std::nullopt;
+  Shape shapes[2] = {{sizeof(ByteTable)}, {sizeof(ByteTable)}};
+  std::array<const std::byte*, 2> inputs = {};
+  shapes[position] = {};
+  inputs[position] = constant.data.bytes.data();
+  const Broadcast geometry = plan_broadcast(shapes[0], shapes[1], constant.type).broadcast;
+  return tabulate(*choose(view, Target::reference), std::as_bytes(std::span(&geometry, 1)), inputs);
+}
+
+void emit_binary(Lowering& lowering, const Recipe& recipe) {
+  const Node& node = lowering.node();
+  const Shape& shape = lowering.output().shape;
+  const BroadcastPlan plan =
+      plan_broadcast(lowering.input(0).shape, lowering.input(1).shape, lowering.output().type);
+  Task& task =
+      lowering.emit(recipe.kernel, node.inputs, node.outputs, plan.broadcast, recipe.constants);
+  task.domain = plan.domain;
+  task.elementwise = true;
+  if (shape.rank() != 4) return;
+  task.row_windows.resize(2);
+  for (int position = 0; position < 2; ++position) {
+    const Shape& input = lowering.input(position).shape;
+    if (input.rank() == 4 && input[0] == shape[0] && input[1] == shape[1]) {
+      task.row_windows[position] = WindowAxis::identity(shape[1]);
+    }
+  }
+}
+
+Status infer_binary(Inference& inference, Chooser* choose) {
+  PLUMB_TRY(choose(inference, Target::reference));
+  PLUMB_TRY_VALUE(shape, broadcast_shape(inference.input(0).shape, inference.input(1).shape));
+  inference.set_output_shape(shape);
+  return {};
+}
+
+Status lower_binary(Lowering& lowering, Chooser* choose) {
+  const Target target = lowering.target();
+  for (int position = 0; position < 2 && target != Target::reference; ++position) {
+    const int other = 1 - position;
+    // A scalar of higher rank gives the output rows that the other input lacks.
+    if (lowering.input(other).shape != lowering.output().shape) continue;
+    if (const auto table = table_with_constant(lowering, choose, position)) {
+      emit_unary(lowering, lowering.node().inputs[other], table_recipe(*table, target),
+                 Reach::element);
+      return {};
+    }
+  }
+  PLUMB_TRY_VALUE(recipe, choose(lowering, target));
+  emit_binary(lowering, recipe);
+  return {};
+}
+
+template <Chooser* kChoose>
+constexpr OpDefinition binary_op(Op op) {
+  return {op,
+          {2, 2},
+          [](Inference& inference) { return infer_binary(inference, kChoose); },
+          [](Lowering& lowering) { return lower_binary(lowering, kChoose); }};
+}
+
+}  // namespace
+
+std::span<const OpDefinition> binary_ops() {
+  static constexpr OpDefinition kOps[] = {
+      binary_op<choose_add_or_sub>(Op::add),
+      binary_op<choose_div>(Op::div),
+      binary_op<choose_floor_div>(Op::floor_div),
+      binary_op<choose_extreme<BinaryFunction::maximum>>(Op::maximum),
+      binary_op<choose_extreme<BinaryFunction::minimum>>(Op::minimum),
+      binary_op<choose_mul>(Op::mul),
+      binary_op<choose_prelu>(Op::prelu),
+      binary_op<choose_squared_difference>(Op::squared_difference),
+      binary_op<choose_add_or_sub>(Op::sub),
+  };
+  return kOps;
+}
+
+}  // namespace plumb

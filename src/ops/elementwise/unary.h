@@ -1,0 +1,54 @@
+// Lowers operators whose output has the shape of their one input.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "ops/framework/arithmetic.h"
+
+namespace plumb {
+
+// What one result depends on.
+enum class Reach : std::uint8_t { element, last_axis };
+
+// Emits a kernel of kernels/api/unary.h from `input` to the node's output.
+void emit_unary(Lowering& lowering, TensorId input, const Recipe& recipe, Reach reach);
+
+// Likewise, between any tensors that have the types of the node's input and output.
+struct UnaryOperands {
+  TensorId input = kAbsent;
+  TensorId output = kAbsent;
+  Shape shape = {};
+};
+void emit_unary(Lowering& lowering, const UnaryOperands& operands, const Recipe& recipe,
+                Reach reach);
+
+template <Chooser* kChoose, Reach kReach = Reach::element>
+constexpr OpDefinition unary_op(Op op) {
+  const auto infer = [](Inference& inference) -> Status {
+    if (kReach == Reach::last_axis && inference.input().shape.rank() == 0) {
+      return invalid("its input is a scalar");
+    }
+    PLUMB_TRY(kChoose(inference, Target::reference));
+    inference.set_output_shape(inference.input().shape);
+    return {};
+  };
+  const auto lower = [](Lowering& lowering) -> Status {
+    PLUMB_TRY_VALUE(recipe, kChoose(lowering, lowering.target()));
+    emit_unary(lowering, lowering.node().inputs[0], recipe, kReach);
+    return {};
+  };
+  return {op, {}, infer, lower};
+}
+
+// Runs a kernel here and now, with the bytes 0 to 255 as the input that `inputs` leaves null.
+// Nothing if one of them is bad data.
+std::optional<ByteTable> tabulate(const Recipe& recipe, std::span<const std::byte> geometry,
+                                  std::array<const std::byte*, 2> inputs = {});
+
+Recipe table_recipe(const ByteTable& table, Target target);
+
+// From the node's input to its output.
+Recipe rescale_recipe(const NodeView& view, const RescaleConstants& constants, Target target);
+
+}  // namespace plumb

@@ -1,0 +1,91 @@
+#include "ops/framework/arithmetic.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace plumb {
+
+Status check_same_type(const NodeView& view, std::initializer_list<DType> types) {
+  const DType type = view.input().type;
+  if (std::ranges::find(types, type) == types.end()) {
+    return unsupported("it does not take ", type);
+  }
+  if (view.output().type != type) {
+    return invalid("its input is ", type, ", but its output is ", view.output().type);
+  }
+  return {};
+}
+
+bool is_scaled(const Tensor& tensor) {
+  return is_8bit(tensor.type) || (tensor.type == DType::int16 && !tensor.quant.scales.empty());
+}
+
+Result<Affine> channel_affine(const Tensor& tensor, const char* role, std::size_t channel) {
+  const TensorQuantization& quant = tensor.quant;
+  if (quant.scales.empty()) return invalid("its ", tensor.type, " ", role, " has no scale");
+  const Affine affine = {quant.scales[channel], quant.zero_points[channel]};
+  if (!is_valid_scale(affine.scale)) {
+    return invalid("the scale of its ", role, " is not a finite number above zero");
+  }
+  if (!is_8bit(tensor.type) && affine.zero_point != 0) {
+    return unsupported("the zero point of its ", role, " is ", affine.zero_point, ", but ",
+                       tensor.type, " is symmetric");
+  }
+  if (!range_of(tensor.type).contains(affine.zero_point)) {
+    return invalid("the zero point of its ", role, ", ", affine.zero_point, ", is outside ",
+                   tensor.type);
+  }
+  return affine;
+}
+
+Result<Affine> affine_of(const Tensor& tensor, const char* role) {
+  if (tensor.quant.per_channel()) return unsupported("its ", role, " is quantized per channel");
+  return channel_affine(tensor, role, 0);
+}
+
+Result<Multiplier> checked_multiplier(double ratio, std::int32_t most_shift) {
+  if (std::isnan(ratio)) return invalid("the ratio of its scales is not a number");
+  Multiplier multiplier = to_multiplier(std::abs(ratio));
+  if (multiplier.shift > most_shift) {
+    return unsupported("the ratio of its scales needs a shift of ", multiplier.shift, ", above ",
+                       most_shift);
+  }
+  if (ratio < 0) multiplier.mantissa = -multiplier.mantissa;
+  return multiplier;
+}
+
+bool is_near_power_of_two(float scale, std::int32_t exponent) {
+  return std::abs(std::log2(scale) - static_cast<float>(exponent)) < 1e-3F;
+}
+
+RealRange fused_real_bounds(const NodeView& view) {
+  const Activation& activation = view.options().activation;
+  return {std::max(activation.lower, std::numeric_limits<float>::lowest()),
+          std::min(activation.upper, std::numeric_limits<float>::max())};
+}
+
+Result<IntegerRange> fused_stored_bounds(const NodeView& view) {
+  const Activation& activation = view.options().activation;
+  if (activation == Activation::none()) return range_of(view.output().type);
+  PLUMB_TRY_VALUE(output, affine_of(view.output(), "output"));
+  return stored_bounds(activation, view.output().type, output.scale, output.zero_point);
+}
+
+Domain split_outermost(Domain domain, std::int32_t granule) {
+  constexpr std::int32_t kEnoughItems = 6;
+  Domain best = domain;
+  for (const auto axis : {Domain::Axis::columns, Domain::Axis::blocks}) {
+    domain.split = axis;
+    domain.granule = axis == Domain::Axis::blocks ? granule : 1;
+    if (best.work_items() < std::min<std::int64_t>(kEnoughItems, domain.work_items()))
+      best = domain;
+  }
+  return best;
+}
+
+Kernel scalar_kernel(Target target, Kernel reference, Kernel portable) {
+  return target == Target::reference ? reference : portable;
+}
+
+}  // namespace plumb

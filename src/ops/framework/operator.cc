@@ -1,0 +1,53 @@
+#include "ops/framework/operator.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace plumb {
+
+Result<std::vector<std::int64_t>> NodeView::constant_integers(std::size_t position,
+                                                              const char* name) const {
+  const Tensor& tensor = input(position);
+  if (tensor.type != DType::int32 && tensor.type != DType::int64) {
+    return invalid("its ", name, " must be int32 or int64, not ", tensor.type);
+  }
+  if (!tensor.is_constant()) {
+    return unsupported("its ", name, " must be constant, not computed from the model's inputs");
+  }
+  std::vector<std::int64_t> values(tensor.shape.elements());
+  const std::byte* data = tensor.data.bytes.data();
+  for (std::ptrdiff_t i = 0; i < std::ssize(values); ++i) {
+    values[i] =
+        tensor.type == DType::int32 ? load<std::int32_t>(data, i) : load<std::int64_t>(data, i);
+  }
+  return values;
+}
+
+Task& Lowering::emit(Kernel kernel, std::vector<TensorId> inputs, std::vector<TensorId> outputs) {
+  return lowered_.tasks.emplace_back(Task{.kernel = kernel,
+                                          .inputs = std::move(inputs),
+                                          .outputs = std::move(outputs),
+                                          .node = node_index_});
+}
+
+void Lowering::set_params(Task& task, std::span<const std::byte> head,
+                          std::span<const std::byte> tail) {
+  std::vector<std::byte> bytes(head.size() + tail.size());
+  std::ranges::copy(tail, std::ranges::copy(head, bytes.begin()).out);
+  task.params_bytes = bytes.size();
+  task.write_params = [bytes = std::move(bytes)](std::byte* params) {
+    std::ranges::copy(bytes, params);
+  };
+}
+
+void Lowering::alias(TensorId view, TensorId source) {
+  lowered_.storage[view] = lowered_.storage[source];
+}
+
+TensorId Lowering::add_tensor(Tensor tensor) {
+  const TensorId id = graph().add(std::move(tensor));
+  lowered_.storage.push_back(id);
+  return id;
+}
+
+}  // namespace plumb

@@ -1,0 +1,126 @@
+// What an operator implements, and what it is given.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include "core/bytes.h"
+#include "core/error.h"
+#include "ir/graph.h"
+#include "ops/framework/task.h"
+#include "plumb/model.h"
+
+namespace plumb {
+
+// One node and its tensors. Errors need not name the operator: the caller adds that.
+class NodeView {
+ public:
+  NodeView(Graph& graph, const Node& node) : graph_(graph), node_(node) {}
+
+  [[nodiscard]] const Node& node() const { return node_; }
+  [[nodiscard]] const Options& options() const { return node_.options; }
+  [[nodiscard]] bool has_input(std::size_t position) const {
+    return node_.input(position) != kAbsent;
+  }
+  [[nodiscard]] const Tensor& input(std::size_t position = 0) const {
+    return graph_.tensors[node_.inputs[position]];
+  }
+  [[nodiscard]] const Tensor& output(std::size_t position = 0) const {
+    return graph_.tensors[node_.outputs[position]];
+  }
+
+  // The values of an int32 or int64 input that must be known when compiling.
+  [[nodiscard]] Result<std::vector<std::int64_t>> constant_integers(std::size_t position,
+                                                                    const char* name) const;
+
+ protected:
+  [[nodiscard]] Graph& graph() const { return graph_; }
+
+ private:
+  Graph& graph_;
+  const Node& node_;
+};
+
+class Inference : public NodeView {
+ public:
+  using NodeView::NodeView;
+
+  // The caller checks it against the limits on size.
+  void set_output_shape(const Shape& shape, std::size_t position = 0) {
+    graph().tensors[node().outputs[position]].shape = shape;
+  }
+
+  // For an operator that overrules the file. The output is then not quantized.
+  void set_output_type(DType type, std::size_t position) {
+    Tensor& tensor = graph().tensors[node().outputs[position]];
+    tensor.type = type;
+    tensor.quant = {};
+  }
+};
+
+struct LoweringOptions {
+  Target target = Target::portable;  // Never `host`.
+  Preference prefer = Preference::speed;
+  bool has_views = true;  // If not, what would be a view is a copy.
+};
+
+class Lowering : public NodeView {
+ public:
+  Lowering(Graph& graph, std::int32_t node, const LoweringOptions& options, Lowered& lowered)
+      : NodeView(graph, graph.nodes[node]),
+        node_index_(node),
+        options_(options),
+        lowered_(lowered) {}
+
+  [[nodiscard]] Target target() const { return options_.target; }
+  [[nodiscard]] Preference prefer() const { return options_.prefer; }
+
+  // Adds a call. The reference is good until the next one.
+  Task& emit(Kernel kernel, std::vector<TensorId> inputs, std::vector<TensorId> outputs);
+
+  // Likewise, with a struct and then `tail` as the parameters.
+  template <class Params>
+  Task& emit(Kernel kernel, std::vector<TensorId> inputs, std::vector<TensorId> outputs,
+             const Params& params, std::span<const std::byte> tail = {}) {
+    static_assert(std::is_trivially_copyable_v<Params>);
+    Task& task = emit(kernel, std::move(inputs), std::move(outputs));
+    set_params(task, std::as_bytes(std::span(&params, 1)), tail);
+    return task;
+  }
+
+  // Makes `view` another name for the bytes of `source`, which has as many.
+  void alias(TensorId view, TensorId source);
+
+  // A temporary or a constant for this node's tasks. Invalidates references to tensors.
+  TensorId add_tensor(Tensor tensor);
+
+ private:
+  static void set_params(Task& task, std::span<const std::byte> head,
+                         std::span<const std::byte> tail);
+
+  std::int32_t node_index_;
+  const LoweringOptions& options_;
+  Lowered& lowered_;
+};
+
+struct Arity {
+  static constexpr std::size_t kAny = -1;
+
+  std::size_t required_inputs = 1;
+  std::size_t most_inputs = 1;
+  std::size_t outputs = 1;
+};
+
+struct OpDefinition {
+  Op op;
+  Arity arity;  // Checked before either function is called.
+  // Checks everything (types, quantization, shapes, options) and sets the output shapes. An input
+  // that depends only on constants and shapes has been folded by then, unless it is large.
+  Status (*infer)(Inference&);
+  // Called only once `infer` has passed, and never when every output is empty.
+  Status (*lower)(Lowering&);
+};
+
+}  // namespace plumb

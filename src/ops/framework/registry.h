@@ -1,0 +1,32 @@
+// Finds each operator's definition, and applies it to nodes.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "ops/framework/operator.h"
+
+namespace plumb {
+
+// Null if the operator is not supported.
+const OpDefinition* find_definition(Op op);
+
+// Whether no dimension is negative and no product of dimensions exceeds kMaxBytes.
+bool fits_size_limit(const Tensor& tensor);
+
+// The checks of a node that need no shape and no value.
+Status check_support(const Graph& graph, const Node& node);
+
+// Checks one node and sets its outputs' shapes.
+Status infer_node(Graph& graph, const Node& node);
+
+// "operator 3 (CONV_2D): " and then the error's message.
+LoadError blame(const Node& node, const Error& error);
+
+// Copies a whole tensor into another of as many bytes, on behalf of `node`.
+Task copy_task(const Graph& graph, TensorId from, TensorId to, std::int32_t node);
+
+// For a graph whose nodes have all been inferred. It may add tensors.
+Result<Lowered, LoadError> lower_graph(Graph& graph, const LoweringOptions& options);
+
+}  // namespace plumb

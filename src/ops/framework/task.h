@@ -1,0 +1,51 @@
+// What lowering makes of a graph: kernel calls whose tensors have no address yet.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "ir/graph.h"
+#include "kernels/api/domain.h"
+#include "kernels/api/kernel.h"
+
+namespace plumb {
+
+struct Task {
+  Kernel kernel = {};
+  // At most kMaxOperands each, and none absent. Several tasks of one node may each write a part of
+  // one tensor.
+  std::vector<TensorId> inputs = {};
+  std::vector<TensorId> outputs = {};
+
+  // Parameters are written once, straight into the Program's constants, where they arrive zeroed
+  // and aligned to 8. `write_params` holds all that it needs by value.
+  std::size_t params_bytes = 0;
+  std::function<void(std::byte*)> write_params = {};
+  TensorId params_tensor = kAbsent;  // In their place, the result of an earlier task.
+
+  std::size_t scratch_bytes = 0;  // For each concurrent call; it arrives aligned to 8.
+  Domain domain = {};
+
+  // Filled if the task can stream: its one output is NHWC, and the domain's images and rows are
+  // that tensor's. For each input, the window by which output rows read its rows, or nothing if any
+  // row may read any of it.
+  std::vector<std::optional<WindowAxis>> row_windows = {};
+
+  // Output element i depends only on element i of each input that has the output's element count
+  // and size, and is written after that is read. So the output may take such an input's place.
+  bool elementwise = false;
+
+  std::int64_t multiply_adds = 0;
+  std::int32_t node = 0;  // An index into Graph::nodes.
+};
+
+struct Lowered {
+  std::vector<Task> tasks = {};  // In the order of their nodes.
+  // By TensorId: the tensor whose bytes these are. A view names another, which is no view itself.
+  std::vector<TensorId> storage = {};
+};
+
+}  // namespace plumb

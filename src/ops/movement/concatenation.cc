@@ -1,0 +1,152 @@
+// CONCATENATION and PACK.
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/portable/movement.h"
+#include "ops/elementwise/unary.h"
+#include "ops/framework/families.h"
+#include "ops/movement/movement.h"
+#include "ops/movement/region.h"
+
+namespace plumb {
+namespace {
+
+// PACK concatenates along a new axis of size 1, and so does a CONCATENATION of scalars.
+bool adds_axis(const NodeView& view) {
+  return view.node().op == Op::pack || view.input().shape.rank() == 0;
+}
+
+int joined_rank(const NodeView& view) {
+  return view.input().shape.rank() + (adds_axis(view) ? 1 : 0);
+}
+
+std::vector<std::int64_t> part_dims(const NodeView& view, std::size_t position, int axis) {
+  std::vector<std::int64_t> dims = dims_of(view.input(position).shape);
+  if (adds_axis(view)) dims.insert(dims.begin() + axis, 1);
+  return dims;
+}
+
+bool needs_rescaling(const Tensor& input, const Tensor& output) {
+  return is_8bit(input.type) && (input.quant.scale() != output.quant.scale() ||
+                                 input.quant.zero_point() != output.quant.zero_point());
+}
+
+Status check_part_scale(const NodeView& view, std::size_t position) {
+  if (!needs_rescaling(view.input(position), view.output())) return {};
+  if (view.node().op == Op::pack || view.output().type != DType::uint8) {
+    return invalid("its input ", position, " and its output differ in scale or zero point");
+  }
+  PLUMB_TRY(affine_of(view.input(position), "input"));
+  PLUMB_TRY(affine_of(view.output(), "output"));
+  return {};
+}
+
+Status infer_concatenation(Inference& inference) {
+  const std::size_t parts = inference.node().inputs.size();
+  const Options& options = inference.options();
+  if (options.activation != Activation::none()) return unsupported("it has a fused activation");
+  if (inference.node().op == Op::pack && options.count != std::ssize(inference.node().inputs)) {
+    return invalid("it declares ", options.count, " inputs, but has ", parts);
+  }
+  PLUMB_TRY_VALUE(axis, checked_axis(options.axis, joined_rank(inference)));
+  const Shape& first = inference.input().shape;
+  std::vector<std::int64_t> joined = part_dims(inference, 0, axis);
+  std::int64_t length = 0;
+  for (std::size_t k = 0; k < parts; ++k) {
+    PLUMB_TRY(check_moved_type(inference, k));
+    PLUMB_TRY(check_part_scale(inference, k));
+    const Shape& shape = inference.input(k).shape;
+    const bool same_rank = shape.rank() == first.rank();
+    if (same_rank) joined[axis] = part_dims(inference, k, axis)[axis];
+    if (!same_rank || joined != part_dims(inference, k, axis)) {
+      return invalid("its input ", k, " of shape ", shape, " does not join one of shape ", first,
+                     " along axis ", axis);
+    }
+    length += joined[axis];
+  }
+  joined[axis] = length;
+  return set_checked_shape(inference, joined);
+}
+
+// As TFLite rounds it, in float.
+ByteTable rescaling_table(const TensorQuantization& from, const TensorQuantization& to) {
+  const float ratio = from.scale() * (1 / to.scale());
+  const float bias = static_cast<float>(-from.zero_point()) * ratio;
+  ByteTable table;
+  for (int value = 0; value < 256; ++value) {
+    const auto scaled =
+        saturating_cast<std::int32_t>(std::round(static_cast<float>(value) * ratio + bias));
+    table.results[value] = range_of(DType::uint8).clamp(std::int64_t{scaled} + to.zero_point());
+  }
+  return table;
+}
+
+// An input that is not empty, in the output's scale.
+struct Part {
+  TensorId tensor = kAbsent;
+  std::int32_t length = 0;  // Along the axis.
+};
+
+std::vector<Part> emit_parts(Lowering& lowering, int axis) {
+  std::vector<Part> parts;
+  for (std::size_t k = 0; k < lowering.node().inputs.size(); ++k) {
+    if (lowering.input(k).bytes() == 0) continue;
+    const TensorId input = lowering.node().inputs[k];
+    parts.push_back({input, static_cast<std::int32_t>(part_dims(lowering, k, axis)[axis])});
+    if (!needs_rescaling(lowering.input(k), lowering.output())) continue;
+    const ByteTable table = rescaling_table(lowering.input(k).quant, lowering.output().quant);
+    parts.back().tensor = add_temporary(lowering, lowering.output(), lowering.input(k).shape);
+    emit_unary(lowering, {input, parts.back().tensor, lowering.input(k).shape},
+               table_recipe(table, lowering.target()), Reach::element);
+  }
+  return parts;
+}
+
+// Joins NHWC images by their columns or their channels in one task, which can stream.
+void emit_join(Lowering& lowering, std::span<const Part> parts, int axis) {
+  const Shape& shape = lowering.output().shape;
+  const std::int32_t unit = product_of(shape, axis + 1, 4) * element_bytes(lowering.output());
+  JoinParams p = {shape[1], product_of(shape, 2, axis), 0, {}, shape[axis] * unit};
+  std::vector<TensorId> inputs;
+  for (const Part& part : parts) {
+    p.pixel_bytes[p.inputs++] = part.length * unit;
+    inputs.push_back(part.tensor);
+  }
+  Task& task = lowering.emit(PLUMB_KERNEL(portable, join), inputs, lowering.node().outputs, p);
+  task.domain = {shape[0], shape[1]};
+  task.row_windows.assign(parts.size(), WindowAxis::identity(shape[1]));
+}
+
+Status lower_concatenation(Lowering& lowering) {
+  PLUMB_TRY_VALUE(axis, checked_axis(lowering.options().axis, joined_rank(lowering)));
+  const std::vector<Part> parts = emit_parts(lowering, axis);
+  const TensorId output = lowering.node().outputs[0];
+  const Shape shape = lowering.output().shape;
+  if (parts.size() == 1) {
+    lowering.alias(output, parts[0].tensor);
+  } else if (!adds_axis(lowering) && shape.rank() == 4 && axis >= 2 &&
+             parts.size() <= JoinParams::kMaxInputs && lowering.target() != Target::reference) {
+    emit_join(lowering, parts, axis);
+  } else {
+    std::int64_t first = 0;
+    for (const Part& part : parts) {
+      Region place = Region::dense(dims_of(shape));
+      place.narrow(axis, first, part.length);
+      emit_copy(lowering, {part.tensor, Region::dense(place.dims())}, {output, place});
+      first += part.length;
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+std::span<const OpDefinition> concatenation_ops() {
+  static constexpr OpDefinition kOps[] = {
+      {Op::concatenation, {1, Arity::kAny}, infer_concatenation, lower_concatenation},
+      {Op::pack, {1, Arity::kAny}, infer_concatenation, lower_concatenation},
+  };
+  return kOps;
+}
+
+}  // namespace plumb

@@ -1,0 +1,57 @@
+// What the operators that only move elements share: checks, and facts about shapes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "ops/framework/operator.h"
+
+namespace plumb {
+
+// Input `position` has the type of every output. As in TFLite, scales may differ: bytes move as is.
+Status check_moved_type(const NodeView& view, std::size_t position = 0);
+
+// The output is int32 or int64.
+Status check_index_output(const NodeView& view);
+
+Status check_rank(const Tensor& tensor, const char* role, int rank);
+
+// An axis in [-rank, rank), counted from the front.
+Result<int> checked_axis(std::int64_t axis, int rank);
+
+// Likewise, for the one value of a constant input.
+Result<int> constant_axis(const NodeView& view, std::size_t position, int rank);
+
+// A constant input that must hold `count` integers, each within 32 bits.
+Result<std::vector<std::int64_t>> counted_integers(const NodeView& view, std::size_t position,
+                                                   const char* name, std::int64_t count);
+
+// Fails if a dimension is negative or needs more than 31 bits, or if there are too many.
+Result<Shape> checked_shape(std::span<const std::int64_t> dims);
+
+Status set_checked_shape(Inference& inference, std::span<const std::int64_t> dims,
+                         std::size_t position = 0);
+
+inline std::vector<std::int64_t> dims_of(const Shape& shape) {
+  return {shape.begin(), shape.end()};
+}
+
+// The product of dimensions [first, last) of a tensor that is within the size limit.
+std::int32_t product_of(const Shape& shape, int first, int last);
+
+inline std::int32_t element_bytes(const Tensor& tensor) {
+  return static_cast<std::int32_t>(size_of(tensor.type));
+}
+
+// A tensor with the type and quantization of `like`, for one node's own use.
+TensorId add_temporary(Lowering& lowering, const Tensor& like, const Shape& shape);
+
+// A constant of one element: what stands for zero in `tensor`.
+TensorId add_zero_of(Lowering& lowering, const Tensor& tensor);
+
+// Fails if a quantized tensor's zero point is outside its type.
+Status check_zero_is_stored(const Tensor& tensor);
+
+}  // namespace plumb

@@ -1,0 +1,112 @@
+// RESHAPE, SQUEEZE and EXPAND_DIMS, which are views of their input, and SHAPE.
+#include <algorithm>
+#include <utility>
+
+#include "ops/framework/families.h"
+#include "ops/movement/movement.h"
+
+namespace plumb {
+namespace {
+
+// A vector in the second input overrides the option, in which old converters wrote a scalar as {0}.
+Result<std::vector<std::int64_t>> requested_dims(const NodeView& view) {
+  if (view.has_input(1) && view.input(1).shape.rank() == 1) {
+    return view.constant_integers(1, "new shape");
+  }
+  const std::vector<std::int32_t>& dims = view.options().dims;
+  if (dims == std::vector<std::int32_t>{0}) return std::vector<std::int64_t>{};
+  return std::vector<std::int64_t>(dims.begin(), dims.end());
+}
+
+std::int64_t product_without_zeros(const Shape& shape) {
+  std::int64_t product = 1;
+  for (const std::int32_t dim : shape) product = capped_product(product, std::max(dim, 1));
+  return product;
+}
+
+Status infer_reshape(Inference& inference) {
+  PLUMB_TRY(check_moved_type(inference));
+  PLUMB_TRY_VALUE(dims, requested_dims(inference));
+  if (std::ranges::count(dims, -1) > 1) return invalid("its new shape has more than one -1");
+  const auto stretched = static_cast<int>(std::ranges::find(dims, -1) - dims.begin());
+  std::ranges::replace(dims, -1, 1);
+  PLUMB_TRY_VALUE(shape, checked_shape(dims));
+
+  const Shape& input = inference.input().shape;
+  Shape filled = shape;
+  if (stretched < shape.rank()) {
+    const bool empties = input.elements() == 0 && shape.elements() != 0;
+    const std::int64_t rest = product_without_zeros(input) / product_without_zeros(shape);
+    filled[stretched] = empties ? 0 : static_cast<std::int32_t>(rest);
+    shape[stretched] = -1;
+  }
+  if (filled.elements() != input.elements()) {
+    return invalid("the ", input.elements(), " elements of its input of shape ", input,
+                   " do not fit the new shape ", shape);
+  }
+  inference.set_output_shape(filled);
+  return {};
+}
+
+Status infer_squeeze(Inference& inference) {
+  PLUMB_TRY(check_moved_type(inference));
+  const Shape& input = inference.input().shape;
+  std::vector<bool> is_named(input.rank(), inference.options().dims.empty());
+  for (const std::int32_t named : inference.options().dims) {
+    PLUMB_TRY_VALUE(axis, checked_axis(named, input.rank()));
+    if (input[axis] != 1) return invalid("axis ", axis, " of its input ", input, " is not 1");
+    is_named[axis] = true;
+  }
+  Shape shape;
+  for (int axis = 0; axis < input.rank(); ++axis) {
+    if (!is_named[axis] || input[axis] != 1) shape.push_back(input[axis]);
+  }
+  inference.set_output_shape(shape);
+  return {};
+}
+
+Status infer_expand_dims(Inference& inference) {
+  PLUMB_TRY(check_moved_type(inference));
+  std::vector<std::int64_t> dims = dims_of(inference.input().shape);
+  PLUMB_TRY_VALUE(axis, constant_axis(inference, 1, inference.input().shape.rank() + 1));
+  dims.insert(dims.begin() + axis, 1);
+  return set_checked_shape(inference, dims);
+}
+
+Status lower_view(Lowering& lowering) {
+  lowering.alias(lowering.node().outputs[0], lowering.node().inputs[0]);
+  return {};
+}
+
+Status infer_shape(Inference& inference) {
+  PLUMB_TRY(check_index_output(inference));
+  inference.set_output_shape({inference.input().shape.rank()});
+  return {};
+}
+
+Status lower_shape(Lowering& lowering) {
+  const Shape shape = lowering.input().shape;
+  Tensor dims = {.type = lowering.output().type, .shape = {shape.rank()}};
+  std::vector<std::byte> bytes(dims.bytes());
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    dims.type == DType::int32 ? store(bytes.data(), axis, shape[axis])
+                              : store<std::int64_t>(bytes.data(), axis, shape[axis]);
+  }
+  dims.data = share(std::move(bytes));
+  lowering.alias(lowering.node().outputs[0], lowering.add_tensor(std::move(dims)));
+  return {};
+}
+
+}  // namespace
+
+std::span<const OpDefinition> reshape_ops() {
+  static constexpr OpDefinition kOps[] = {
+      {Op::expand_dims, {2, 2}, infer_expand_dims, lower_view},
+      {Op::reshape, {1, 2}, infer_reshape, lower_view},
+      {Op::shape, {}, infer_shape, lower_shape},
+      {Op::squeeze, {}, infer_squeeze, lower_view},
+  };
+  return kOps;
+}
+
+}  // namespace plumb

@@ -1,0 +1,29 @@
+// Defines an operator whose output is one strided region of its first input.
+#pragma once
+
+#include "ops/movement/movement.h"
+#include "ops/movement/region.h"
+
+namespace plumb {
+
+struct Selection {
+  Region region;
+  std::vector<std::int64_t> dims;  // Of the output, which has as many elements.
+};
+
+template <Result<Selection> (*kSelect)(const NodeView&)>
+constexpr OpDefinition selection_op(Op op, std::size_t inputs) {
+  const auto infer = [](Inference& inference) -> Status {
+    PLUMB_TRY(check_moved_type(inference));
+    PLUMB_TRY_VALUE(selection, kSelect(inference));
+    return set_checked_shape(inference, selection.dims);
+  };
+  const auto lower = [](Lowering& lowering) -> Status {
+    PLUMB_TRY_VALUE(selection, kSelect(lowering));
+    emit_selection(lowering, 0, selection.region, lowering.node().outputs[0]);
+    return {};
+  };
+  return {op, {inputs, inputs}, infer, lower};
+}
+
+}  // namespace plumb

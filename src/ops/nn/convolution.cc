@@ -1,0 +1,207 @@
+// CONV_2D, DEPTHWISE_CONV_2D and FULLY_CONNECTED.
+#include "ops/nn/convolution.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "conv/conv_plan.h"
+#include "conv/deferred_pack.h"
+#include "ops/framework/families.h"
+#include "ops/nn/dynamic_range.h"
+
+namespace plumb {
+namespace {
+
+TensorSpec spec_of(const Tensor& tensor) {
+  return {tensor.shape, tensor.type, {tensor.quant.scale(), tensor.quant.zero_point()}};
+}
+
+// These kernels of TFLite take int8 weights to be symmetric, whatever the file says.
+bool ignores_zero_points(Op op, const Tensor& filter) {
+  return filter.type == DType::int8 &&
+         (op == Op::depthwise_conv_2d || (op == Op::fully_connected && filter.quant.per_channel()));
+}
+
+Status describe_dense(const NodeView& view, ConvLayer& layer) {
+  ConvSpec& spec = layer.bare_spec;
+  const Shape filter = spec.filter.shape;
+  const std::int64_t elements = spec.input.shape.elements();
+  if (filter.rank() != 2 || filter[1] < 1 || elements % filter[1] != 0) {
+    return invalid("an input of shape ", spec.input.shape, " does not fit weights of shape ",
+                   filter);
+  }
+  spec.input.shape = {1, 1, static_cast<std::int32_t>(elements / filter[1]), filter[1]};
+  spec.filter.shape = {filter[0], 1, 1, filter[1]};
+
+  // With one scale, TFLite's dense layer rounds the product of scales to float32 for every type.
+  const float product = spec.input.quant.scale * spec.filter.quant.scale;
+  if (is_quantized(spec.input.type) && !view.input(1).quant.per_channel() &&
+      is_valid_scale(product) && is_valid_scale(spec.output.quant.scale)) {
+    const Multiplier ratio = to_multiplier(static_cast<double>(product) / spec.output.quant.scale);
+    layer.multipliers = {ratio.mantissa};
+    layer.shifts = {ratio.shift};
+  }
+  return {};
+}
+
+Status check_weights(const NodeView& view, const ConvLayer& layer, std::int32_t channels) {
+  const TensorQuantization& quant = layer.filter.quant;
+  const std::int32_t channel_axis = layer.kind == ConvKind::depthwise ? 3 : 0;
+  if (quant.per_channel() && (quant.axis != channel_axis || std::ssize(quant.scales) != channels)) {
+    return invalid("its filter has ", quant.scales.size(), " scales along axis ", quant.axis,
+                   ", but ", channels, " output channels along axis ", channel_axis);
+  }
+  if (is_dynamic_range(layer)) {
+    if (!layer.filter.is_constant()) return unsupported("its dynamic-range filter is not constant");
+    if (quant.scales.empty()) return invalid("its ", layer.filter.type, " filter has no scale");
+    if (layer.bias.type != DType::float32) return unsupported("its bias is ", layer.bias.type);
+  }
+  if (view.input().quant.per_channel() || view.output().quant.per_channel()) {
+    return unsupported("its input or output is quantized per channel");
+  }
+  if (view.has_input(2) && layer.bias.shape.elements() != channels) {
+    return invalid("its bias has ", layer.bias.shape.elements(), " values for ", channels,
+                   " output channels");
+  }
+  return {};
+}
+
+Result<Shape> dense_output_shape(const NodeView& view, const ConvProblem& problem) {
+  if (!view.options().keep_dims) return Shape{problem.x.output, problem.output_channels()};
+  Shape shape = view.input().shape;
+  if (shape.rank() == 0 || shape[shape.rank() - 1] != problem.group_inputs) {
+    return invalid("it keeps dimensions, so its input of shape ", shape, " must end in ",
+                   problem.group_inputs);
+  }
+  shape[shape.rank() - 1] = problem.output_channels();
+  return shape;
+}
+
+Status infer_convolution(Inference& inference) {
+  PLUMB_TRY_VALUE(layer, describe_conv(inference));
+  PLUMB_TRY_VALUE(problem, make_problem(layer.kind, layer.spec()));
+  PLUMB_TRY(check_weights(inference, layer, problem.output_channels()));
+  PLUMB_TRY_VALUE(shape, inference.node().op == Op::fully_connected
+                             ? dense_output_shape(inference, problem)
+                             : Result<Shape>(output_shape(problem)));
+  inference.set_output_shape(shape);
+  return {};
+}
+
+// The arrays that follow a DeferredPackParams.
+std::vector<std::int32_t> quantization_arrays(const ConvProblem& problem, const ConvSpec& spec) {
+  const std::int32_t channels = is_quantized(problem.type) ? problem.output_channels() : 0;
+  const ConvWeights weights(problem, spec, nullptr, nullptr);
+  std::vector<std::int32_t> arrays(std::size_t{3} * channels);
+  for (std::ptrdiff_t channel = 0; channel < channels; ++channel) {
+    const auto [mantissa, shift] = weights.multiplier(channel);
+    arrays[channel] = mantissa;
+    arrays[channel + channels] = shift;
+    arrays[channel + channels + channels] = weights.zero_point(channel);
+  }
+  return arrays;
+}
+
+// Emits the task that packs on every run, and returns its result.
+TensorId emit_deferred_pack(Lowering& lowering, const ConvPlan& plan, const ConvLayer& layer,
+                            const ConvOperands& operands) {
+  std::vector<TensorId> inputs = {operands.filter};
+  if (operands.bias != kAbsent) inputs.push_back(operands.bias);
+  const TensorId packed = lowering.add_tensor(
+      {.type = DType::uint8, .shape = {static_cast<std::int32_t>(plan.packed_bytes())}});
+
+  const std::vector<std::int32_t> arrays = quantization_arrays(plan.problem, layer.spec());
+  const conv::DeferredPackParams params = {plan.problem,
+                                           static_cast<std::int32_t>(arrays.size() / 3),
+                                           lowering.target(), operands.bias != kAbsent};
+  lowering.emit(PLUMB_KERNEL(conv, deferred_pack), std::move(inputs), {packed}, params,
+                std::as_bytes(std::span(arrays)));
+  return packed;
+}
+
+Status lower_convolution(Lowering& lowering) {
+  PLUMB_TRY_VALUE(layer, describe_conv(lowering));
+  const Node& node = lowering.node();
+  return emit_conv(lowering, std::move(layer),
+                   {node.input(0), node.input(1), node.input(2), node.outputs[0]});
+}
+
+}  // namespace
+
+ConvSpec ConvLayer::spec() const {
+  ConvSpec spec = bare_spec;
+  if (filter.quant.per_channel()) {
+    spec.filter.quant = per_channel(filter.quant.scales, filter.quant.zero_points);
+  }
+  spec.requantization = {multipliers, shifts};
+  return spec;
+}
+
+Result<ConvLayer> describe_conv(const NodeView& view) {
+  const Op op = view.node().op;
+  ConvLayer layer = {op == Op::depthwise_conv_2d ? ConvKind::depthwise : ConvKind::regular};
+  ConvSpec& spec = layer.bare_spec;
+  layer.filter = view.input(1);
+  if (ignores_zero_points(op, layer.filter)) std::ranges::fill(layer.filter.quant.zero_points, 0);
+  spec.input = spec_of(view.input());
+  spec.filter = spec_of(layer.filter);
+  spec.output = spec_of(view.output());
+  spec.output.shape = {};
+  spec.activation = view.options().activation;
+  if (is_dynamic_range(layer)) spec.filter.type = DType::float32;
+  if (view.has_input(2)) {
+    layer.bias = view.input(2);
+    spec.bias_type = layer.bias.type;
+  }
+  if (op == Op::fully_connected) {
+    PLUMB_TRY(describe_dense(view, layer));
+  } else {
+    spec.stride = view.options().stride;
+    spec.dilation = view.options().dilation;
+    spec.padding = view.options().padding;
+  }
+  return layer;
+}
+
+Task& emit_conv_call(Lowering& lowering, const ConvPlan& plan, std::vector<TensorId> inputs,
+                     TensorId output) {
+  Task& task = lowering.emit(plan.kernel->entry, std::move(inputs), {output});
+  task.scratch_bytes = plan.needs.scratch_bytes;
+  task.domain = plan.needs.domain;
+  task.multiply_adds = output_shape(plan.problem).elements() * plan.problem.terms();
+  return task;
+}
+
+Status emit_conv(Lowering& lowering, ConvLayer layer, const ConvOperands& operands) {
+  PLUMB_TRY_VALUE(problem, make_problem(layer.kind, layer.spec()));
+  if (is_dynamic_range(layer)) return emit_dynamic_range(lowering, layer, problem, operands);
+  problem.prefers_memory = lowering.prefer() == Preference::memory;
+  PLUMB_TRY_VALUE(plan, plan_conv(problem, lowering.target()));
+  const bool constant =
+      layer.filter.is_constant() && (operands.bias == kAbsent || layer.bias.is_constant());
+  const TensorId deferred =
+      constant ? kAbsent : emit_deferred_pack(lowering, plan, layer, operands);
+
+  Task& task = emit_conv_call(lowering, plan, {operands.input}, operands.output);
+  if (lowering.node().op != Op::fully_connected) task.row_windows = {problem.y};
+  task.params_tensor = deferred;
+  if (!constant) return {};
+
+  task.params_bytes = plan.packed_bytes();
+  task.write_params = [plan, layer = std::move(layer)](std::byte* packed) {
+    pack_conv(plan, layer.spec(), layer.filter.data.bytes.data(), layer.bias.data.bytes.data(),
+              packed);
+  };
+  return {};
+}
+
+std::span<const OpDefinition> convolution_ops() {
+  static constexpr OpDefinition kOps[] = {
+      {Op::conv_2d, {2, 3}, infer_convolution, lower_convolution},
+      {Op::depthwise_conv_2d, {2, 3}, infer_convolution, lower_convolution},
+      {Op::fully_connected, {2, 3}, infer_convolution, lower_convolution},
+  };
+  return kOps;
+}
+
+}  // namespace plumb

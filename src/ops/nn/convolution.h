@@ -1,0 +1,41 @@
+// Lowers convolutions through the convolution library, for any operator that is made of them.
+#pragma once
+
+#include <vector>
+
+#include "conv/conv_plan.h"
+#include "ops/framework/operator.h"
+
+namespace plumb {
+
+// A spec, and the tensors and arrays that it speaks of.
+struct ConvLayer {
+  ConvKind kind = ConvKind::regular;
+  ConvSpec bare_spec = {};  // With empty spans.
+  Tensor filter = {};
+  Tensor bias = {};
+  std::vector<std::int32_t> multipliers = {};
+  std::vector<std::int32_t> shifts = {};
+
+  // Its spans point into this object.
+  [[nodiscard]] ConvSpec spec() const;
+};
+
+// Describes a CONV_2D, DEPTHWISE_CONV_2D or FULLY_CONNECTED node, the last as a pointwise layer.
+// A dynamic-range filter is described as float32, and `filter` still holds the integers.
+Result<ConvLayer> describe_conv(const NodeView& view);
+
+struct ConvOperands {
+  TensorId input = kAbsent;
+  TensorId filter = kAbsent;  // Read only if the filter or the bias is not constant.
+  TensorId bias = kAbsent;
+  TensorId output = kAbsent;
+};
+
+// Emits the call of a plan's kernel. Its parameters are left to the caller.
+Task& emit_conv_call(Lowering& lowering, const ConvPlan& plan, std::vector<TensorId> inputs,
+                     TensorId output);
+
+Status emit_conv(Lowering& lowering, ConvLayer layer, const ConvOperands& operands);
+
+}  // namespace plumb

@@ -1,0 +1,137 @@
+#include "ops/nn/dynamic_range.h"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "conv/conv_plan.h"
+#include "kernels/reference/dynamic_range.h"
+#include "kernels/simd/dynamic_range.h"
+#include "kernels/x86/conv_kernels.h"
+#include "ops/framework/arithmetic.h"
+
+namespace plumb {
+namespace {
+
+// Each of TFLite's kernels has its own way of rounding.
+DynamicRangeParams rounding_rules(const NodeView& view, const ConvLayer& layer,
+                                  const ConvProblem& problem) {
+  const Op op = view.node().op;
+  if (op == Op::fully_connected) return {.symmetric = !view.options().asymmetric_quantize_inputs};
+  const std::vector<float>& scales = layer.filter.quant.scales;
+  const bool one_scale = std::ranges::adjacent_find(scales, std::not_equal_to()) == scales.end();
+  const bool symmetric = op == Op::conv_2d && one_scale && problem.groups == 1;
+  return {.symmetric = symmetric, .filter_scale_first = !symmetric && op != Op::depthwise_conv_2d};
+}
+
+// The same layer on integers that are held in floats, with no bias and no activation.
+ConvLayer summing_layer(const ConvLayer& layer) {
+  ConvLayer sums = {layer.kind, layer.bare_spec, {.shape = layer.filter.shape}};
+  sums.bare_spec.activation = Activation::none();
+  std::vector<std::byte> weights(sums.filter.bytes());
+  for (std::int64_t i = 0; i < std::ssize(layer.filter.data.bytes); ++i) {
+    // Old converters labelled these symmetric int8 weights uint8.
+    store<float>(weights.data(), i, load<std::int8_t>(layer.filter.data.bytes.data(), i));
+  }
+  sums.filter.data = share(std::move(weights));
+  return sums;
+}
+
+// Likewise on bytes, for `kernel`. Each of `images` has a zero point of its own, which the kernel
+// multiplies by the filters' totals: what packing for a zero point of -1 makes the bias.
+Status emit_byte_sums(Lowering& lowering, const ConvKernel& kernel, const ConvLayer& layer,
+                      std::int32_t images, std::vector<TensorId> inputs, TensorId sums) {
+  static constexpr std::int32_t kUnusedRatio[] = {1};
+  ConvSpec spec = layer.bare_spec;
+  const Shape& shape = spec.input.shape;
+  const bool is_dense = lowering.node().op == Op::fully_connected;
+  spec.input = {is_dense ? Shape{images, 1, 1, shape[3]} : shape, DType::uint8};
+  spec.filter = {spec.filter.shape, DType::int8};
+  spec.output = {.type = DType::uint8};
+  spec.activation = Activation::none();
+  spec.bias_type = {};
+  spec.requantization = {kUnusedRatio, kUnusedRatio};
+  PLUMB_TRY_VALUE(problem, make_problem(layer.kind, spec));
+  problem.input_zero_point = -1;
+  problem.output = ByteStrides::nhwc(problem.y.output, problem.x.output, problem.output_channels(),
+                                     sizeof(float));
+  problem.prefers_memory = lowering.prefer() == Preference::memory;
+  PLUMB_TRY_VALUE(plan, plan_conv(problem, kernel));
+
+  Task& task = emit_conv_call(lowering, plan, std::move(inputs), sums);
+  task.params_bytes = plan.packed_bytes();
+  task.write_params = [plan, spec, filter = layer.filter.data](std::byte* packed) {
+    pack_conv(plan, spec, filter.bytes.data(), nullptr, packed);
+  };
+  return {};
+}
+
+TensorId bias_operand(Lowering& lowering, const ConvLayer& layer, std::int32_t channels,
+                      TensorId given) {
+  if (given != kAbsent) return given;
+  Tensor bias = {.shape = {channels}, .data = layer.bias.data};
+  if (bias.data.bytes.empty()) bias.data = share(std::vector<std::byte>(bias.bytes()));
+  return lowering.add_tensor(std::move(bias));
+}
+
+void cover_pixels(Task& task, std::int32_t images, const DynamicRangeParams& p) {
+  task.domain = {
+      .images = images, .rows = p.pixels, .granule = divide_up(kElementGranule, p.channels)};
+  task.elementwise = true;
+}
+
+}  // namespace
+
+bool is_dynamic_range(const ConvLayer& layer) {
+  return layer.bare_spec.input.type == DType::float32 && is_8bit(layer.filter.type);
+}
+
+Status emit_dynamic_range(Lowering& lowering, const ConvLayer& layer, const ConvProblem& problem,
+                          const ConvOperands& operands) {
+  const Target target = lowering.target();
+  // A dense layer quantizes each row on its own.
+  const std::int32_t images =
+      lowering.node().op == Op::fully_connected ? problem.x.input : problem.images;
+  const Shape input_shape = layer.bare_spec.input.shape;
+  const Shape sums_shape = output_shape(problem);
+  if (capped_product(images, sizeof(DynamicRange)) > kMaxBytes ||
+      capped_product(layer.filter.bytes(), sizeof(float)) > kMaxBytes) {
+    return unsupported("its ranges or its widened filter would exceed ", kMaxBytes, " bytes");
+  }
+  const TensorId ranges =
+      lowering.add_tensor({.type = DType::uint8, .shape = {images, sizeof(DynamicRange)}});
+  const ConvKernel* const byte_kernel =
+      problem.groups == 1 ? x86::dynamic_range_kernel(target) : nullptr;
+  const TensorId steps = lowering.add_tensor(
+      {.type = byte_kernel != nullptr ? DType::uint8 : DType::float32, .shape = input_shape});
+  const TensorId sums = lowering.add_tensor({.shape = sums_shape});
+
+  DynamicRangeParams p = rounding_rules(lowering, layer, problem);
+  const auto describe = [&](const Shape& shape) {
+    p.channels = shape[3];
+    p.pixels = static_cast<std::int32_t>(shape.elements() / images / p.channels);
+  };
+  describe(input_shape);
+  lowering.emit(PLUMB_SIMD_OR_REFERENCE(target, measure_range), {operands.input}, {ranges}, p)
+      .domain = {images};
+  const Kernel quantizer = byte_kernel != nullptr
+                               ? PLUMB_SIMD_KERNEL(target, quantize_to_bytes, Kernel{})
+                               : PLUMB_SIMD_OR_REFERENCE(target, quantize_to_range);
+  cover_pixels(lowering.emit(quantizer, {operands.input, ranges}, {steps}, p), images, p);
+  PLUMB_TRY(byte_kernel != nullptr
+                ? emit_byte_sums(lowering, *byte_kernel, layer, images, {steps, ranges}, sums)
+                : emit_conv(lowering, summing_layer(layer), {.input = steps, .output = sums}));
+
+  describe(sums_shape);
+  p.bounds = fused_real_bounds(lowering);
+  std::vector<float> scales = layer.filter.quant.scales;
+  scales.resize(p.channels, layer.filter.quant.scale());
+  const TensorId bias = bias_operand(lowering, layer, p.channels, operands.bias);
+  cover_pixels(
+      lowering.emit(PLUMB_SIMD_OR_REFERENCE(target, scale_from_range), {sums, ranges, bias},
+                    {operands.output}, p, std::as_bytes(std::span(scales))),
+      images, p);
+  return {};
+}
+
+}  // namespace plumb

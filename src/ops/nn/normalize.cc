@@ -1,0 +1,149 @@
+// SOFTMAX, L2_NORMALIZATION and INSTANCE_NORM.
+#include "kernels/reference/normalize.h"
+
+#include <cmath>
+
+#include "kernels/reference/softmax.h"
+#include "ops/elementwise/function_tables.h"
+#include "ops/elementwise/unary.h"
+#include "ops/framework/families.h"
+
+namespace plumb {
+namespace {
+
+// For an output whose quantization the arithmetic fixes.
+Status check_fixed_output(const NodeView& view, std::int32_t steps_in_one,
+                          std::int32_t zero_point) {
+  PLUMB_TRY_VALUE(output, affine_of(view.output(), "output"));
+  if (output.zero_point == zero_point &&
+      std::abs(output.scale * static_cast<float>(steps_in_one) - 1) <= 1e-3F) {
+    return {};
+  }
+  return invalid("its ", view.output().type, " output must have a scale of 1/", steps_in_one,
+                 " and a zero point of ", zero_point);
+}
+
+Kernel softmax_8bit_kernel(const NodeView& view, Target target) {
+  const Shape& shape = view.input().shape;
+  const std::int32_t depth = shape[shape.rank() - 1];
+  const bool suits_vectors =
+      view.output().type == view.input().type && depth <= kMostVectorSoftmaxDepth;
+  return suits_vectors ? PLUMB_SIMD_OR_REFERENCE(target, softmax_8bit)
+                       : PLUMB_KERNEL(reference, softmax_8bit);
+}
+
+Recipe softmax_8bit_recipe(Kernel kernel, double exponent_per_step) {
+  constexpr std::int32_t kFractionBits = 26;  // Exponents are Q5.26, and those below -31 vanish.
+  const Multiplier to_exponent =
+      to_multiplier(std::min(std::ldexp(exponent_per_step, kFractionBits), 0x1p31 - 1));
+  const std::int32_t radius = (31 << kFractionBits) >> std::max(to_exponent.shift, 0);
+  const Softmax8Constants constants = {std::min(radius + 1, 255)};
+  Recipe recipe = make_recipe(kernel, constants);
+  for (std::int32_t steps = 0; steps <= constants.last; ++steps) {
+    recipe.append(steps > radius ? 0 : fixed_point_exp(rescale(-steps, to_exponent)));
+  }
+  return recipe;
+}
+
+Result<Recipe> softmax_int16_recipe(float exponent_per_step) {
+  constexpr double kSteps = 65535;
+  PLUMB_TRY_VALUE(to_table_units, checked_multiplier(exponent_per_step / (10 / kSteps)));
+  Recipe recipe = make_recipe(PLUMB_KERNEL(reference, softmax_int16), to_table_units);
+  recipe.append(
+      sampled_int16_table(10 / kSteps, 32767, 2 / kSteps, [](double x) { return std::exp(x); }));
+  recipe.append(
+      sampled_int16_table(1 / kSteps, -32768, 2 / kSteps, [](double x) { return 1 / (1 + x); }));
+  return recipe;
+}
+
+Result<Recipe> choose_softmax(const NodeView& view, Target target) {
+  using enum DType;
+  const DType type = view.input().type;
+  const bool widens = is_8bit(type) && view.output().type == int16;
+  if (!widens) PLUMB_TRY(check_same_type(view, {float32, int8, uint8, int16}));
+  const float beta = view.options().beta;
+  if (!std::isfinite(beta)) return invalid("its beta is not a finite number");
+  if (type == float32) return make_recipe(PLUMB_SIMD_OR_REFERENCE(target, softmax_float), beta);
+
+  if (beta < 0) return unsupported("its beta is negative");
+  PLUMB_TRY_VALUE(input, affine_of(view.input(), "input"));
+  if (type == int16) {
+    PLUMB_TRY(check_fixed_output(view, 32768, 0));
+    return softmax_int16_recipe(input.scale * beta);
+  }
+  // TFLite fills any other output's range too, whatever quantization it declares.
+  if (view.output().type == int8) PLUMB_TRY(check_fixed_output(view, 256, -128));
+  return softmax_8bit_recipe(softmax_8bit_kernel(view, target),
+                             static_cast<double>(beta) * input.scale);
+}
+
+Result<Recipe> choose_l2_normalization(const NodeView& view, Target /*target*/) {
+  PLUMB_TRY(check_same_type(view, {DType::float32, DType::int8, DType::uint8}));
+  if (view.options().activation != Activation::none()) {
+    return unsupported("it has a fused activation");
+  }
+  const DType type = view.input().type;
+  if (type == DType::float32) return Recipe{PLUMB_KERNEL(reference, l2_normalize_float)};
+  PLUMB_TRY_VALUE(input, affine_of(view.input(), "input"));
+  PLUMB_TRY(check_fixed_output(view, 128, type == DType::uint8 ? 128 : 0));
+  return make_recipe(PLUMB_KERNEL(reference, l2_normalize_8bit), input.zero_point);
+}
+
+// Circle's rank-4 input is NHWC, but one of rank 3 has its channels first.
+std::int32_t instance_channels(const Shape& shape) { return shape[shape.rank() == 4 ? 3 : 1]; }
+
+Status infer_instance_norm(Inference& inference) {
+  PLUMB_TRY(check_same_type(inference, {DType::float32}));
+  const Shape& shape = inference.input().shape;
+  if (shape.rank() != 3 && shape.rank() != 4) {
+    return unsupported("its input has rank ", shape.rank(), ", not 3 or 4");
+  }
+  for (const std::size_t position : {1, 2}) {
+    const Tensor& tensor = inference.input(position);
+    const char* name = position == 1 ? "gamma" : "beta";
+    if (tensor.type != DType::float32) return unsupported("its ", name, " is ", tensor.type);
+    const std::int64_t count = tensor.shape.elements();
+    if (count != 1 && count != instance_channels(shape)) {
+      return invalid("its ", name, " has ", count, " values for ", instance_channels(shape),
+                     " channels");
+    }
+  }
+  if (!(inference.options().epsilon >= 0)) return invalid("its epsilon is negative or NaN");
+  inference.set_output_shape(shape);
+  return {};
+}
+
+Status lower_instance_norm(Lowering& lowering) {
+  const Shape& shape = lowering.input().shape;
+  const bool channels_last = shape.rank() == 4;
+  const std::int32_t channels = instance_channels(shape);
+  const std::int32_t positions = channels_last ? shape[1] * shape[2] : shape[2];
+  const reference::InstanceNormParams params = {
+      .channels = channels,
+      .positions = positions,
+      .channel_stride = channels_last ? 1 : positions,
+      .position_stride = channels_last ? channels : 1,
+      .gamma_stride = lowering.input(1).shape.elements() == 1 ? 0 : 1,
+      .beta_stride = lowering.input(2).shape.elements() == 1 ? 0 : 1,
+      .epsilon = lowering.options().epsilon,
+      .bounds = fused_real_bounds(lowering)};
+  const Node& node = lowering.node();
+  Task& task =
+      lowering.emit(PLUMB_KERNEL(reference, instance_norm), node.inputs, node.outputs, params);
+  task.domain =
+      split_outermost({.images = shape[0], .blocks = channels}, kCacheLine / sizeof(float));
+  return {};
+}
+
+}  // namespace
+
+std::span<const OpDefinition> normalize_ops() {
+  static constexpr OpDefinition kOps[] = {
+      {Op::instance_norm, {3, 3}, infer_instance_norm, lower_instance_norm},
+      unary_op<choose_l2_normalization, Reach::last_axis>(Op::l2_normalization),
+      unary_op<choose_softmax, Reach::last_axis>(Op::softmax),
+  };
+  return kOps;
+}
+
+}  // namespace plumb

@@ -1,0 +1,64 @@
+// ARG_MAX and ARG_MIN.
+#include "kernels/reference/arg.h"
+
+#include "ops/framework/arithmetic.h"
+#include "ops/framework/families.h"
+#include "ops/movement/movement.h"
+
+namespace plumb {
+namespace {
+
+Status infer_arg(Inference& inference) {
+  const Tensor& input = inference.input();
+  if (input.type == DType::float16) return unsupported("it does not take ", input.type);
+  PLUMB_TRY(check_index_output(inference));
+  PLUMB_TRY_VALUE(axis, constant_axis(inference, 1, input.shape.rank()));
+  if (input.shape[axis] == 0) return invalid("axis ", axis, " of its input is empty");
+  std::vector<std::int64_t> dims = dims_of(input.shape);
+  dims.erase(dims.begin() + axis);
+  return set_checked_shape(inference, dims);
+}
+
+Kernel arg_kernel(const ArgParams& p, Target target) {
+  const bool suits_vectors = p.inner == 1 && p.length >= kLeastVectorArgLength &&
+                             p.length <= kMostVectorArgLength &&
+                             (p.type == DType::float32 || is_quantized(p.type));
+  return PLUMB_SIMD_OR_REFERENCE(suits_vectors ? target : Target::reference, arg_extreme);
+}
+
+Status lower_arg(Lowering& lowering) {
+  const Shape shape = lowering.input().shape;
+  PLUMB_TRY_VALUE(axis, constant_axis(lowering, 1, shape.rank()));
+  const Node& node = lowering.node();
+  const bool of_channels = shape.rank() == 4 && axis == 3;
+  const ArgParams p = {of_channels ? shape[1] : 1,
+                       product_of(shape, of_channels ? 2 : 0, axis),
+                       shape[axis],
+                       product_of(shape, axis + 1, shape.rank()),
+                       lowering.input().type,
+                       lowering.output().type,
+                       node.op == Op::arg_min};
+  // Only an NHWC result can stream.
+  TensorId output = node.outputs[0];
+  if (of_channels) {
+    output = add_temporary(lowering, lowering.output(), {shape[0], shape[1], shape[2], 1});
+    lowering.alias(node.outputs[0], output);
+  }
+  Task& task = lowering.emit(arg_kernel(p, lowering.target()), {node.inputs[0]}, {output}, p);
+  task.domain =
+      split_domain({of_channels ? shape[0] : 1, p.rows, p.columns}, Domain::Axis::rows, kCacheLine);
+  if (of_channels) task.row_windows = {WindowAxis::identity(p.rows)};
+  return {};
+}
+
+}  // namespace
+
+std::span<const OpDefinition> arg_ops() {
+  static constexpr OpDefinition kOps[] = {
+      {Op::arg_max, {2, 2}, infer_arg, lower_arg},
+      {Op::arg_min, {2, 2}, infer_arg, lower_arg},
+  };
+  return kOps;
+}
+
+}  // namespace plumb

@@ -1,0 +1,48 @@
+// From tasks grouped into steps to an address for everything.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "plan/schedule/row_schedule.h"
+#include "plan/workload.h"
+#include "program/program.h"
+
+namespace plumb::planner {
+
+// The tasks of one step, and how they are to run.
+struct Segment {
+  Range tasks = {};
+  Grain grain = {};  // For a chain.
+  // For a chain of one part: a tensor whose consumed rows the last task's output may take.
+  TensorId overwritten = kAbsent;
+  std::int32_t parts = 1;
+
+  [[nodiscard]] bool is_chain() const { return tasks.size() > 1 || overwritten != kAbsent; }
+};
+
+struct ArenaPlan {
+  std::vector<Step> steps = {};
+  std::vector<std::int64_t> offsets = {};          // By TensorId.
+  std::vector<std::int32_t> ring_rows = {};        // By TensorId.
+  std::vector<std::int64_t> scratch_offsets = {};  // By step.
+  std::vector<std::int64_t> step_bytes = {};       // By step: what it needs, however placed.
+  std::vector<std::int64_t> step_tops = {};        // By step: where its highest block ends.
+  std::int64_t arena_bytes = 0;
+  bool is_crowded = false;  // As in Placement.
+};
+
+// An input whose very place a task's output can take if the task is in no chain, or kAbsent.
+TensorId in_place_input(const Workload& work, std::int32_t time);
+
+// The scratch that consecutive tasks share.
+std::int64_t scratch_bytes_of(const Workload& work, Range tasks);
+
+// From one part's private bytes to the next one's. Parts share no cache line.
+std::int64_t part_stride_for(std::int64_t bytes);
+
+// The segments cover the tasks, in order.
+ArenaPlan lay_out(const Workload& work, std::span<const Segment> segments, std::int64_t alignment);
+
+}  // namespace plumb::planner

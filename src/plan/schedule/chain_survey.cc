@@ -1,0 +1,118 @@
+#include "plan/schedule/chain_survey.h"
+
+#include <algorithm>
+
+namespace plumb::planner {
+namespace {
+
+// Bounds the depth of the row scheduler's recursion.
+constexpr std::int32_t kLongestRun = 256;
+
+// Whether a task names the same bytes among its inputs before `position`.
+bool is_repeated_input(const Workload& work, const Task& task, std::size_t position) {
+  return std::any_of(task.inputs.begin(),
+                     task.inputs.begin() + static_cast<std::ptrdiff_t>(position),
+                     [&](TensorId id) { return work.same_bytes(id, task.inputs[position]); });
+}
+
+}  // namespace
+
+ChainSurvey::ChainSurvey(const Workload& work, const Grain& grain, const TargetTraits& traits)
+    : work_(work),
+      grain_(grain),
+      alignment_(traits.alignment),
+      live_before_(live_bytes_before(work, alignment_)),
+      run_end_(work.tasks.size()),
+      rows_per_call_(work.tasks.size()),
+      ring_bytes_(work.values.size()),
+      last_whole_access_(work.values.size(), Value::kNever) {
+  for (std::int32_t time = 0; time < work.size(); ++time) {
+    const Task& task = work.tasks[time];
+    for (std::size_t k = 0; k < task.inputs.size(); ++k) {
+      if (!work.row_window(task, k)) last_whole_access_[work.storage[task.inputs[k]]] = time;
+    }
+    if (task.params_tensor != kAbsent) last_whole_access_[work.storage[task.params_tensor]] = time;
+    for (const TensorId id : task.outputs) last_whole_access_[work.storage[id]] = time;
+  }
+  for (Range run = {0, 1}; run.begin < work.size(); run = {run.end, run.end + 1}) {
+    if (!traits.has_chains || !can_stream(work, run.begin)) continue;
+    while (run.end < work.size() && run.size() < kLongestRun &&
+           earliest_chain_start(work, run.end) <= run.begin) {
+      ++run.end;
+    }
+    survey_run(run);
+  }
+}
+
+// A ring is about as long in any chain that holds it as in the whole run, so one schedule serves.
+void ChainSurvey::survey_run(Range run) {
+  const RowPlan plan = RowScheduler(work_, run, grain_).plan(1);
+  for (std::int32_t time = run.begin; time < run.end; ++time) {
+    const Task& task = work_.tasks[time];
+    run_end_[time] = run.end;
+    rows_per_call_[time] = grain_.rows_for(work_, task);
+    ring_bytes_[work_.storage[task.outputs[0]]] =
+        aligned(plan.ring_rows[time - run.begin] * output_row_bytes(work_, task));
+  }
+}
+
+Candidate ChainSurvey::single(std::int32_t time) const {
+  Candidate step = {{time, time + 1}, live_before_[time]};
+  step.scratch_bytes = aligned(scratch_bytes_of(work_, step.tasks));
+  if (in_place_input(work_, time) != kAbsent) return step;
+  for (const TensorId id : work_.tasks[time].outputs) {
+    if (work_.value(id).first_write == time) step.whole_bytes += aligned(work_.value(id).bytes);
+  }
+  return step;
+}
+
+void ChainSurvey::extend(Candidate& chain) const {
+  const std::int32_t time = chain.tasks.end++;
+  const Task& task = work_.tasks[time];
+  chain.scratch_bytes =
+      std::max(chain.scratch_bytes, aligned(scratch_bytes_of(work_, {time, time + 1})));
+  chain.calls += divide_up(task.domain.rows, rows_per_call_[time]);
+  const Value& output = work_.value(task.outputs[0]);
+  if (output.first_write == time) chain.whole_bytes += aligned(output.bytes);
+  if (output.first_write == time || output.first_write < chain.tasks.begin) ++chain.results;
+
+  for (std::size_t k = 0; k < task.inputs.size(); ++k) {
+    const TensorId id = work_.storage[task.inputs[k]];
+    const Value& input = work_.values[id];
+    if (input.last_use != time || is_repeated_input(work_, task, k)) continue;
+    if (is_private(input, chain.tasks)) {
+      chain.whole_bytes -= aligned(input.bytes);
+      chain.ring_bytes += ring_bytes_[id];
+      --chain.results;
+    } else if (last_whole_access_[id] < chain.tasks.begin &&
+               input.bytes >
+                   (chain.overwritable == kAbsent ? 0 : work_.values[chain.overwritable].bytes)) {
+      chain.overwritable = id;
+    }
+  }
+  chain.overlap_saving = overlap_saving(chain);
+  // Bands share no row, so nothing that one makes may be needed by another.
+  chain.most_bands = chain.results == 1 && !is_private(output, chain.tasks) ? task.domain.rows : 1;
+}
+
+std::int64_t ChainSurvey::overlap_saving(const Candidate& chain) const {
+  const std::int32_t last = chain.tasks.end - 1;
+  const Task& task = work_.tasks[last];
+  const Value& output = work_.value(task.outputs[0]);
+  if (chain.overwritable == kAbsent || output.first_write < chain.tasks.begin ||
+      is_private(output, chain.tasks)) {
+    return 0;
+  }
+  // If only earlier stages read the input, they are rows ahead before the last one writes.
+  std::int64_t margin_rows = 0;
+  for (std::size_t k = 0; k < task.inputs.size(); ++k) {
+    if (!work_.same_bytes(task.inputs[k], chain.overwritable)) continue;
+    const WindowAxis& window = *task.row_windows[k];
+    margin_rows = rows_per_call_[last] + (window.extent() - 1) / 2 / window.stride;
+  }
+  const std::int64_t shared = std::min(work_.values[chain.overwritable].bytes, output.bytes);
+  const std::int64_t margin = margin_rows * shared / task.domain.images / task.domain.rows;
+  return std::max<std::int64_t>(aligned(shared) - aligned(margin), 0);
+}
+
+}  // namespace plumb::planner

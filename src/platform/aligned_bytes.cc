@@ -1,0 +1,28 @@
+#include "platform/aligned_bytes.h"
+
+#include <sys/mman.h>
+
+namespace plumb {
+namespace {
+
+constexpr std::size_t kHugePage = 2 << 20;
+
+}  // namespace
+
+Result<AlignedBytes> AlignedBytes::allocate(std::size_t size) {
+  // Faulting in small pages would be a quarter of a large model's time to load. A tail gets a huge
+  // page only if it fills three quarters of it.
+  const std::size_t huge_bytes = (size + kHugePage / 4) / kHugePage * kHugePage;
+  const std::size_t alignment = huge_bytes > 0 ? kHugePage : kCacheLine;
+  AlignedBytes bytes;
+  bytes.data_.reset(
+      static_cast<std::byte*>(std::aligned_alloc(alignment, round_up(size + 1, alignment))));
+  if (!bytes.data_) return make_error(ErrorCode::system, "cannot allocate ", size, " bytes");
+#if defined(__linux__)
+  if (huge_bytes > 0) madvise(bytes.data(), huge_bytes, MADV_HUGEPAGE);
+#endif
+  bytes.size_ = size;
+  return bytes;
+}
+
+}  // namespace plumb

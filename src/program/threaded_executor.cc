@@ -1,0 +1,69 @@
+#include "program/threaded_executor.h"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <utility>
+
+#include "core/error.h"
+#include "platform/thread_pool.h"
+#include "program/thread_judge.h"
+
+namespace plumb {
+namespace {
+
+class ThreadedExecutor final : public Executor {
+ public:
+  ThreadedExecutor(const Program& program, std::unique_ptr<ThreadPool> pool)
+      : program_(program), pool_(std::move(pool)) {}
+
+  Status run(const Bindings& bindings, LayerTimes times) override {
+    const auto start = std::chrono::steady_clock::now();
+    const bool uses_threads = judge_.uses_threads();
+    Stopwatch stopwatch(times);
+    for (const Step& step : program_.steps) {
+      const bool sound = step.parts > 1 && uses_threads ? run_parts(step, bindings, stopwatch)
+                                                        : run_alone(step, bindings, stopwatch);
+      if (!sound) return bad_data_error(program_, step);
+    }
+    judge_.record(std::chrono::steady_clock::now() - start);
+    return {};
+  }
+
+ private:
+  bool run_alone(const Step& step, const Bindings& bindings, Stopwatch& stopwatch) const {
+    if (!step.is_chain()) return run_part(program_, {step.first_layer}, 0, bindings, stopwatch);
+    for (std::int32_t part = 0; part < step.parts; ++part) {
+      if (!run_part(program_, step, part, bindings, stopwatch)) return false;
+    }
+    return true;
+  }
+
+  // Times are the calling thread's; its wait for the others goes to the step's last layer.
+  bool run_parts(const Step& step, const Bindings& bindings, Stopwatch& stopwatch) {
+    std::atomic<bool> sound = true;
+    pool_->run(step.parts, [&](int part, bool on_caller) {
+      Stopwatch stopped({});
+      if (!run_part(program_, step, part, bindings, on_caller ? stopwatch : stopped)) sound = false;
+    });
+    stopwatch.lap(step.first_layer + step.layer_count - 1);
+    return sound;
+  }
+
+  const Program& program_;
+  std::unique_ptr<ThreadPool> pool_;
+  ThreadJudge judge_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Executor>> make_cpu_executor(const Program& program) {
+  int parts = 1;
+  for (const Step& step : program.steps) parts = std::max(parts, step.parts);
+  const int threads = std::min(parts, usable_cores());
+  if (threads == 1) return {std::make_unique<SerialExecutor>(program)};
+  PLUMB_TRY_VALUE(pool, ThreadPool::create(threads, parts));
+  return {std::make_unique<ThreadedExecutor>(program, std::move(pool))};
+}
+
+}  // namespace plumb

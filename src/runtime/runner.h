@@ -1,0 +1,51 @@
+// The one way in which the tools execute a compiled model, on this machine or on an emulated one.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/compile.h"
+#include "runtime/values.h"
+#include "text/text.h"
+
+namespace plumb::tools {
+
+// What one run costs.
+struct Profile {
+  enum class Unit : std::uint8_t { microseconds, instructions };
+
+  Unit unit = Unit::microseconds;
+  double median = 0;  // Of the whole model, with no layer being measured.
+  double least = 0;
+  std::int64_t runs = 1;
+  std::vector<double> layers = {};  // The median of each of Program::layers.
+
+  // For an emulated target.
+  std::string compiler = {};
+  std::int64_t code_bytes = 0;
+  std::int64_t flash_bytes = 0;  // Code, constants and tables.
+  std::int64_t stack_bytes = 0;
+};
+
+// Inputs and outputs are in the model's order, and of exactly the tensors' sizes.
+class Runner {
+ public:
+  virtual ~Runner() = default;
+  virtual Outcome<std::vector<Bytes>> run(std::span<const Bytes> inputs) = 0;
+  // Takes about `seconds`, if what it measures varies from run to run.
+  virtual Outcome<Profile> profile(std::span<const Bytes> inputs, double seconds) = 0;
+};
+
+using SharedModel = std::shared_ptr<const CompiledModel>;
+
+Outcome<SharedModel> compile_shared(ModelFile file, const ModelOptions& options);
+
+// Chooses by the model's target.
+Outcome<std::unique_ptr<Runner>> make_runner(SharedModel model);
+
+Outcome<std::vector<Bytes>> run_once(SharedModel model, std::span<const Bytes> inputs);
+
+}  // namespace plumb::tools

@@ -1,0 +1,69 @@
+#include "runtime/values.h"
+
+#include <cstdint>
+#include <random>
+
+#include "core/bytes.h"
+#include "core/dtype.h"
+#include "core/half.h"
+
+namespace plumb::tools {
+namespace {
+
+double stored_value(DType type, const std::byte* bytes) {
+  switch (type) {
+    case DType::float32:
+      return load<float>(bytes);
+    case DType::float16:
+      return static_cast<float>(load<Half>(bytes));
+    case DType::int8:
+      return load<std::int8_t>(bytes);
+    case DType::int16:
+      return load<std::int16_t>(bytes);
+    case DType::int32:
+      return load<std::int32_t>(bytes);
+    case DType::int64:
+      return static_cast<double>(load<std::int64_t>(bytes));
+    default:
+      return load<std::uint8_t>(bytes);
+  }
+}
+
+void store_random(DType type, std::uint32_t bits, std::byte* to) {
+  const float real = static_cast<float>(bits >> 8) * 0x1p-23F - 1;
+  if (type == DType::float32) store(to, 0, real);
+  if (type == DType::float16) store(to, 0, Half(real));
+  if (type == DType::int16) store(to, 0, static_cast<std::uint16_t>(bits));
+  if (is_8bit(type)) store(to, 0, static_cast<std::uint8_t>(bits));
+  if (type == DType::boolean) store(to, 0, static_cast<std::uint8_t>(bits & 1));
+}
+
+}  // namespace
+
+std::vector<double> stored_values(DType type, ConstBuffer bytes) {
+  const std::size_t size = size_of(type);
+  std::vector<double> values(bytes.size() / size);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    values[i] = stored_value(type, bytes.data() + i * size);
+  }
+  return values;
+}
+
+double real_value(const TensorInfo& tensor, double stored) {
+  if (tensor.scale == 0 || is_float(tensor.type)) return stored;
+  return (stored - tensor.zero_point) * tensor.scale;
+}
+
+std::vector<Bytes> random_inputs(std::span<const TensorInfo> inputs) {
+  std::mt19937 generator;
+  std::vector<Bytes> values;
+  for (const TensorInfo& input : inputs) {
+    Bytes& bytes = values.emplace_back(input.bytes);
+    for (std::size_t at = 0; at < bytes.size(); at += size_of(input.type)) {
+      store_random(input.type, static_cast<std::uint32_t>(generator()), &bytes[at]);
+    }
+  }
+  return values;
+}
+
+}  // namespace plumb::tools

@@ -1,0 +1,1 @@
+plumb_add_tests(analysis plumb_cli test_support)

@@ -1,0 +1,142 @@
+"""run, bench and verify through QEMU. They take the Arm toolchain, so they run only when named."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from check_models import check
+from support import CASES, DIGIT, DIGITS, ROOT, tensor
+
+CORES = ["cortex-m4", "cortex-m55"]
+CASE_NAMES = sorted(path.parent.name for path in CASES.glob("*/model.*"))
+
+TWO_MODELS = """
+#include "board.h"
+#include "first.h"
+#include "second.h"
+
+#define RUN(name, NAME)                                                                           \\
+  alignas(NAME##_ARENA_ALIGNMENT) static std::byte name[NAME##_ARENA_BYTES];                      \\
+  board::read_file(#name ".in", {name + NAME##_INPUT_0_OFFSET, NAME##_INPUT_0_BYTES});            \\
+  if (name##_run(name) != 0) return 1;                                                            \\
+  board::write_file(#name ".out", {name + NAME##_OUTPUT_0_OFFSET, NAME##_OUTPUT_0_BYTES})
+
+int board_main() {
+  RUN(first, FIRST);
+  RUN(second, SECOND);
+  return 0;
+}
+"""
+
+PROJECT = f"""
+cmake_minimum_required(VERSION 3.25)
+project(firmware CXX)
+enable_testing()
+add_subdirectory("{ROOT}/src/emulator/boards" boards)
+add_subdirectory(first)
+add_subdirectory(second)
+target_compile_options(second PRIVATE -O0)
+add_executable(firmware main.cc)
+target_compile_options(firmware PRIVATE -fno-exceptions)
+target_link_libraries(firmware PRIVATE first second plumb_board)
+add_test(NAME firmware COMMAND firmware WORKING_DIRECTORY ${{PROJECT_SOURCE_DIR}})
+"""
+
+
+@pytest.mark.parametrize("core", CORES)
+def test_the_demo_agrees_with_the_reference(plumb, core):
+    verified = plumb.json("verify", DIGITS, "-i", DIGIT, "--target", core, "--prefer", "memory")
+    assert verified["agrees"]
+    assert verified["layer_by_layer"]["identical"] > 1
+
+
+# Each case takes one core and one preference. tests/e2e/check_models.py can run them all.
+@pytest.mark.parametrize(("turn", "case"), list(enumerate(CASE_NAMES)))
+def test_case(plumb, turn, case):
+    flags = ["--target", CORES[turn % 2], "--prefer", ["speed", "memory"][turn // 2 % 2]]
+    assert check(CASES / case, [plumb.program], flags) is None
+
+
+@pytest.mark.parametrize("core", CORES)
+def test_the_layers_of_a_bench_add_up(plumb, core):
+    bench = plumb.json("bench", DIGITS, "--target", core, "--prefer", "memory")
+    layers = sum(layer["instructions"] for layer in bench["layers"])
+    assert layers == pytest.approx(bench["instructions"], rel=0.02)
+    assert ("clang" in bench["compiler"]) == (core == "cortex-m55")
+    assert bench["layers"][0]["kernel"].startswith("cortex_m::")
+
+
+@pytest.mark.parametrize("core", CORES)
+def test_visual_wake_words_is_right_and_within_its_budgets(plumb, corpus, core):
+    case = corpus / "models/mlperf_vww_int8"
+    flags = ["--target", core, "--prefer", "memory"]
+    assert check(case, [plumb.program], flags) is None
+    bench = plumb.json("bench", case / "model.tflite", *flags)
+    assert 0 < bench["code_bytes"] <= 40_000
+    assert bench["constant_bytes"] <= 285_000
+    assert bench["flash_bytes"] > bench["code_bytes"] + bench["constant_bytes"]
+    assert 0 < bench["stack_bytes"] <= 2048
+    assert bench["arena_bytes"] <= 48_000
+
+
+def test_a_zero_divisor_on_the_board_is_reported(plumb):
+    model = plumb.model([tensor([2], "int32")] * 2, [0], [1], [("FLOOR_DIV", [0, 0], [1])])
+    zeros = plumb.save(np.zeros(2, np.int32))
+    assert "divisor of zero" in plumb.refusal("run", model, "-i", zeros, "--target", "cortex-m4")
+
+
+def test_a_filter_that_is_an_input_is_packed_on_the_board(plumb):
+    tensors = [tensor(shape, "int8", scale=1.0) for shape in ([3, 9], [6, 9], [3, 6])]
+    model = plumb.model(tensors, [0, 1], [2], [("FULLY_CONNECTED", [0, 1], [2])])
+    random = np.random.default_rng(1)
+    rows, weights = (random.integers(-3, 4, each["shape"], np.int8) for each in tensors[:2])
+    inputs = ["-i", plumb.save(rows), "-i", plumb.save(weights, "weights.npy")]
+    assert (plumb.output(model, *inputs, "--target", "cortex-m4") == rows @ weights.T).all()
+
+
+# With GCC, and the second unoptimized, which leaves the assembly the fewest registers.
+def test_two_exports_link_into_one_image_without_an_allocator(plumb, monkeypatch):
+    for host_flags in ("CXXFLAGS", "LDFLAGS"):
+        monkeypatch.delenv(host_flags, raising=False)
+    cases = {"first": "i8_depthwise_multiplier2", "second": "i8_residual_long_lived_tensor"}
+    for name, case in cases.items():
+        model = CASES / case / "model.tflite"
+        plumb.text("export", model, "--target", "cortex-m55", "--name", name, "-o", name)
+        plumb.write(f"{name}.in", np.load(CASES / case / "input_0.npy").tobytes())
+    plumb.write("main.cc", TWO_MODELS)
+    plumb.write("CMakeLists.txt", PROJECT)
+    toolchain = ROOT / "cmake/toolchains/cortex-m55.cmake"
+    for command in (
+        ["cmake", "-GNinja", "-Bbuild", "--toolchain", toolchain, "-DCMAKE_BUILD_TYPE=Debug"],
+        ["cmake", "--build", "build"],
+        ["ctest", "--test-dir", "build", "--timeout", "60"],
+    ):
+        subprocess.run(command, cwd=plumb.folder, check=True)
+    for name, case in cases.items():
+        expected = np.load(CASES / case / "output_0.npy").tobytes()
+        assert (plumb.folder / f"{name}.out").read_bytes() == expected
+    symbols = subprocess.check_output(["nm", "-C", "build/firmware"], cwd=plumb.folder, text=True)
+    assert "second_run" in symbols
+    assert not re.findall("alloc|sbrk|operator new|_Unwind_|_GLOBAL__sub_I", symbols)
+
+
+def test_a_second_run_compiles_only_the_constants(plumb):
+    gcc = shutil.which("arm-none-eabi-g++")
+    script = f'#!/bin/sh\necho "$@" >> {plumb.folder}/calls\nexec {gcc} "$@"\n'
+    (plumb.folder / plumb.write("bin/arm-none-eabi-g++", script)).chmod(0o755)
+    logging = {**os.environ, "PATH": f"{plumb.folder}/bin:{os.environ['PATH']}"}
+    arguments = ["run", DIGITS, "-i", DIGIT, "--target", "cortex-m4", "--prefer", "memory"]
+    first = plumb.text(*arguments)
+    assert plumb.call(*arguments, env=logging).stdout == first
+    calls = (plumb.folder / "calls").read_text()
+    assert re.findall(r" -c (\S+)", calls) == ["src/model_constants.cc"]
+
+
+def test_only_the_missing_package_is_asked_for(plumb):
+    (plumb.folder / "arm-none-eabi-g++").symlink_to(shutil.which("arm-none-eabi-g++"))
+    bare = {**os.environ, "PATH": str(plumb.folder)}
+    refusal = plumb.refusal("bench", DIGITS, "--target", "cortex-m4", env=bare)
+    assert refusal.endswith("apt install qemu-system-arm\n")

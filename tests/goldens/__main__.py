@@ -1,0 +1,88 @@
+"""Writes tests/goldens/cases/<family>.cases. Run it as `PYTHONPATH=tests python -m goldens`.
+
+A file is a sequence of cases in little-endian fields. A blob is a 32-bit size and then its bytes,
+and a list is a 32-bit count and then its items. A case is:
+
+    blob name, blob refusal, float32 tolerance, blob model,
+    list of inputs (blob data), list of outputs (list of int32 dimensions, blob data)
+"""
+
+import argparse
+import importlib
+import pkgutil
+import struct
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from goldens import arithmetic, families
+from goldens.case import Array, Case
+from goldens.oracle import outputs_of, run_reference
+
+FOLDER = Path(__file__).resolve().parents[2] / "tests/goldens/cases"
+
+
+def blob(data: bytes) -> bytes:
+    return struct.pack("<I", len(data)) + data
+
+
+def counted(items: Sequence[bytes]) -> bytes:
+    return struct.pack("<I", len(items)) + b"".join(items)
+
+
+def expected_outputs(case: Case) -> list[Array]:
+    if case.refusal:
+        return []
+    if case.expected is not None:
+        return case.expected
+    return outputs_of(run_reference((case.oracle or case).model(), case.input_values))
+
+
+def encode(case: Case) -> bytes:
+    outputs = [
+        counted([struct.pack("<i", dim) for dim in value.shape]) + blob(value.tobytes())
+        for value in expected_outputs(case)
+    ]
+    return (
+        blob(case.name.encode())
+        + blob(case.refusal.encode())
+        + struct.pack("<f", case.tolerance)
+        + blob(case.model())
+        + counted([blob(value.tobytes()) for value in case.input_values])
+        + counted(outputs)
+    )
+
+
+def write_family(family: str) -> bool:
+    """Writes nothing, and names each such case, if TFLite refuses any."""
+    records, complete = [], True
+    for case in importlib.import_module(f"goldens.families.{family}").cases():
+        try:
+            records.append(encode(case))
+        except (RuntimeError, ValueError) as error:
+            print(f"{family}: {case.name}: {error}", file=sys.stderr)
+            complete = False
+    if complete:
+        partial = FOLDER / f"{family}.partial"
+        size = partial.write_bytes(b"".join(records))
+        partial.replace(partial.with_suffix(".cases"))
+        print(f"{family}: {len(records)} cases in {size} bytes")
+    return complete
+
+
+def main() -> int:
+    known = [module.name for module in pkgutil.iter_modules(families.__path__)]
+    parser = argparse.ArgumentParser(prog="goldens", description="Writes the operators' cases.")
+    parser.add_argument("family", nargs="*", help=f"by default all of {', '.join(known)}")
+    parser.add_argument("--rounds", type=int, default=3, help="more search further; commit only 3")
+    args = parser.parse_args()
+    arithmetic.ROUNDS = range(args.rounds)
+    chosen = args.family or known
+    if unknown := set(chosen) - set(known):
+        parser.error(f"there is no family {', '.join(sorted(unknown))}")
+    failed = [family for family in chosen if not write_family(family)]
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

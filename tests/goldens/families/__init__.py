@@ -1,0 +1,1 @@
+"""A module per file of tests/goldens/cases. Each has `cases() -> Iterator[Case]`."""

@@ -1,0 +1,1 @@
+plumb_add_tests(kernels plumb conv_test_harness)

@@ -1,0 +1,55 @@
+// Whole dynamic-range layers on every target against the reference, on seeded random shapes.
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "core/target.h"
+#include "support/running.h"
+
+namespace plumb::test {
+namespace {
+
+Graph random_dynamic_range_layer(std::uint32_t seed) {
+  std::mt19937 random(seed);
+  const auto between = [&](std::int32_t least, std::int32_t most) {
+    return std::uniform_int_distribution(least, most)(random);
+  };
+  GraphBuilder b(DType::float32, seed);
+  const bool is_dense = seed % 4 == 0;
+  const std::int32_t depth = between(1, 40);
+  const std::int32_t channels = between(1, 90);
+  const TensorId input = b.input({between(1, 2), between(1, 9), between(1, 9), depth});
+  const TensorId filter = b.constant(
+      is_dense ? Shape{channels, depth} : Shape{channels, between(1, 3), between(1, 3), depth});
+  Tensor& weights = b.tensor(filter);
+  weights.type = DType::int8;
+  weights.data.bytes = weights.data.bytes.first(weights.bytes());
+  // Several scales make a convolution's input asymmetric.
+  for (std::int32_t left = seed % 3 == 0 ? 1 : channels; left > 0; --left) {
+    weights.quant.scales.push_back(1e-3F * static_cast<float>(between(1, 9)));
+    weights.quant.zero_points.push_back(0);
+  }
+  // Far from the middle, the zero point differs from any that padding could have by mistake.
+  const TensorId shifted = b.add(Op::maximum, {input, b.constant({1})});
+  return b.finish({b.add(is_dense ? Op::fully_connected : Op::conv_2d,
+                         {shifted, filter, b.constant({channels})},
+                         {.padding = Padding::same(),
+                          .stride = {between(1, 2), between(1, 2)},
+                          .dilation = {between(1, 2), between(1, 2)},
+                          .asymmetric_quantize_inputs = seed % 8 == 0})});
+}
+
+TEST(DynamicRangeLayers, EqualTheReference) {
+  for (std::uint32_t seed = 1; seed <= 60; ++seed) {
+    const Graph graph = random_dynamic_range_layer(seed);
+    const Tensors expected = unplanned_outputs(graph);
+    for (const Target target : kTargets) {
+      if (!runs_here(target)) continue;
+      SCOPED_TRACE(testing::Message() << name_of(target) << " with seed " << seed);
+      expect_outputs(compiled(graph, {.target = target}), graph, expected);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace plumb::test

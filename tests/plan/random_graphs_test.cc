@@ -1,0 +1,145 @@
+// Every plan of a random graph gives what the graph gives unplanned.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+
+#include "core/target.h"
+#include "ops/framework/registry.h"
+#include "passes/pipeline.h"
+#include "plan/emit.h"
+#include "plan/foreign/file_plan.h"
+#include "plan/schedule/chain_survey.h"
+#include "support/random_graph.h"
+#include "support/running.h"
+
+namespace plumb::test {
+namespace {
+
+// The number with which a refusal for a tiny limit ends.
+std::size_t least_arena(const Graph& graph, ModelOptions options) {
+  options.arena_limit = 1;
+  const std::string refusal = refusal_of(graph, options);
+  return refusal.empty() ? 1 : std::stoul(refusal.substr(refusal.rfind(' ')));
+}
+
+// Counts what the plans made use of, so that the test cannot pass by never streaming.
+struct Coverage {
+  int chains = 0;
+  int splits = 0;
+  int banded_chains = 0;
+
+  void note(const Program& program) {
+    for (const Step& step : program.steps) {
+      chains += static_cast<int>(step.is_chain());
+      splits += static_cast<int>(step.parts > 1);
+      banded_chains += static_cast<int>(step.is_chain() && step.parts > 1);
+    }
+  }
+};
+
+void check_fresh_plans(const Graph& graph, const Tensors& expected, ModelOptions options,
+                       Coverage& coverage) {
+  const auto arena_of_checked_plan = [&] {
+    const SharedModel model = compiled(graph, options);
+    expect_outputs(model, graph, expected);
+    coverage.note(model->program);
+    return model->program.arena_bytes;
+  };
+  const std::size_t for_speed = arena_of_checked_plan();
+  options.prefer = Preference::memory;
+  const std::size_t for_memory = arena_of_checked_plan();
+  const std::size_t least = least_arena(graph, options);
+  EXPECT_LE(least, std::min(for_speed, for_memory));
+  // On vector targets, a narrow layer may take more rows a call in the plan for memory.
+  if (options.target == Target::portable) {
+    EXPECT_LE(for_memory, for_speed);
+  }
+  for (const std::size_t limit : {least, (least + for_speed) / 2}) {
+    options.arena_limit = limit;
+    EXPECT_LE(arena_of_checked_plan(), limit);
+  }
+}
+
+TEST(RandomGraphs, EveryPlanEqualsTheUnplannedReference) {
+  constexpr std::uint32_t kGraphs = 150;
+  Coverage coverage;
+  for (std::uint32_t seed = 0; seed < kGraphs && !HasFailure(); ++seed) {
+    SCOPED_TRACE(testing::Message() << "seed " << seed);
+    const Graph graph = random_graph(seed);
+    const Tensors expected = unplanned_outputs(graph);
+    for (const Target target : {Target::portable, Target::host}) {
+      for (const int threads : {1, 2 + static_cast<int>(seed % 2)}) {
+        SCOPED_TRACE(testing::Message() << name_of(target) << ", " << threads << " threads");
+        check_fresh_plans(graph, expected,
+                          {.threads = threads, .target = target, .keep_inputs = seed % 5 == 0},
+                          coverage);
+      }
+    }
+    for (const auto runtime : {ForeignRuntime::tflite_micro, ForeignRuntime::one_interpreter}) {
+      const FilePlan plan = make_file_plan(graph, runtime)->plan;
+      expect_outputs(compiled(graph, {.threads = 2, .plan = PlanSource::file}, plan), graph,
+                     expected);
+    }
+  }
+  EXPECT_GT(coverage.chains, 500);
+  EXPECT_GT(coverage.splits, 100);
+}
+
+// Any steps that a planner could choose, however unwise.
+std::vector<planner::Segment> random_segments(const planner::Workload& work,
+                                              const planner::TargetTraits& traits,
+                                              std::mt19937& random) {
+  const auto up_to = [&](std::int64_t most) {
+    return static_cast<std::int32_t>(1 + random() % std::clamp<std::int64_t>(most, 1, 5));
+  };
+  const planner::Grain grain = {.rows = up_to(5)};
+  const planner::ChainSurvey survey(work, grain, traits);
+  std::vector<planner::Segment> segments;
+  for (std::int32_t time = 0; time < work.size(); time = segments.back().tasks.end) {
+    std::vector<planner::Segment> choices = {
+        {.tasks = {time, time + 1}, .parts = up_to(work.tasks[time].domain.work_items())}};
+    survey.for_each_chain(time, work.size(), [&](const planner::Candidate& chain) {
+      if (chain.overlap_saving > 0) choices.push_back({chain.tasks, grain, chain.overwritable});
+      if (chain.tasks.size() == 1) return;
+      choices.push_back({chain.tasks, grain, kAbsent, up_to(chain.most_bands)});
+    });
+    segments.push_back(choices[random() % choices.size()]);
+  }
+  return segments;
+}
+
+SharedModel compiled_at_random(Graph graph, Target target, std::mt19937& random) {
+  EXPECT_TRUE(run_passes(graph, {random() % 2 == 0 ? Rewrites::all : Rewrites::none}));
+  const Preference prefer = random() % 2 == 0 ? Preference::speed : Preference::memory;
+  const planner::TargetTraits traits = planner::traits_of(target);
+  const planner::Workload work =
+      planner::make_workload(graph, *lower_graph(graph, {target, prefer}), random() % 4 == 0);
+  Program program = *emit_program(
+      work, lay_out(work, random_segments(work, traits, random), traits.alignment), traits);
+  program.target = target;
+  return std::make_shared<const CompiledModel>(
+      CompiledModel{std::move(program), describe_tensors(graph, graph.inputs),
+                    describe_tensors(graph, graph.outputs)});
+}
+
+TEST(RandomGraphs, AnyChainsAndThreadsEqualTheUnplannedReference) {
+  Coverage coverage;
+  for (std::uint32_t seed = 1000; seed < 1200 && !HasFailure(); ++seed) {
+    const Graph graph = random_graph(seed);
+    const Tensors expected = unplanned_outputs(graph);
+    std::mt19937 random(seed);
+    for (const Target target : kTargets) {
+      if (target == Target::host || target == Target::opencl || !runs_here(target)) continue;
+      SCOPED_TRACE(testing::Message() << "seed " << seed << ", " << name_of(target));
+      const SharedModel model = compiled_at_random(graph, target, random);
+      expect_outputs(model, graph, expected);
+      coverage.note(model->program);
+    }
+  }
+  EXPECT_GT(coverage.banded_chains, 100);
+  EXPECT_GT(coverage.chains - coverage.banded_chains, 100);
+}
+
+}  // namespace
+}  // namespace plumb::test
