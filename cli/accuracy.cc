@@ -6,6 +6,7 @@
 #include <mutex>
 #include <utility>
 
+#include "analysis/runner.h"
 #include "cli/classes.h"
 #include "cli/report/terminal.h"
 
@@ -13,19 +14,19 @@ namespace plumb::cli {
 namespace {
 
 Outcome<InputValue> read_picture(const PictureInput& input, const std::filesystem::path& path) {
-  PLUMB_TRY_VALUE(file, read_file(path));
+  PLUMB_TRY_VALUE(file, runtime::read_file(path));
   Outcome<InputValue> value = input.convert(file.bytes);
   if (!value) return refusal("cannot use ", path.string(), ": ", value.error().message());
   return value;
 }
 
-Outcome<Verdict> classify(const Classifier& classifier, tools::Runner& runner,
+Outcome<Verdict> classify(const Classifier& classifier, runtime::Runner& runner,
                           const Example& example) {
   const Outcome<InputValue> input = read_picture(classifier.input, example.file);
   if (!input) return Verdict{.problem = input.error().message()};
   PLUMB_TRY_VALUE(outputs, runner.run({&input->bytes, 1}));
   const TensorInfo& info = classifier.model->outputs[classifier.output];
-  const std::vector<double> scores = tools::stored_values(info.type, outputs[classifier.output]);
+  const std::vector<double> scores = runtime::stored_values(info.type, outputs[classifier.output]);
   const std::vector<std::size_t> best = top_classes(std::span(scores).first(class_count(info)), 5);
   return Verdict{best.front() == example.expected, std::ranges::count(best, example.expected) != 0};
 }
@@ -39,7 +40,7 @@ Outcome<std::vector<Verdict>> classify_all(const Classifier& classifier,
   std::mutex terminal;
   ProgressBar progress(examples.size());
   const auto work = [&]() -> Outcome<> {
-    PLUMB_TRY_VALUE(runner, tools::make_runner(classifier.model));
+    PLUMB_TRY_VALUE(runner, analysis::make_runner(classifier.model));
     for (std::size_t i = next++; i < examples.size(); i = next++) {
       PLUMB_TRY_VALUE(verdict, classify(classifier, *runner, examples[i]));
       const std::scoped_lock lock(terminal);

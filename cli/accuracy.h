@@ -19,7 +19,7 @@ struct Example {
 };
 
 struct Classifier {
-  tools::SharedModel model;
+  runtime::SharedModel model;
   PictureInput input;
   std::size_t output = 0;  // The position of the one that holds the scores.
 };

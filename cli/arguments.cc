@@ -49,7 +49,7 @@ void add_shapes(CLI::App& app, std::vector<InputShape>& shapes) {
 
 void add_model_options(CLI::App& app, ModelOptions& options, int& threads) {
   add_parsed(app, "--target", options.target, parse_target_name,
-             "The kernels to use: " + tools::join(kTargets, ", "))
+             "The kernels to use: " + join(kTargets, ", "))
       ->type_name("TARGET");
   app.add_option("--device", options.device,
                  "For opencl: a number or a part of a name in 'devices'")
@@ -160,7 +160,7 @@ void add_optimize(CLI::App& app, Arguments& arguments) {
                                    "Fold and simplify a model, and embed a memory plan");
   add_path(optimize, "-o,--output", arguments.output, "Write a .tflite or .circle file here")
       ->check([](const std::string& path) {
-        return format_by_suffix(path) ? "" : "the name must end in .tflite or .circle";
+        return formats::format_by_suffix(path) ? "" : "the name must end in .tflite or .circle";
       })
       ->required()
       ->type_name("FILE");

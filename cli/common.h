@@ -6,15 +6,6 @@
 
 namespace plumb::cli {
 
-using tools::Bytes;
-using tools::concat;
-using tools::counted;
-using tools::describe_type;
-using tools::fixed;
-using tools::grouped;
-using tools::join;
-using tools::Outcome;
-using tools::percent;
-using tools::refusal;
+using runtime::Bytes;
 
 }  // namespace plumb::cli

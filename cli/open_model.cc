@@ -2,25 +2,27 @@
 
 #include <utility>
 
+#include "analysis/runner.h"
 #include "cli/strings.h"
 
 namespace plumb::cli {
 
-Outcome<ModelFile> read_model_file(const std::string& path) {
-  PLUMB_TRY_VALUE(bytes, read_file(path));
-  Outcome<ModelFile> file = read_model(bytes);
+Outcome<formats::ModelFile> read_model_file(const std::string& path) {
+  PLUMB_TRY_VALUE(bytes, runtime::read_file(path));
+  Outcome<formats::ModelFile> file = formats::read_model(bytes);
   if (!file) return refusal("cannot load ", path, ": ", file.error().message());
   return file;
 }
 
 Outcome<OpenModel> open_model(const Arguments& arguments) {
   PLUMB_TRY_VALUE(file, read_model_file(arguments.model));
-  const Outcome<tools::SharedModel> compiled = tools::compile_shared(file, arguments.options);
+  const Outcome<runtime::SharedModel> compiled = analysis::compile_shared(file, arguments.options);
   if (compiled) return OpenModel{std::move(file), *compiled};
   const LoadError failure = cannot_run(arguments.model, compiled.error());
   ModelOptions unresized = arguments.options;
   unresized.shapes.clear();
-  if (arguments.options.shapes.empty() || !tools::compile_shared(file, unresized)) return failure;
+  if (arguments.options.shapes.empty() || !analysis::compile_shared(file, unresized))
+    return failure;
   return refusal(failure.message(), "\nThe model loads without --shape.");
 }
 

@@ -8,12 +8,12 @@
 namespace plumb::cli {
 
 struct OpenModel {
-  ModelFile file = {};
-  tools::SharedModel compiled = {};
+  formats::ModelFile file = {};
+  runtime::SharedModel compiled = {};
 };
 
 // Their refusals name the file.
-Outcome<ModelFile> read_model_file(const std::string& path);
+Outcome<formats::ModelFile> read_model_file(const std::string& path);
 Outcome<OpenModel> open_model(const Arguments& arguments);
 
 // Puts the model's path before the reasons why it did not compile.

@@ -37,8 +37,8 @@ class Layer {
     line >> op >> type >> layout >> in[0] >> in[1] >> in[2] >> in[3] >> filter[0] >> filter[1] >>
         filter[2] >> spec.stride.height >> spec.dilation.height >> activation;
     if (!line) return false;
-    kind = op == "CONV_2D" ? ConvKind::regular : ConvKind::depthwise;
-    filter[3] = kind == ConvKind::regular ? in[3] : std::exchange(filter[0], 1);
+    kind = op == "CONV_2D" ? conv::ConvKind::regular : conv::ConvKind::depthwise;
+    filter[3] = kind == conv::ConvKind::regular ? in[3] : std::exchange(filter[0], 1);
     const DType stored = type == "int8"      ? DType::int8
                          : type == "float16" ? DType::float16
                                              : DType::float32;
@@ -72,7 +72,7 @@ class Layer {
     }
   }
 
-  ConvKind kind = ConvKind::regular;
+  conv::ConvKind kind = conv::ConvKind::regular;
   ConvSpec spec;
   ConvProblem problem;
   Bytes input;
@@ -101,7 +101,7 @@ class Layer {
 
   void make_data() {
     spec.filter.quant = {1e-3F};
-    problem = must(make_problem(kind, spec));
+    problem = must(conv::make_problem(kind, spec));
     const float magnitude = 1.7F / std::sqrt(static_cast<float>(problem.terms()));
     scales_.resize(problem.output_channels());
     for (float& scale : scales_) scale = magnitude / static_cast<float>(100 + random_() % 100);
@@ -109,9 +109,9 @@ class Layer {
     input = random_values(spec.input.shape.elements(), spec.input.type, 3);
     weights = random_values(spec.filter.shape.elements(), spec.filter.type, magnitude);
     bias = random_values(problem.output_channels(), *spec.bias_type, 1);
-    expected.resize(output_bytes(problem));
-    kind == ConvKind::regular ? compute_expected<plumb::Conv2D>()
-                              : compute_expected<plumb::DepthwiseConv2D>();
+    expected.resize(conv::output_bytes(problem));
+    kind == conv::ConvKind::regular ? compute_expected<plumb::Conv2D>()
+                                    : compute_expected<plumb::DepthwiseConv2D>();
   }
 
   std::minstd_rand random_;

@@ -56,7 +56,7 @@ class Bench {
   void report_layer(const Layer& layer) {
     const ConvProblem& p = layer.problem;
     const Convolution conv =
-        layer.kind == ConvKind::regular
+        layer.kind == conv::ConvKind::regular
             ? Convolution(must(Conv2D::create(device_, layer.spec, layer.weights, layer.bias)))
             : must(DepthwiseConv2D::create(device_, layer.spec, layer.weights, layer.bias));
     std::vector<cl_int2> ratios;
@@ -104,7 +104,7 @@ class Bench {
                           : p.type == DType::float16 ? "-DFLOAT16"
                                                      : "";
     if (p.layout == Layout::nchw) options += " -DNCHW";
-    if (layer.kind == ConvKind::depthwise)
+    if (layer.kind == conv::ConvKind::depthwise)
       options += " -DMULTIPLIER=" + std::to_string(p.group_outputs);
     return options + " -DHEIGHT=" + std::to_string(p.y.filter) +
            " -DWIDTH=" + std::to_string(p.x.filter) + " -DSTRIDE=" + std::to_string(p.y.stride) +

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "analysis/layers.h"
+#include "analysis/runner.h"
 #include "cli/commands/commands.h"
 #include "cli/open_model.h"
 #include "cli/report/describe.h"
@@ -13,7 +14,7 @@
 namespace plumb::cli {
 namespace {
 
-using tools::Profile;
+using runtime::Profile;
 
 // How costs in one Profile::Unit are shown.
 struct CostFormat {
@@ -42,8 +43,8 @@ std::string describe_time(double microseconds) {
                              : fixed(microseconds / 1000, 2) + " ms";
 }
 
-void report_layer_costs(const Program& program, const Profile& profile, const CostFormat& format,
-                        Reply& reply) {
+void report_layer_costs(const Program& program, const runtime::Profile& profile,
+                        const CostFormat& format, Reply& reply) {
   const double total = std::accumulate(profile.layers.begin(), profile.layers.end(), 0.0);
   const double most = profile.layers.empty() ? 0 : std::ranges::max(profile.layers);
   std::vector<Row> rows = {
@@ -53,7 +54,7 @@ void report_layer_costs(const Program& program, const Profile& profile, const Co
     const Layer& layer = program.layers[i];
     const double cost = profile.layers[i];
     const double rate = format.rate(layer.multiply_adds, cost);
-    rows.push_back({concat(i), tools::title_of(layer), concat(layer.output_shape),
+    rows.push_back({concat(i), analysis::title_of(layer), concat(layer.output_shape),
                     layer.kernel.name, format.text(cost), rate > 0 ? fixed(rate, 2) : "",
                     percent(cost, total), bar(most > 0 ? cost / most : 0, 12)});
     Json::Object json = layer_json(layer);
@@ -66,13 +67,13 @@ void report_layer_costs(const Program& program, const Profile& profile, const Co
   reply.json.emplace_back("layers", layers);
 }
 
-void report_whole_cost(const Program& program, const Profile& profile, const CostFormat& format,
-                       Reply& reply) {
-  const std::int64_t work = tools::multiply_adds(program);
+void report_whole_cost(const Program& program, const runtime::Profile& profile,
+                       const CostFormat& format, Reply& reply) {
+  const std::int64_t work = analysis::multiply_adds(program);
   const double rate = format.rate(work, profile.median);
   reply.json.emplace_back(format.key, format.json(profile.median));
   std::vector<Row> rows;
-  if (profile.unit == Profile::Unit::instructions) {
+  if (profile.unit == runtime::Profile::Unit::instructions) {
     rows = {{"instructions", format.text(profile.median) + ", counted in an emulator"},
             {"compiler", profile.compiler},
             {"flash", concat(counted(profile.flash_bytes, "byte"), ", of which ",
@@ -103,11 +104,12 @@ void report_whole_cost(const Program& program, const Profile& profile, const Cos
 
 Outcome<Reply> bench_command(const Arguments& arguments) {
   PLUMB_TRY_VALUE(opened, open_model(arguments));
-  PLUMB_TRY_VALUE(runner, tools::make_runner(opened.compiled));
+  PLUMB_TRY_VALUE(runner, analysis::make_runner(opened.compiled));
   PLUMB_TRY_VALUE(
-      profile, runner->profile(tools::random_inputs(opened.compiled->inputs), arguments.seconds));
+      profile, runner->profile(runtime::random_inputs(opened.compiled->inputs), arguments.seconds));
   const Program& program = opened.compiled->program;
-  const CostFormat& format = profile.unit == Profile::Unit::instructions ? kInstructions : kTimes;
+  const CostFormat& format =
+      profile.unit == runtime::Profile::Unit::instructions ? kInstructions : kTimes;
   Reply reply = heading(arguments.model, program.target, program.threads);
   report_layer_costs(program, profile, format, reply);
   report_whole_cost(program, profile, format, reply);

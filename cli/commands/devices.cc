@@ -10,7 +10,7 @@ namespace plumb::cli {
 namespace {
 
 void report_cpu(Reply& reply) {
-  const std::vector<std::string> features = tools::cpu_features();
+  const std::vector<std::string> features = platform::cpu_features();
   std::vector<std::string> targets;
   for (const Target target : kTargets) {
     if (target != Target::host && runs_here(target)) targets.emplace_back(name_of(target));

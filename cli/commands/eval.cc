@@ -55,7 +55,7 @@ struct DataSet {
 
 Outcome<Classifier> open_classifier(const Arguments& arguments) {
   PLUMB_TRY_VALUE(opened, open_model(arguments));
-  const CompiledModel& model = *opened.compiled;
+  const runtime::CompiledModel& model = *opened.compiled;
   if (model.inputs.size() != 1) {
     return refusal("eval needs a model with one input, but this has ", model.inputs.size());
   }
@@ -122,7 +122,7 @@ Json folders_json(const DataSet& data, std::span<const Verdict> verdicts) {
 
 Outcome<Reply> eval_command(const Arguments& arguments) {
   PLUMB_TRY_VALUE(classifier, open_classifier(arguments));
-  const CompiledModel& model = *classifier.model;
+  const runtime::CompiledModel& model = *classifier.model;
   PLUMB_TRY_VALUE(data, open_data_set(arguments, class_count(model.outputs[classifier.output])));
   const std::size_t workers = std::clamp<std::size_t>(
       arguments.workers != 0 ? arguments.workers : std::thread::hardware_concurrency(), 1,

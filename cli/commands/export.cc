@@ -15,10 +15,10 @@ Outcome<Reply> export_command(const Arguments& arguments) {
   namespace fs = std::filesystem;
   PLUMB_TRY_VALUE(opened, open_model(arguments));
   const Program& program = opened.compiled->program;
-  const std::string name = firmware_name(
+  const std::string name = firmware::firmware_name(
       arguments.name.empty() ? fs::path(arguments.model).stem().string() : arguments.name);
-  PLUMB_TRY_VALUE(files, tools::export_model(*opened.compiled, name));
-  PLUMB_TRY(tools::write_export(arguments.output, name, files));
+  PLUMB_TRY_VALUE(files, firmware::export_model(*opened.compiled, name));
+  PLUMB_TRY(firmware::write_export(arguments.output, name, files));
 
   const std::string header = fs::path(arguments.output) / (name + ".h");
   const auto bytes = [](std::size_t count) {

@@ -45,8 +45,8 @@ void report_operators(const Graph& graph, Reply& reply) {
 // What can be said without compiling. The shapes are the file's own.
 Reply report_refusal(const std::string& path, const Graph& graph, const LoadError& reasons) {
   Reply reply = {path + "\n\n", {{"model", path}}, cannot_run(path, reasons).message()};
-  report_tensors("Input", "inputs", describe_tensors(graph, graph.inputs), reply);
-  report_tensors("Output", "outputs", describe_tensors(graph, graph.outputs), reply);
+  report_tensors("Input", "inputs", runtime::describe_tensors(graph, graph.inputs), reply);
+  report_tensors("Output", "outputs", runtime::describe_tensors(graph, graph.outputs), reply);
   report_operators(graph, reply);
   reply.text += "\n";
   Json::Array lines;
@@ -69,7 +69,7 @@ void report_layers(const Program& program, Reply& reply) {
       const Layer& layer = program.layers[step.first_layer + stage];
       const char* bracket = stage == 0 ? "/" : stage + 1 == step.layer_count ? "\\" : "|";
       rows.push_back(
-          {concat(layers.size()), step.is_chain() ? bracket : "", tools::title_of(layer),
+          {concat(layers.size()), step.is_chain() ? bracket : "", analysis::title_of(layer),
            concat(layer.input_shape), concat(layer.output_shape), concat(layer.output_type),
            layer.multiply_adds == 0 ? "" : grouped(layer.multiply_adds), layer.kernel.name});
       Json::Object json = layer_json(layer);
@@ -87,12 +87,12 @@ Row bytes_row(const char* name, std::size_t bytes, const std::string& remark) {
 }
 
 Row report_peak(const Program& program, Reply& reply) {
-  const tools::ArenaUse use = tools::arena_use(program);
+  const ArenaUse use = arena_use(program);
   const Step& step = program.steps[use.peak_step];
   reply.json.insert(reply.json.end(),
                     {{"peak_bytes", use.bytes[use.peak_step]}, {"peak_layer", step.first_layer}});
   return bytes_row("peak", use.bytes[use.peak_step],
-                   " of it in use in " + tools::title_of(program, step));
+                   " of it in use in " + analysis::title_of(program, step));
 }
 
 Row report_file_plan(const FilePlan& plan, const Program& program, Reply& reply) {
@@ -118,8 +118,8 @@ Row device_row(const Program& program) {
                  names.empty() ? "" : "; on the CPU: ", join(names, ", "))};
 }
 
-void report_totals(const ModelFile& file, const Program& program, Reply& reply) {
-  const std::int64_t work = tools::multiply_adds(program);
+void report_totals(const formats::ModelFile& file, const Program& program, Reply& reply) {
+  const std::int64_t work = analysis::multiply_adds(program);
   reply.json.insert(reply.json.end(), {{"multiply_adds", work},
                                        {"constant_bytes", program.constants.size()},
                                        {"arena_bytes", program.arena_bytes}});
@@ -137,7 +137,7 @@ void report_totals(const ModelFile& file, const Program& program, Reply& reply) 
 
 Outcome<Reply> inspect_command(const Arguments& arguments) {
   PLUMB_TRY_VALUE(file, read_model_file(arguments.model));
-  const Outcome<CompiledModel> model = compile(file, arguments.options);
+  const Outcome<runtime::CompiledModel> model = runtime::compile(file, arguments.options);
   if (!model) return report_refusal(arguments.model, file.graph, model.error());
 
   const Program& program = model->program;
@@ -147,7 +147,7 @@ Outcome<Reply> inspect_command(const Arguments& arguments) {
   report_layers(program, reply);
   report_totals(file, program, reply);
   if (!arguments.report.empty()) {
-    PLUMB_TRY(tools::write_file(arguments.report, tools::html_report(arguments.model, *model)));
+    PLUMB_TRY(platform::write_file(arguments.report, html_report(arguments.model, *model)));
     reply.text += concat("\nWrote ", arguments.report, "\n");
     reply.json.emplace_back("report", arguments.report);
   }

@@ -11,46 +11,47 @@
 namespace plumb::cli {
 namespace {
 
-using tools::ModelSize;
-using tools::Optimized;
+using analysis::ModelSize;
+using analysis::Optimized;
 
-Json size_json(const ModelSize& size) {
+Json size_json(const analysis::ModelSize& size) {
   return Json::Object{{"operators", size.operators},
                       {"tensors", size.tensors},
                       {"file_bytes", size.file_bytes},
                       {"arena_bytes", size.arena_bytes ? Json(*size.arena_bytes) : Json()}};
 }
 
-std::string compare_sizes(const ModelSize& before, const ModelSize& after) {
+std::string compare_sizes(const analysis::ModelSize& before, const analysis::ModelSize& after) {
   const auto row = [&](const char* name, auto field) {
     const auto cell = [](std::optional<std::int64_t> size) { return size ? grouped(*size) : "-"; };
     return Row{name, cell(before.*field), cell(after.*field)};
   };
   return table("lrr", {{"", "before", "after"},
-                       row("operators", &ModelSize::operators),
-                       row("tensors", &ModelSize::tensors),
-                       row("file bytes", &ModelSize::file_bytes),
-                       row("arena bytes", &ModelSize::arena_bytes)});
+                       row("operators", &analysis::ModelSize::operators),
+                       row("tensors", &analysis::ModelSize::tensors),
+                       row("file bytes", &analysis::ModelSize::file_bytes),
+                       row("arena bytes", &analysis::ModelSize::arena_bytes)});
 }
 
-std::string describe_optimized(const Optimized& result, Format format) {
+std::string describe_optimized(const analysis::Optimized& result, formats::Format format) {
   std::string text = compare_sizes(result.before, result.after) + "\n";
   for (const std::string& repair : result.repairs) text += concat("Repaired: ", repair, ".\n");
   for (const std::string& note : result.notes) text += concat("Note: ", note, ".\n");
   if (result.plan_table.empty()) return text;
   return concat(text, "Embedded ", result.plan_table, ": ", grouped(result.plan_arena_bytes),
-                format == Format::tflite ? " bytes, to which tflite-micro adds its own needs.\n"
-                                         : " bytes, with the constants that ONE copies there.\n");
+                format == formats::Format::tflite
+                    ? " bytes, to which tflite-micro adds its own needs.\n"
+                    : " bytes, with the constants that ONE copies there.\n");
 }
 
 }  // namespace
 
 Outcome<Reply> optimize_command(const Arguments& arguments) {
-  const Format format = *format_by_suffix(arguments.output);
-  PLUMB_TRY_VALUE(source, read_file(arguments.model));
-  const Outcome<Optimized> result = tools::optimize(source, format, arguments.options);
+  const formats::Format format = *formats::format_by_suffix(arguments.output);
+  PLUMB_TRY_VALUE(source, runtime::read_file(arguments.model));
+  const Outcome<analysis::Optimized> result = analysis::optimize(source, format, arguments.options);
   if (!result) return cannot("optimize", arguments.model, result.error());
-  PLUMB_TRY(tools::write_file(arguments.output, result->file));
+  PLUMB_TRY(platform::write_file(arguments.output, result->file));
   for (const std::string& warning : result->warnings) complain("warning: " + warning);
 
   const bool has_plan = !result->plan_table.empty();

@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "analysis/dump.h"
+#include "analysis/runner.h"
 #include "cli/classes.h"
 #include "cli/commands/commands.h"
 #include "cli/io/npy.h"
@@ -15,9 +16,10 @@ namespace {
 
 // Writes <folder>/<stem>_<number>.npy and returns its path.
 Outcome<std::string> write_tensor(const std::filesystem::path& folder, std::string_view stem,
-                                  std::size_t number, const TensorInfo& info, const Bytes& bytes) {
+                                  std::size_t number, const TensorInfo& info,
+                                  const runtime::Bytes& bytes) {
   const std::filesystem::path path = folder / concat(stem, "_", number, ".npy");
-  PLUMB_TRY(tools::write_file(path, encode_npy(info.type, info.shape, bytes)));
+  PLUMB_TRY(platform::write_file(path, encode_npy(info.type, info.shape, bytes)));
   return path.string();
 }
 
@@ -35,7 +37,8 @@ Outcome<std::vector<Labels>> labels_by_output(const std::string& path,
 }
 
 Outcome<Reply> report_output(const Arguments& arguments, std::size_t position,
-                             const TensorInfo& info, const Bytes& bytes, const Labels& labels) {
+                             const TensorInfo& info, const runtime::Bytes& bytes,
+                             const Labels& labels) {
   Reply reply = {
       concat("\n", describe_place("Output", position, info), ": ", describe_type(info), "\n"),
       tensor_json(info)};
@@ -52,11 +55,11 @@ Outcome<Reply> report_output(const Arguments& arguments, std::size_t position,
   return reply;
 }
 
-Outcome<> write_dump(const Arguments& arguments, const ModelFile& file, const Inputs& inputs,
-                     Reply& reply) {
-  PLUMB_TRY_VALUE(tensors, tools::dump_tensors(file, arguments.options, inputs.values));
-  PLUMB_TRY(tools::make_folder(arguments.dump));
-  for (const tools::DumpedTensor& tensor : tensors) {
+Outcome<> write_dump(const Arguments& arguments, const formats::ModelFile& file,
+                     const Inputs& inputs, Reply& reply) {
+  PLUMB_TRY_VALUE(tensors, analysis::dump_tensors(file, arguments.options, inputs.values));
+  PLUMB_TRY(platform::make_folder(arguments.dump));
+  for (const analysis::DumpedTensor& tensor : tensors) {
     PLUMB_TRY(write_tensor(arguments.dump, "tensor", tensor.id, tensor.info, tensor.bytes));
   }
   reply.text +=
@@ -69,16 +72,16 @@ Outcome<> write_dump(const Arguments& arguments, const ModelFile& file, const In
 
 Outcome<Reply> run_command(const Arguments& arguments) {
   PLUMB_TRY_VALUE(opened, open_model(arguments));
-  const CompiledModel& model = *opened.compiled;
+  const runtime::CompiledModel& model = *opened.compiled;
   PLUMB_TRY_VALUE(selected, select_outputs(model.outputs, arguments.selected));
   PLUMB_TRY_VALUE(labels, labels_by_output(arguments.labels, model.outputs, selected));
   PLUMB_TRY_VALUE(inputs, read_inputs(model.inputs, arguments.inputs, arguments.preprocessing));
-  PLUMB_TRY_VALUE(outputs, tools::run_once(opened.compiled, inputs.values));
+  PLUMB_TRY_VALUE(outputs, analysis::run_once(opened.compiled, inputs.values));
 
   Reply reply = heading(arguments.model, model.program.target, model.program.threads);
   reply.text += describe_inputs(model.inputs, inputs);
   reply.json.emplace_back("inputs", inputs_json(model.inputs, inputs));
-  if (!arguments.output.empty()) PLUMB_TRY(tools::make_folder(arguments.output));
+  if (!arguments.output.empty()) PLUMB_TRY(platform::make_folder(arguments.output));
   Json::Array described;
   for (const std::size_t k : selected) {
     PLUMB_TRY_VALUE(output, report_output(arguments, k, model.outputs[k], outputs[k], labels[k]));

@@ -9,15 +9,15 @@
 namespace plumb::cli {
 namespace {
 
-using tools::Comparison;
-using tools::Mismatch;
+using analysis::Comparison;
+using analysis::Mismatch;
 
 Outcome<Inputs> given_or_random_inputs(const Arguments& arguments,
                                        std::span<const TensorInfo> tensors) {
   if (!arguments.inputs.empty()) {
     return read_inputs(tensors, arguments.inputs, arguments.preprocessing);
   }
-  return Inputs{tools::random_inputs(tensors), std::vector<InputOrigin>(tensors.size())};
+  return Inputs{runtime::random_inputs(tensors), std::vector<InputOrigin>(tensors.size())};
 }
 
 Shape coordinates_of(std::int64_t index, const Shape& shape) {
@@ -29,8 +29,8 @@ Shape coordinates_of(std::int64_t index, const Shape& shape) {
   return coordinates;
 }
 
-std::string describe_mismatch(const Mismatch& mismatch) {
-  const tools::Difference& difference = mismatch.difference;
+std::string describe_mismatch(const analysis::Mismatch& mismatch) {
+  const analysis::Difference& difference = mismatch.difference;
   const Shape& shape = mismatch.info.shape;
   return concat(describe_place("tensor", mismatch.tensor, mismatch.info), ", from operator ",
                 mismatch.op_index, " (", name_of(mismatch.op), "), differs in ",
@@ -39,8 +39,8 @@ std::string describe_mismatch(const Mismatch& mismatch) {
                 ", but the reference has ", difference.expected);
 }
 
-Json mismatch_json(const Mismatch& mismatch) {
-  const tools::Difference& difference = mismatch.difference;
+Json mismatch_json(const analysis::Mismatch& mismatch) {
+  const analysis::Difference& difference = mismatch.difference;
   return Json::Object{{"tensor", mismatch.tensor},
                       {"name", mismatch.info.name},
                       {"op", name_of(mismatch.op)},
@@ -51,7 +51,7 @@ Json mismatch_json(const Mismatch& mismatch) {
                       {"expected", difference.expected}};
 }
 
-Json comparison_json(const Comparison& comparison) {
+Json comparison_json(const analysis::Comparison& comparison) {
   return Json::Object{
       {"identical", comparison.identical},
       {"close", comparison.close},
@@ -60,7 +60,7 @@ Json comparison_json(const Comparison& comparison) {
       {"first_difference", comparison.first ? mismatch_json(*comparison.first) : Json()}};
 }
 
-std::string describe_comparison(const Comparison& comparison, std::string_view noun) {
+std::string describe_comparison(const analysis::Comparison& comparison, std::string_view noun) {
   std::string text = counted(comparison.identical, noun) + " identical";
   if (comparison.close != 0) text += concat(", ", comparison.close, " within the float tolerance");
   if (comparison.excused != 0) {
@@ -75,10 +75,10 @@ std::string describe_comparison(const Comparison& comparison, std::string_view n
 
 Outcome<Reply> verify_command(const Arguments& arguments) {
   PLUMB_TRY_VALUE(opened, open_model(arguments));
-  const CompiledModel& model = *opened.compiled;
+  const runtime::CompiledModel& model = *opened.compiled;
   PLUMB_TRY_VALUE(inputs, given_or_random_inputs(arguments, model.inputs));
   PLUMB_TRY_VALUE(result,
-                  tools::verify(opened.file, arguments.options, opened.compiled, inputs.values));
+                  analysis::verify(opened.file, arguments.options, opened.compiled, inputs.values));
 
   Reply reply = heading(arguments.model, model.program.target, model.program.threads);
   reply.text += describe_inputs(model.inputs, inputs);

@@ -75,7 +75,7 @@ Outcome<InputValue> convert_floats(const Array& array, const TensorInfo& tensor)
 Outcome<InputValue> convert_integers(const Array& array, const TensorInfo& tensor) {
   const std::size_t size = size_of(tensor.type);
   const int unused_bits = static_cast<int>(64 - 8 * array.type.size);
-  InputValue value = {Bytes(tensor.bytes), {concat("converted from ", array.type.name())}};
+  InputValue value = {runtime::Bytes(tensor.bytes), {concat("converted from ", array.type.name())}};
   for (std::size_t i = 0; i < tensor.bytes / size; ++i) {
     std::int64_t number = 0;
     std::memcpy(&number, &array.bytes[i * array.type.size], array.type.size);

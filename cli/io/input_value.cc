@@ -14,7 +14,7 @@ bool takes_reals(const TensorInfo& tensor) {
   return is_float(tensor.type) || (is_quantized(tensor.type) && std::isnormal(tensor.scale));
 }
 
-bool store_reals(std::span<const float> reals, const TensorInfo& tensor, Bytes& bytes) {
+bool store_reals(std::span<const float> reals, const TensorInfo& tensor, runtime::Bytes& bytes) {
   const std::size_t size = size_of(tensor.type);
   const IntegerRange range = range_of(tensor.type);
   bytes.resize(reals.size() * size);
@@ -43,7 +43,8 @@ std::string describe_quantizing(const TensorInfo& tensor, bool clamped) {
   if (!clamped) return text;
   const IntegerRange range = range_of(tensor.type);
   return concat(text, "; values beyond the input's range were clamped to it, ",
-                tools::real_value(tensor, range.min), " to ", tools::real_value(tensor, range.max));
+                runtime::real_value(tensor, range.min), " to ",
+                runtime::real_value(tensor, range.max));
 }
 
 }  // namespace plumb::cli

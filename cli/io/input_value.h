@@ -10,7 +10,7 @@
 namespace plumb::cli {
 
 struct InputValue {
-  Bytes bytes = {};
+  runtime::Bytes bytes = {};
   std::vector<std::string> steps = {};  // What was done to the file's contents, for people.
 };
 
@@ -19,7 +19,7 @@ bool takes_reals(const TensorInfo& tensor);
 
 // Stores `reals`, none of them NaN in a quantized tensor, as QUANTIZE would. Returns whether any
 // lay beyond the tensor's range and was clamped.
-bool store_reals(std::span<const float> reals, const TensorInfo& tensor, Bytes& bytes);
+bool store_reals(std::span<const float> reals, const TensorInfo& tensor, runtime::Bytes& bytes);
 
 // As in "quantized with scale 0.5 and zero point 3".
 std::string describe_quantizing(const TensorInfo& tensor, bool clamped);

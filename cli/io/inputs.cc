@@ -91,7 +91,7 @@ Outcome<Inputs> read_inputs(std::span<const TensorInfo> tensors, std::span<const
   Inputs inputs;
   bool any_picture = false;
   for (std::size_t k = 0; k < tensors.size(); ++k) {
-    PLUMB_TRY_VALUE(file, read_file(files[k]));
+    PLUMB_TRY_VALUE(file, runtime::read_file(files[k]));
     Outcome<InputValue> value = decode_input(file.bytes, tensors[k], preprocessing);
     if (!value)
       return refusal("cannot use ", files[k], " as input ", k, ": ", value.error().message());

@@ -19,7 +19,7 @@ struct InputOrigin {
 
 // Both in the model's order.
 struct Inputs {
-  std::vector<Bytes> values = {};
+  std::vector<runtime::Bytes> values = {};
   std::vector<InputOrigin> origins = {};
 };
 

@@ -70,7 +70,7 @@ Outcome<Labels> parse_labels(std::string_view text, std::size_t classes) {
 }
 
 Outcome<Labels> read_labels(const std::string& path, std::size_t classes) {
-  PLUMB_TRY_VALUE(file, read_file(path));
+  PLUMB_TRY_VALUE(file, runtime::read_file(path));
   Outcome<Labels> labels = parse_labels(as_text(file.bytes), classes);
   if (!labels) return refusal("cannot use ", path, " as labels: ", labels.error().message());
   return labels;

@@ -88,8 +88,8 @@ std::size_t fortran_index(std::size_t index, const Shape& shape) {
   return position;
 }
 
-Bytes in_native_order(const NpyHeader& header, const std::byte* data, std::size_t bytes) {
-  Bytes ordered(data, data + bytes);
+runtime::Bytes in_native_order(const NpyHeader& header, const std::byte* data, std::size_t bytes) {
+  runtime::Bytes ordered(data, data + bytes);
   if (!header.fortran_order && !header.big_endian) return ordered;
   const std::size_t size = header.type.size;
   for (std::size_t i = 0; i < bytes / size; ++i) {
@@ -135,7 +135,7 @@ Outcome<Array> decode_npy(ConstBuffer file) {
                in_native_order(header, file.data() + start + length, bytes)};
 }
 
-Bytes encode_npy(DType type, const Shape& shape, ConstBuffer values) {
+runtime::Bytes encode_npy(DType type, const Shape& shape, ConstBuffer values) {
   constexpr std::size_t kDataAlignment = 64;
   constexpr std::size_t kStart = kNpyLengthAt + sizeof(std::uint16_t);
   const ElementType element = ElementType::of(type);
@@ -145,7 +145,7 @@ Bytes encode_npy(DType type, const Shape& shape, ConstBuffer values) {
              shape.rank() == 1 ? "," : "", "), }");
   const std::size_t data_at = round_up(kStart + header.size() + 1, kDataAlignment);
 
-  Bytes file(data_at + values.size(), std::byte{' '});
+  runtime::Bytes file(data_at + values.size(), std::byte{' '});
   std::ranges::copy(std::as_bytes(std::span(kNpyMagic)), file.data());
   store<std::uint16_t>(&file[kNpyMagic.size()], 0, 1);  // Version 1.0.
   store(&file[kNpyLengthAt], 0, static_cast<std::uint16_t>(data_at - kStart));

@@ -23,11 +23,11 @@ struct ElementType {
 struct Array {
   ElementType type = {};
   Shape shape = {};
-  Bytes bytes = {};
+  runtime::Bytes bytes = {};
 };
 
 bool is_npy(ConstBuffer file);
 Outcome<Array> decode_npy(ConstBuffer file);
-Bytes encode_npy(DType type, const Shape& shape, ConstBuffer values);
+runtime::Bytes encode_npy(DType type, const Shape& shape, ConstBuffer values);
 
 }  // namespace plumb::cli

@@ -69,7 +69,7 @@ Outcome<PictureInput> PictureInput::create(const TensorInfo& tensor,
 }
 
 void PictureInput::tabulate_bytes(int offset) {
-  Bytes table(kPixelValues);
+  runtime::Bytes table(kPixelValues);
   for (int pixel = 0; pixel < kPixelValues; ++pixel) {
     table[pixel] = static_cast<std::byte>(pixel - offset);
   }
@@ -107,12 +107,12 @@ Outcome<> PictureInput::tabulate_reals(const TensorInfo& tensor,
   return {};
 }
 
-Bytes PictureInput::look_up(const Picture& picture) const {
+runtime::Bytes PictureInput::look_up(const Picture& picture) const {
   const std::size_t size = tables_[0].size() / kPixelValues;
   const std::size_t channels = picture.channels;
   const std::size_t area = picture.pixels.size() / channels;
   const std::size_t image_bytes = picture.pixels.size() * size;
-  Bytes bytes(image_bytes * layout_.batch);
+  runtime::Bytes bytes(image_bytes * layout_.batch);
   for (std::size_t channel = 0; channel < channels; ++channel) {
     for (std::size_t i = 0; i < area; ++i) {
       const std::size_t from = i * channels + channel;

@@ -33,10 +33,11 @@ class PictureInput {
   static Outcome<Layout> layout_of(const Shape& shape);
   void tabulate_bytes(int offset);
   Outcome<> tabulate_reals(const TensorInfo& tensor, const Preprocessing& preprocessing);
-  [[nodiscard]] Bytes look_up(const Picture& picture) const;
+  [[nodiscard]] runtime::Bytes look_up(const Picture& picture) const;
 
   Layout layout_;
-  std::vector<Bytes> tables_;  // For each channel, the element for each of the 256 pixel values.
+  std::vector<runtime::Bytes>
+      tables_;  // For each channel, the element for each of the 256 pixel values.
   std::vector<std::string> common_steps_;
 };
 

@@ -6,7 +6,7 @@
 #include "analysis/layers.h"
 #include "text/text.h"
 
-namespace plumb::tools {
+namespace plumb::cli {
 namespace {
 
 // In ArenaBlock::Kind's order. They are also the style's classes.
@@ -96,19 +96,20 @@ class ArenaChart {
            svg_box("peak", left, kArenaTop - 8, right, kWorkBottom) +
            svg_label(on_left ? "peak" : "peak end", on_left ? left : right, kArenaTop - 16,
                      concat("Peak: ", counted(use.bytes[use.peak_step], "byte"), " in ",
-                            title_of(program_, program_.steps[use.peak_step])));
+                            analysis::title_of(program_, program_.steps[use.peak_step])));
   }
 
   [[nodiscard]] Html work() const {
-    const auto most = static_cast<double>(std::max<std::int64_t>(most_multiply_adds(program_), 1));
+    const auto most =
+        static_cast<double>(std::max<std::int64_t>(analysis::most_multiply_adds(program_), 1));
     Html html;
     for (std::int64_t i = 0; i < std::ssize(program_.layers); ++i) {
       const Layer& layer = program_.layers[i];
       const double height =
           (kWorkBottom - kWorkTop) * static_cast<double>(layer.multiply_adds) / most;
-      html += svg_box(
-          "work", x_of(i), kWorkBottom - height, x_of(i + 1), kWorkBottom,
-          concat(i, " ", title_of(layer), "\n", counted(layer.multiply_adds, "multiply-add")));
+      html += svg_box("work", x_of(i), kWorkBottom - height, x_of(i + 1), kWorkBottom,
+                      concat(i, " ", analysis::title_of(layer), "\n",
+                             counted(layer.multiply_adds, "multiply-add")));
     }
     return html;
   }
@@ -174,4 +175,4 @@ Html arena_chart(const Program& program, const ArenaUse& use) {
                        chart.axes() + chart.blocks() + chart.work() + chart.use_and_peak(use));
 }
 
-}  // namespace plumb::tools
+}  // namespace plumb::cli

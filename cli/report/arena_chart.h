@@ -8,7 +8,7 @@
 #include "cli/report/html.h"
 #include "program/program.h"
 
-namespace plumb::tools {
+namespace plumb::cli {
 
 struct ArenaUse {
   std::vector<std::int64_t> bytes = {};  // By step: how many bytes some live block covers.
@@ -21,4 +21,4 @@ ArenaUse arena_use(const Program& program);
 // Layers have equal widths, so a chain is as wide as its stages together.
 Html arena_chart(const Program& program, const ArenaUse& use);
 
-}  // namespace plumb::tools
+}  // namespace plumb::cli

@@ -52,7 +52,7 @@ Json::Object layer_json(const Layer& layer) {
   return {{"op", name_of(layer.op)},
           {"fused", fused},
           {"kernel", layer.kernel.name},
-          {"device", tools::device_of(layer)},
+          {"device", analysis::device_of(layer)},
           {"input_shape", Json::array_of(layer.input_shape)},
           {"output_shape", Json::array_of(layer.output_shape)},
           {"output_type", name_of(layer.output_type)},

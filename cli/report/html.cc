@@ -4,7 +4,7 @@
 
 #include "text/text.h"
 
-namespace plumb::tools {
+namespace plumb::cli {
 
 Html::Html(const std::string& text) {
   for (const char letter : text) {
@@ -42,4 +42,4 @@ Html& Html::operator+=(const Html& other) {
   return *this;
 }
 
-}  // namespace plumb::tools
+}  // namespace plumb::cli

@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-namespace plumb::tools {
+namespace plumb::cli {
 
 // Markup, as opposed to text: a string becomes one only by being escaped.
 class Html {
@@ -28,4 +28,4 @@ class Html {
   std::string markup_;
 };
 
-}  // namespace plumb::tools
+}  // namespace plumb::cli

@@ -5,7 +5,7 @@
 #include "cli/report/html.h"
 #include "text/text.h"
 
-namespace plumb::tools {
+namespace plumb::cli {
 namespace {
 
 constexpr const char* kReportStyle = R"css(
@@ -86,7 +86,7 @@ Html headline_figures(const Program& program) {
     figures += figure(*program.file_arena_bytes, "bytes in the file's own plan");
   }
   figures += figure(program.constants.size(), "bytes of constants") +
-             figure(multiply_adds(program), "multiply-adds") +
+             figure(analysis::multiply_adds(program), "multiply-adds") +
              figure(program.layers.size(), "layers");
   return Html::element("div", {{"class", "figures"}}, figures);
 }
@@ -105,7 +105,7 @@ Html tensor_rows(const char* role, const std::vector<TensorInfo>& tensors) {
 }
 
 Html layer_table(const Program& program, const ArenaUse& use) {
-  const std::int64_t most_work = most_multiply_adds(program);
+  const std::int64_t most_work = analysis::most_multiply_adds(program);
   Html rows;
   for (std::size_t s = 0; s < program.steps.size(); ++s) {
     const Step& step = program.steps[s];
@@ -115,7 +115,7 @@ Html layer_table(const Program& program, const ArenaUse& use) {
       const char* place = first ? "chain" : "stage";
       rows += Html::element(
           "tr", {{"class", concat(step.is_chain() ? place : "", s == use.peak_step ? " top" : "")}},
-          table_cell(concat(i), "number") + table_cell(title_of(layer)) +
+          table_cell(concat(i), "number") + table_cell(analysis::title_of(layer)) +
               table_cell(concat(layer.output_type, " ", layer.output_shape)) +
               table_cell(layer.kernel.name, "code") +
               amount_cells(layer.multiply_adds, most_work, "work") +
@@ -135,7 +135,7 @@ Html layer_table(const Program& program, const ArenaUse& use) {
 
 }  // namespace
 
-std::string html_report(const std::string& name, const CompiledModel& model) {
+std::string html_report(const std::string& name, const runtime::CompiledModel& model) {
   const Program& program = model.program;
   const ArenaUse use = arena_use(program);
   Html body = Html::element("h1", {}, name);
@@ -159,4 +159,4 @@ std::string html_report(const std::string& name, const CompiledModel& model) {
   return Html::page(name, kReportStyle, body);
 }
 
-}  // namespace plumb::tools
+}  // namespace plumb::cli

@@ -5,9 +5,9 @@
 
 #include "runtime/compile.h"
 
-namespace plumb::tools {
+namespace plumb::cli {
 
 // Self-contained HTML, with no script.
-std::string html_report(const std::string& name, const CompiledModel& model);
+std::string html_report(const std::string& name, const runtime::CompiledModel& model);
 
-}  // namespace plumb::tools
+}  // namespace plumb::cli

@@ -20,7 +20,7 @@ std::string element_text(DType type, double value) {
 bool are_probabilities(const TensorInfo& output, std::span<const double> scores) {
   double total = 0;
   for (const double score : scores) {
-    const double real = tools::real_value(output, score);
+    const double real = runtime::real_value(output, score);
     if (real < 0 || real > 1) return false;
     total += real;
   }
@@ -37,7 +37,7 @@ std::string rank_classes(const TensorInfo& output, std::span<const double> score
       {named ? "class" : "index", named ? "label" : "", quantized ? "stored" : "", "score"}};
   Json::Array ranked;
   for (const std::size_t index : top_classes(scores, count)) {
-    const double real = tools::real_value(output, scores[index]);
+    const double real = runtime::real_value(output, scores[index]);
     rows.push_back(
         {concat(index), named ? labels.names[index] : "", quantized ? fixed(scores[index], 0) : "",
          probabilities ? percent(real, 1) : concat(real), probabilities ? bar(real, 20) : ""});
@@ -52,9 +52,9 @@ std::string rank_classes(const TensorInfo& output, std::span<const double> score
 
 }  // namespace
 
-void summarize_values(const TensorInfo& output, const Bytes& bytes, Reply& reply) {
+void summarize_values(const TensorInfo& output, const runtime::Bytes& bytes, Reply& reply) {
   constexpr std::size_t kShown = 8;
-  const std::vector<double> values = tools::stored_values(output.type, bytes);
+  const std::vector<double> values = runtime::stored_values(output.type, bytes);
   if (values.empty()) return;
   double least = NAN;
   double most = NAN;
@@ -74,10 +74,10 @@ void summarize_values(const TensorInfo& output, const Bytes& bytes, Reply& reply
   reply.json.insert(reply.json.end(), {{"min", least}, {"max", most}, {"mean", mean}});
 }
 
-void summarize_classes(const TensorInfo& output, const Bytes& bytes, const Labels& labels,
+void summarize_classes(const TensorInfo& output, const runtime::Bytes& bytes, const Labels& labels,
                        std::size_t count, Reply& reply) {
   constexpr std::size_t kItemsShown = 8;
-  const std::vector<double> scores = tools::stored_values(output.type, bytes);
+  const std::vector<double> scores = runtime::stored_values(output.type, bytes);
   const std::size_t classes = class_count(output);
   const std::size_t batch = scores.size() / classes;
   if (!labels.note.empty()) reply.text += concat("  - ", labels.note, "\n");

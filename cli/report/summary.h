@@ -9,10 +9,10 @@
 namespace plumb::cli {
 
 // Its range, mean and first values.
-void summarize_values(const TensorInfo& output, const Bytes& bytes, Reply& reply);
+void summarize_values(const TensorInfo& output, const runtime::Bytes& bytes, Reply& reply);
 
 // The `count` best classes of each item of the batch. `labels` may have no names.
-void summarize_classes(const TensorInfo& output, const Bytes& bytes, const Labels& labels,
+void summarize_classes(const TensorInfo& output, const runtime::Bytes& bytes, const Labels& labels,
                        std::size_t count, Reply& reply);
 
 }  // namespace plumb::cli

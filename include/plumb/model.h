@@ -69,7 +69,10 @@ struct TensorInfo {
   std::int32_t zero_point = 0;
 };
 
+namespace runtime {
 struct CompiledModel;  // Internal.
+}  // namespace runtime
+
 class Model;
 
 // One arena and the threads that work in it. Use it from one thread at a time. Once moved from, it
@@ -132,9 +135,10 @@ class PLUMB_API Model {
   [[nodiscard]] Result<Session> session(Buffer arena) const;
 
  private:
-  explicit Model(std::shared_ptr<const CompiledModel> compiled) : compiled_(std::move(compiled)) {}
+  explicit Model(std::shared_ptr<const runtime::CompiledModel> compiled)
+      : compiled_(std::move(compiled)) {}
 
-  std::shared_ptr<const CompiledModel> compiled_;
+  std::shared_ptr<const runtime::CompiledModel> compiled_;
 };
 
 }  // namespace plumb

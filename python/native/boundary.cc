@@ -24,8 +24,8 @@ nb::str to_text(std::string_view text) {
 
 Target target_named(std::string_view name) {
   if (const std::optional<Target> target = parse_target(name)) return *target;
-  raise(ErrorCode::invalid, tools::concat("there is no target '", name, "'; the targets are ",
-                                          tools::join(kTargets, ", ")));
+  raise(ErrorCode::invalid,
+        concat("there is no target '", name, "'; the targets are ", join(kTargets, ", ")));
 }
 
 Unlocked::~Unlocked() {

@@ -11,8 +11,8 @@ File read_content(const nb::bytes& given, std::uint32_t subgraph) {
   const auto* const first = static_cast<const std::byte*>(given.data());
   // The copy is aligned, as FlatBuffers needs.
   SharedBytes content = share({first, first + given.size()});
-  if (subgraph != 0) content = value_or_raise(with_subgraph_first(content, subgraph));
-  return {content, value_or_raise(without_gil([&] { return read_model(content); }))};
+  if (subgraph != 0) content = value_or_raise(formats::with_subgraph_first(content, subgraph));
+  return {content, value_or_raise(without_gil([&] { return formats::read_model(content); }))};
 }
 
 nb::bytes to_bytes(const SharedBytes& shared) {
@@ -20,7 +20,7 @@ nb::bytes to_bytes(const SharedBytes& shared) {
 }
 
 nb::dict stored_tensors(const File& file) {
-  const auto open_shapes = value_or_raise(read_open_shapes(file.content));
+  const auto open_shapes = value_or_raise(formats::read_open_shapes(file.content));
   nb::dict tensors;
   for (std::size_t id = 0; id < open_shapes.size(); ++id) {
     const Tensor& tensor = file.model.graph.tensors[id];
@@ -39,7 +39,7 @@ nb::object constant_bytes(const File& file, std::size_t id) {
   return to_bytes(tensor.data);
 }
 
-nb::dict ends_by_name(const std::vector<Signature::End>& ends) {
+nb::dict ends_by_name(const std::vector<formats::Signature::End>& ends) {
   nb::dict named;
   for (const auto& [name, id] : ends) named[to_text(name)] = id;
   return named;
@@ -47,7 +47,8 @@ nb::dict ends_by_name(const std::vector<Signature::End>& ends) {
 
 nb::dict stored_signatures(const File& file) {
   nb::dict signatures;
-  for (const Signature& signature : value_or_raise(read_signatures(file.content))) {
+  for (const formats::Signature& signature :
+       value_or_raise(formats::read_signatures(file.content))) {
     signatures[to_text(signature.key)] = nb::make_tuple(
         signature.subgraph, ends_by_name(signature.inputs), ends_by_name(signature.outputs));
   }

@@ -8,7 +8,7 @@ namespace plumb::python {
 
 struct File {
   SharedBytes content;
-  ModelFile model;
+  formats::ModelFile model;
 };
 
 std::vector<TensorId> operator_results(const File& file);

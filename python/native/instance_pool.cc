@@ -6,13 +6,13 @@
 
 namespace plumb::python {
 
-std::unique_ptr<Instance> InstancePool::take() {
+std::unique_ptr<runtime::Instance> InstancePool::take() {
   abandon_if_forked();
   if (idle_.empty()) {
-    return std::make_unique<Instance>(
-        value_or_raise(without_gil([&] { return Instance::create(model_); })));
+    return std::make_unique<runtime::Instance>(
+        value_or_raise(without_gil([&] { return runtime::Instance::create(model_); })));
   }
-  std::unique_ptr<Instance> instance = std::move(idle_.back());
+  std::unique_ptr<runtime::Instance> instance = std::move(idle_.back());
   idle_.pop_back();
   return instance;
 }
@@ -25,8 +25,8 @@ unsigned InstancePool::count_forks() {
 
 void InstancePool::abandon_if_forked() {
   if (std::exchange(forks_, count_forks()) == count_forks()) return;
-  for (std::unique_ptr<Instance>& instance : idle_) {
-    [[maybe_unused]] const Instance* const abandoned = instance.release();
+  for (std::unique_ptr<runtime::Instance>& instance : idle_) {
+    [[maybe_unused]] const runtime::Instance* const abandoned = instance.release();
   }
   idle_.clear();
 }

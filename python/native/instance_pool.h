@@ -12,13 +12,16 @@ namespace plumb::python {
 // The GIL guards it.
 class InstancePool {
  public:
-  explicit InstancePool(std::shared_ptr<const CompiledModel> model) : model_(std::move(model)) {}
+  explicit InstancePool(std::shared_ptr<const runtime::CompiledModel> model)
+      : model_(std::move(model)) {}
   InstancePool(const InstancePool&) = delete;
   InstancePool& operator=(const InstancePool&) = delete;
   ~InstancePool() { abandon_if_forked(); }
 
-  std::unique_ptr<Instance> take();
-  void give_back(std::unique_ptr<Instance> instance) { idle_.push_back(std::move(instance)); }
+  std::unique_ptr<runtime::Instance> take();
+  void give_back(std::unique_ptr<runtime::Instance> instance) {
+    idle_.push_back(std::move(instance));
+  }
 
  private:
   static unsigned count_forks();
@@ -26,8 +29,8 @@ class InstancePool {
   // A child process lacks the instances' threads, so it can neither wake nor join them.
   void abandon_if_forked();
 
-  std::shared_ptr<const CompiledModel> model_;
-  std::vector<std::unique_ptr<Instance>> idle_;
+  std::shared_ptr<const runtime::CompiledModel> model_;
+  std::vector<std::unique_ptr<runtime::Instance>> idle_;
   unsigned forks_ = count_forks();
 };
 

@@ -4,6 +4,7 @@
 
 #include "analysis/host_runner.h"
 #include "analysis/layers.h"
+#include "analysis/runner.h"
 #include "array.h"
 #include "file.h"
 #include "instance_pool.h"
@@ -30,12 +31,12 @@ ModelOptions options_from(nb::handle given) {
   return options;
 }
 
-tools::SharedModel compile_file(const File& file, nb::handle given, bool every_result) {
+runtime::SharedModel compile_file(const File& file, nb::handle given, bool every_result) {
   const ModelOptions options = options_from(given);
-  ModelFile model = file.model;
+  formats::ModelFile model = file.model;
   if (every_result) model.graph.outputs = operator_results(file);
   return value_or_raise(
-      without_gil([&] { return tools::compile_shared(std::move(model), options); }));
+      without_gil([&] { return analysis::compile_shared(std::move(model), options); }));
 }
 
 nb::list describe_ends(const std::vector<TensorInfo>& tensors) {
@@ -49,11 +50,11 @@ nb::list describe_ends(const std::vector<TensorInfo>& tensors) {
 
 class BoundProgram {
  public:
-  explicit BoundProgram(const tools::SharedModel& model) : model_(model), instances_(model) {
+  explicit BoundProgram(const runtime::SharedModel& model) : model_(model), instances_(model) {
     for (const TensorInfo& output : model->outputs) makers_.emplace_back(output.type, output.shape);
   }
 
-  [[nodiscard]] const CompiledModel& model() const { return *model_; }
+  [[nodiscard]] const runtime::CompiledModel& model() const { return *model_; }
   [[nodiscard]] const Program& program() const { return model_->program; }
 
   // None unless the arrays can be used as they are. The slow way to find out why is in Python.
@@ -72,7 +73,7 @@ class BoundProgram {
       results.append(result);
     }
 
-    std::unique_ptr<Instance> instance = instances_.take();
+    std::unique_ptr<runtime::Instance> instance = instances_.take();
     const Status status = without_gil([&] { return instance->run(inputs, outputs); });
     instances_.give_back(std::move(instance));
     if (!status) raise(status.error().code(), status.error().message());
@@ -81,10 +82,10 @@ class BoundProgram {
 
   // Without arrays, on seeded random values.
   [[nodiscard]] nb::tuple profile(const nb::tuple& arrays, double seconds) const {
-    const std::vector<tools::Bytes> inputs =
-        arrays.empty() ? tools::random_inputs(model_->inputs) : copy_inputs(arrays);
-    const auto runner = value_or_raise(tools::make_host_runner(model_));
-    const tools::Profile costs =
+    const std::vector<runtime::Bytes> inputs =
+        arrays.empty() ? runtime::random_inputs(model_->inputs) : copy_inputs(arrays);
+    const auto runner = value_or_raise(analysis::make_host_runner(model_));
+    const runtime::Profile costs =
         value_or_raise(without_gil([&] { return runner->profile(inputs, seconds); }));
     return nb::make_tuple(costs.median, costs.least, costs.runs, to_tuple(costs.layers));
   }
@@ -95,7 +96,7 @@ class BoundProgram {
       nb::list fused;
       for (const Op op : layer.fused) fused.append(name_of(op));
       described.append(nb::make_tuple(name_of(layer.op), to_tuple(fused), layer.kernel.name,
-                                      tools::device_of(layer), to_tuple(layer.input_shape),
+                                      analysis::device_of(layer), to_tuple(layer.input_shape),
                                       to_tuple(layer.output_shape), layer.multiply_adds));
     }
     return described;
@@ -116,20 +117,20 @@ class BoundProgram {
     return true;
   }
 
-  [[nodiscard]] std::vector<tools::Bytes> copy_inputs(const nb::tuple& arrays) const {
+  [[nodiscard]] std::vector<runtime::Bytes> copy_inputs(const nb::tuple& arrays) const {
     std::vector<ArrayView> views(arrays.size());
     std::vector<ConstBuffer> inputs;
     if (!borrow_inputs(arrays, views, inputs)) {
       raise(ErrorCode::invalid, "the arrays do not match the model's inputs");
     }
-    std::vector<tools::Bytes> copies(inputs.size());
+    std::vector<runtime::Bytes> copies(inputs.size());
     for (std::size_t k = 0; k < inputs.size(); ++k) {
       copies[k].assign(inputs[k].data(), inputs[k].data() + inputs[k].size());
     }
     return copies;
   }
 
-  tools::SharedModel model_;
+  runtime::SharedModel model_;
   InstancePool instances_;
   std::vector<ArrayMaker> makers_;
 };

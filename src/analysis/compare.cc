@@ -6,7 +6,7 @@
 
 #include "core/dtype.h"
 
-namespace plumb::tools {
+namespace plumb::analysis {
 namespace {
 
 double tolerance_for(const std::vector<double>& expected) {
@@ -24,10 +24,11 @@ bool floats_agree(double got, double expected, double tolerance) {
 
 }  // namespace
 
-std::optional<Difference> compare(DType type, const Bytes& got, const Bytes& expected) {
+std::optional<Difference> compare(DType type, const runtime::Bytes& got,
+                                  const runtime::Bytes& expected) {
   if (got == expected) return std::nullopt;
-  const std::vector<double> ours = stored_values(type, got);
-  const std::vector<double> theirs = stored_values(type, expected);
+  const std::vector<double> ours = runtime::stored_values(type, got);
+  const std::vector<double> theirs = runtime::stored_values(type, expected);
   const double tolerance = tolerance_for(theirs);
   const std::size_t size = size_of(type);
   std::optional<Difference> difference;
@@ -43,4 +44,4 @@ std::optional<Difference> compare(DType type, const Bytes& got, const Bytes& exp
   return difference;
 }
 
-}  // namespace plumb::tools
+}  // namespace plumb::analysis

@@ -6,7 +6,7 @@
 
 #include "runtime/values.h"
 
-namespace plumb::tools {
+namespace plumb::analysis {
 
 // Floats may differ by this share of the largest expected magnitude, or of 1 if that is more.
 inline constexpr double kFloatTolerance = 1e-4;
@@ -19,6 +19,7 @@ struct Difference {
 };
 
 // Integers must be equal. A NaN or an infinity agrees only with its like.
-std::optional<Difference> compare(DType type, const Bytes& got, const Bytes& expected);
+std::optional<Difference> compare(DType type, const runtime::Bytes& got,
+                                  const runtime::Bytes& expected);
 
-}  // namespace plumb::tools
+}  // namespace plumb::analysis

@@ -1,11 +1,13 @@
 #include "analysis/dump.h"
+#include "analysis/runner.h"
 
 #include <utility>
 
-namespace plumb::tools {
+namespace plumb::analysis {
 
-Outcome<std::vector<DumpedTensor>> dump_tensors(ModelFile file, const ModelOptions& options,
-                                                std::span<const Bytes> inputs) {
+Outcome<std::vector<DumpedTensor>> dump_tensors(formats::ModelFile file,
+                                                const ModelOptions& options,
+                                                std::span<const runtime::Bytes> inputs) {
   std::vector<DumpedTensor> tensors;
   file.graph.outputs.clear();
   for (std::size_t node = 0; node < file.graph.nodes.size(); ++node) {
@@ -31,4 +33,4 @@ Outcome<std::vector<DumpedTensor>> dump_tensors(ModelFile file, const ModelOptio
   return tensors;
 }
 
-}  // namespace plumb::tools
+}  // namespace plumb::analysis

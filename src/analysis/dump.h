@@ -6,18 +6,19 @@
 
 #include "runtime/runner.h"
 
-namespace plumb::tools {
+namespace plumb::analysis {
 
 struct DumpedTensor {
   TensorId id = kAbsent;  // Its index in the file.
   std::size_t node = 0;   // Its producer, as an index into the file's Graph::nodes.
   TensorInfo info = {};
-  Bytes bytes = {};
+  runtime::Bytes bytes = {};
 };
 
 // Runs the model with every result as an output, which keeps the target's kernels but prevents
 // fusion. Nothing can share memory then, so the options that concern the plan are ignored.
-Outcome<std::vector<DumpedTensor>> dump_tensors(ModelFile file, const ModelOptions& options,
-                                                std::span<const Bytes> inputs);
+Outcome<std::vector<DumpedTensor>> dump_tensors(formats::ModelFile file,
+                                                const ModelOptions& options,
+                                                std::span<const runtime::Bytes> inputs);
 
-}  // namespace plumb::tools
+}  // namespace plumb::analysis

@@ -6,7 +6,7 @@
 
 #include "runtime/instance.h"
 
-namespace plumb::tools {
+namespace plumb::analysis {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -29,13 +29,13 @@ double median_of(std::vector<double>& samples) {
   return *middle;
 }
 
-class HostRunner final : public Runner {
+class HostRunner final : public runtime::Runner {
  public:
-  explicit HostRunner(Instance instance) : instance_(std::move(instance)) {}
+  explicit HostRunner(runtime::Instance instance) : instance_(std::move(instance)) {}
 
-  Outcome<std::vector<Bytes>> run(std::span<const Bytes> inputs) override {
+  Outcome<std::vector<runtime::Bytes>> run(std::span<const runtime::Bytes> inputs) override {
     PLUMB_TRY(timed_run(inputs, {}));
-    std::vector<Bytes> outputs;
+    std::vector<runtime::Bytes> outputs;
     for (std::size_t k = 0; k < instance_.model().outputs.size(); ++k) {
       const Buffer output = instance_.output(k);
       outputs.emplace_back(output.data(), output.data() + output.size());
@@ -43,12 +43,13 @@ class HostRunner final : public Runner {
     return outputs;
   }
 
-  Outcome<Profile> profile(std::span<const Bytes> inputs, double seconds) override {
+  Outcome<runtime::Profile> profile(std::span<const runtime::Bytes> inputs,
+                                    double seconds) override {
     std::vector<std::vector<double>> layers(instance_.model().program.layers.size());
     PLUMB_TRY(sample(inputs, kWarmUp, seconds, {}));
     PLUMB_TRY_VALUE(whole, sample(inputs, kWholeModel, seconds, {}));
     PLUMB_TRY(sample(inputs, kLayerByLayer, seconds, layers));
-    Profile profile = {
+    runtime::Profile profile = {
         .median = median_of(whole), .least = std::ranges::min(whole), .runs = std::ssize(whole)};
     for (std::vector<double>& samples : layers) profile.layers.push_back(median_of(samples));
     return profile;
@@ -56,7 +57,7 @@ class HostRunner final : public Runner {
 
  private:
   // A run may overwrite its inputs, so each gets them afresh, before the clock starts.
-  Outcome<double> timed_run(std::span<const Bytes> inputs, LayerTimes times) {
+  Outcome<double> timed_run(std::span<const runtime::Bytes> inputs, LayerTimes times) {
     for (std::size_t k = 0; k < inputs.size(); ++k) {
       std::ranges::copy(inputs[k], instance_.input(k).data());
     }
@@ -66,7 +67,7 @@ class HostRunner final : public Runner {
   }
 
   // Returns the time of each run. Unless `layers` is empty, it also appends each layer's there.
-  Outcome<std::vector<double>> sample(std::span<const Bytes> inputs, const Phase& phase,
+  Outcome<std::vector<double>> sample(std::span<const runtime::Bytes> inputs, const Phase& phase,
                                       double seconds, std::span<std::vector<double>> layers) {
     const auto end = Clock::now() + std::chrono::duration<double>(seconds * phase.share);
     std::vector<std::chrono::nanoseconds> times(layers.size());
@@ -82,14 +83,14 @@ class HostRunner final : public Runner {
     return runs;
   }
 
-  Instance instance_;
+  runtime::Instance instance_;
 };
 
 }  // namespace
 
-Outcome<std::unique_ptr<Runner>> make_host_runner(SharedModel model) {
-  PLUMB_TRY_VALUE(instance, Instance::create(std::move(model)));
-  return std::unique_ptr<Runner>(std::make_unique<HostRunner>(std::move(instance)));
+Outcome<std::unique_ptr<runtime::Runner>> make_host_runner(runtime::SharedModel model) {
+  PLUMB_TRY_VALUE(instance, runtime::Instance::create(std::move(model)));
+  return std::unique_ptr<runtime::Runner>(std::make_unique<HostRunner>(std::move(instance)));
 }
 
-}  // namespace plumb::tools
+}  // namespace plumb::analysis

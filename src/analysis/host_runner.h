@@ -3,8 +3,8 @@
 
 #include "runtime/runner.h"
 
-namespace plumb::tools {
+namespace plumb::analysis {
 
-Outcome<std::unique_ptr<Runner>> make_host_runner(SharedModel model);
+Outcome<std::unique_ptr<runtime::Runner>> make_host_runner(runtime::SharedModel model);
 
-}  // namespace plumb::tools
+}  // namespace plumb::analysis

@@ -5,7 +5,7 @@
 #include "opencl/engine/placement.h"
 #include "text/text.h"
 
-namespace plumb::tools {
+namespace plumb::analysis {
 
 std::string title_of(const Layer& layer) {
   std::string title = name_of(layer.op);
@@ -33,4 +33,4 @@ std::int64_t most_multiply_adds(const Program& program) {
   return most;
 }
 
-}  // namespace plumb::tools
+}  // namespace plumb::analysis

@@ -6,7 +6,7 @@
 
 #include "program/program.h"
 
-namespace plumb::tools {
+namespace plumb::analysis {
 
 // Its operator and then those that it absorbed, as in "CONV_2D + PAD".
 std::string title_of(const Layer& layer);
@@ -20,4 +20,4 @@ const char* device_of(const Layer& layer);
 std::int64_t multiply_adds(const Program& program);
 std::int64_t most_multiply_adds(const Program& program);  // Of any one layer.
 
-}  // namespace plumb::tools
+}  // namespace plumb::analysis

@@ -13,24 +13,25 @@
 #include "passes/pipeline.h"
 #include "plan/foreign/file_plan.h"
 
-namespace plumb::tools {
+namespace plumb::analysis {
 namespace {
 
 struct ForeignPlanner {
-  Format format;
+  formats::Format format;
   bool keep_inputs;
 
-  [[nodiscard]] Result<ForeignPlan> plan(Graph graph) const {
+  [[nodiscard]] Result<plan::ForeignPlan> plan(Graph graph) const {
     // Outputs live to the end.
     if (keep_inputs) {
       graph.outputs.insert(graph.outputs.end(), graph.inputs.begin(), graph.inputs.end());
     }
-    return make_file_plan(graph, format == Format::tflite ? ForeignRuntime::tflite_micro
-                                                          : ForeignRuntime::one_interpreter);
+    return plan::make_file_plan(graph, format == formats::Format::tflite
+                                           ? plan::ForeignRuntime::tflite_micro
+                                           : plan::ForeignRuntime::one_interpreter);
   }
 
   [[nodiscard]] std::optional<std::int64_t> arena_bytes(const Graph& graph) const {
-    const Result<ForeignPlan> planned = plan(graph);
+    const Result<plan::ForeignPlan> planned = plan(graph);
     return planned ? std::optional(planned->arena_bytes) : std::nullopt;
   }
 };
@@ -39,8 +40,8 @@ struct ForeignPlanner {
 void reorder_if_smaller(Graph& graph, const ForeignPlanner& planner) {
   Graph depth_first = graph;
   depth_first.nodes.clear();
-  for (const OneNode& node : walk_as_one_does(graph)) {
-    if (node.kind == OneNode::Kind::operation) {
+  for (const formats::OneNode& node : formats::walk_as_one_does(graph)) {
+    if (node.kind == formats::OneNode::Kind::operation) {
       depth_first.nodes.push_back(graph.nodes[node.operation]);
     }
   }
@@ -63,23 +64,24 @@ bool depends_on_open_axis(const Graph& before, const Graph& after, int last_open
 }
 
 // The table, or nothing and a warning. `result` learns what the plan needs.
-std::vector<MetadataEntry> plan_metadata(const Graph& graph, const ForeignPlanner& planner,
-                                         Optimized& result) {
+std::vector<formats::MetadataEntry> plan_metadata(const Graph& graph, const ForeignPlanner& planner,
+                                                  Optimized& result) {
   const auto without_plan = [&](const Error& error) {
     result.warnings.push_back(concat("the file has no memory plan: ", error.message()));
-    return std::vector<MetadataEntry>();
+    return std::vector<formats::MetadataEntry>();
   };
-  const Result<ForeignPlan> planned = planner.plan(graph);
+  const Result<plan::ForeignPlan> planned = planner.plan(graph);
   if (!planned) return without_plan(planned.error());
   result.after.arena_bytes = planned->arena_bytes;
-  if (planner.format == Format::tflite) {
-    result.plan_table = kMicroPlanTable;
+  if (planner.format == formats::Format::tflite) {
+    result.plan_table = formats::kMicroPlanTable;
     result.plan_arena_bytes = planned->arena_bytes;
-    return {{result.plan_table, encode_micro_plan(planned->plan, written_tensors(graph))}};
+    return {{result.plan_table,
+             formats::encode_micro_plan(planned->plan, formats::written_tensors(graph))}};
   }
-  const auto encoded = encode_one_plan(planned->plan, planned->arena_bytes, graph);
+  const auto encoded = formats::encode_one_plan(planned->plan, planned->arena_bytes, graph);
   if (!encoded) return without_plan(encoded.error());
-  result.plan_table = kOnePlanTable;
+  result.plan_table = formats::kOnePlanTable;
   result.plan_arena_bytes = encoded->arena_bytes;
   return {{result.plan_table, encoded->table}};
 }
@@ -94,38 +96,41 @@ Outcome<> check_arena_limit(const Optimized& result, std::size_t limit) {
 
 }  // namespace
 
-Outcome<Optimized> optimize(const SharedBytes& source, Format format, const ModelOptions& options) {
-  PLUMB_TRY_VALUE(file, read_model(source));
+Outcome<Optimized> optimize(const SharedBytes& source, formats::Format format,
+                            const ModelOptions& options) {
+  PLUMB_TRY_VALUE(file, formats::read_model(source));
   Graph graph = file.graph;
   // The reference kernels fold floats to the same bits on every machine.
-  PLUMB_TRY(run_passes(graph, {Rewrites::expressible, Target::reference, options.shapes}));
+  PLUMB_TRY(passes::run_passes(graph,
+                               {passes::Rewrites::expressible, Target::reference, options.shapes}));
 
   const ForeignPlanner planner = {format, options.keep_inputs};
   Graph& original = file.graph;
   Optimized result;
   result.before = {std::ssize(original.nodes), std::ssize(original.tensors),
                    std::ssize(source.bytes)};
-  drop_dead_code(original);  // No pass has checked what is dead.
+  passes::drop_dead_code(original);  // No pass has checked what is dead.
   result.before.arena_bytes = planner.arena_bytes(original);
 
-  result.repairs = repairs_by_writing(graph, source);
-  for (std::string& repair : repair_operands(graph)) result.repairs.push_back(std::move(repair));
-  if (format == Format::tflite) result.warnings = beyond_tflite(graph);
-  const int open_axis = last_open_axis(graph, source);
+  result.repairs = formats::repairs_by_writing(graph, source);
+  for (std::string& repair : formats::repair_operands(graph))
+    result.repairs.push_back(std::move(repair));
+  if (format == formats::Format::tflite) result.warnings = formats::beyond_tflite(graph);
+  const int open_axis = formats::last_open_axis(graph, source);
   const bool fixes_shapes = depends_on_open_axis(original, graph, open_axis) ||
                             (open_axis >= 0 && !options.shapes.empty());
   if (fixes_shapes) result.notes.emplace_back("the inputs can no longer be resized");
 
   reorder_if_smaller(graph, planner);
-  const WriteOptions writing = {format, source, !fixes_shapes,
-                                plan_metadata(graph, planner, result)};
+  const formats::WriteOptions writing = {format, source, !fixes_shapes,
+                                         plan_metadata(graph, planner, result)};
   PLUMB_TRY(check_arena_limit(result, options.arena_limit));
-  PLUMB_TRY_VALUE(bytes, write_model(graph, writing));
+  PLUMB_TRY_VALUE(bytes, formats::write_model(graph, writing));
   result.file = std::move(bytes);
   result.after.operators = std::ssize(graph.nodes);
-  result.after.tensors = std::ssize(written_tensors(graph));
+  result.after.tensors = std::ssize(formats::written_tensors(graph));
   result.after.file_bytes = std::ssize(result.file);
   return result;
 }
 
-}  // namespace plumb::tools
+}  // namespace plumb::analysis

@@ -11,7 +11,7 @@
 #include "runtime/values.h"
 #include "text/text.h"
 
-namespace plumb::tools {
+namespace plumb::analysis {
 
 struct ModelSize {
   std::int64_t operators = 0;
@@ -22,7 +22,7 @@ struct ModelSize {
 };
 
 struct Optimized {
-  Bytes file = {};
+  runtime::Bytes file = {};
   ModelSize before = {};
   ModelSize after = {};
   std::string plan_table = {};        // Empty if the file could not be given a safe plan.
@@ -34,7 +34,7 @@ struct Optimized {
 
 // Of `options`, only `shapes`, `keep_inputs` and `arena_limit` matter. The result is the same on
 // every machine, and optimizing it again gives the same bytes.
-Outcome<Optimized> optimize(const SharedBytes& source, Format format,
+Outcome<Optimized> optimize(const SharedBytes& source, formats::Format format,
                             const ModelOptions& options = {});
 
-}  // namespace plumb::tools
+}  // namespace plumb::analysis

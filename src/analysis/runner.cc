@@ -1,4 +1,4 @@
-#include "runtime/runner.h"
+#include "analysis/runner.h"
 
 #include <utility>
 
@@ -6,22 +6,23 @@
 #include "core/target.h"
 #include "emulator/emulated_runner.h"
 
-namespace plumb::tools {
+namespace plumb::analysis {
 
-Outcome<SharedModel> compile_shared(ModelFile file, const ModelOptions& options) {
-  PLUMB_TRY_VALUE(compiled, compile(std::move(file), options));
-  return std::make_shared<const CompiledModel>(std::move(compiled));
+Outcome<runtime::SharedModel> compile_shared(formats::ModelFile file, const ModelOptions& options) {
+  PLUMB_TRY_VALUE(compiled, runtime::compile(std::move(file), options));
+  return std::make_shared<const runtime::CompiledModel>(std::move(compiled));
 }
 
-Outcome<std::unique_ptr<Runner>> make_runner(SharedModel model) {
+Outcome<std::unique_ptr<runtime::Runner>> make_runner(runtime::SharedModel model) {
   if (includes(model->program.target, Target::cortex_m4))
-    return make_emulated_runner(std::move(model));
+    return emulator::make_emulated_runner(std::move(model));
   return make_host_runner(std::move(model));
 }
 
-Outcome<std::vector<Bytes>> run_once(SharedModel model, std::span<const Bytes> inputs) {
+Outcome<std::vector<runtime::Bytes>> run_once(runtime::SharedModel model,
+                                              std::span<const runtime::Bytes> inputs) {
   PLUMB_TRY_VALUE(runner, make_runner(std::move(model)));
   return runner->run(inputs);
 }
 
-}  // namespace plumb::tools
+}  // namespace plumb::analysis

@@ -4,10 +4,11 @@
 #include <vector>
 
 #include "analysis/dump.h"
+#include "analysis/runner.h"
 #include "core/dtype.h"
 #include "formats/tflite/bias.h"
 
-namespace plumb::tools {
+namespace plumb::analysis {
 namespace {
 
 // In float these sum or approximate, so their last bits depend on the kernel.
@@ -37,8 +38,8 @@ enum class Promise : std::uint8_t { exact, close, none };
 
 // A dynamic-range layer quantizes its input.
 bool rounds_to_integers(const Graph& graph, const Node& node) {
-  const std::optional<LayerOperands> operands = layer_operands(node);
-  return operands && is_8bit(graph.tensors[node.inputs[LayerOperands::kFilter]].type);
+  const std::optional<formats::LayerOperands> operands = formats::layer_operands(node);
+  return operands && is_8bit(graph.tensors[node.inputs[formats::LayerOperands::kFilter]].type);
 }
 
 // By TensorId. Nothing is promised once an inexact float has decided an integer or a ranking.
@@ -63,8 +64,8 @@ std::vector<Promise> promises_of(const Graph& graph) {
   return promises;
 }
 
-void tally(const Bytes& got, const DumpedTensor& expected, const Node& producer, Promise promise,
-           Comparison& comparison) {
+void tally(const runtime::Bytes& got, const DumpedTensor& expected, const Node& producer,
+           Promise promise, Comparison& comparison) {
   const std::optional<Difference> difference = compare(expected.info.type, got, expected.bytes);
   if (!difference) {
     ++(got == expected.bytes ? comparison.identical : comparison.close);
@@ -77,8 +78,9 @@ void tally(const Bytes& got, const DumpedTensor& expected, const Node& producer,
 
 }  // namespace
 
-Outcome<Verification> verify(const ModelFile& file, const ModelOptions& options,
-                             const SharedModel& model, std::span<const Bytes> inputs) {
+Outcome<Verification> verify(const formats::ModelFile& file, const ModelOptions& options,
+                             const runtime::SharedModel& model,
+                             std::span<const runtime::Bytes> inputs) {
   const Graph& graph = file.graph;
   const ModelOptions definition = {.target = Target::reference, .shapes = options.shapes};
   PLUMB_TRY_VALUE(fused, run_once(model, inputs));
@@ -99,4 +101,4 @@ Outcome<Verification> verify(const ModelFile& file, const ModelOptions& options,
   return verification;
 }
 
-}  // namespace plumb::tools
+}  // namespace plumb::analysis

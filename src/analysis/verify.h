@@ -9,7 +9,7 @@
 #include "analysis/compare.h"
 #include "runtime/runner.h"
 
-namespace plumb::tools {
+namespace plumb::analysis {
 
 struct Mismatch {
   TensorId tensor = kAbsent;
@@ -35,7 +35,8 @@ struct Verification {
 };
 
 // `model` is `file` compiled with `options`.
-Outcome<Verification> verify(const ModelFile& file, const ModelOptions& options,
-                             const SharedModel& model, std::span<const Bytes> inputs);
+Outcome<Verification> verify(const formats::ModelFile& file, const ModelOptions& options,
+                             const runtime::SharedModel& model,
+                             std::span<const runtime::Bytes> inputs);
 
-}  // namespace plumb::tools
+}  // namespace plumb::analysis

@@ -5,7 +5,7 @@
 #include "conv/problem.h"
 #include "core/error.h"
 
-namespace plumb {
+namespace plumb::conv {
 namespace {
 
 bool takes_filter(DType data, DType filter) {
@@ -156,4 +156,4 @@ Status set_arithmetic(ConvKind kind, const ConvSpec& spec, ConvProblem& problem)
   return set_bounds(spec, problem);
 }
 
-}  // namespace plumb
+}  // namespace plumb::conv

@@ -12,17 +12,17 @@
 namespace plumb {
 namespace {
 
-Result<ConvPlan> plan_spec(ConvKind kind, const ConvSpec& spec) {
+Result<conv::ConvPlan> plan_spec(conv::ConvKind kind, const ConvSpec& spec) {
   if (spec.target == Target::opencl) {
     return unsupported("these operators run on a CPU, so the target cannot be opencl");
   }
-  PLUMB_TRY_VALUE(problem, make_problem(kind, spec));
-  return plan_conv(problem, spec.target);
+  PLUMB_TRY_VALUE(problem, conv::make_problem(kind, spec));
+  return conv::plan_conv(problem, spec.target);
 }
 
-ConvNeeds needs_of(const ConvPlan& plan) {
-  return {output_shape(plan.problem),
-          static_cast<std::size_t>(output_bytes(plan.problem)),
+ConvNeeds needs_of(const conv::ConvPlan& plan) {
+  return {conv::output_shape(plan.problem),
+          static_cast<std::size_t>(conv::output_bytes(plan.problem)),
           plan.packed_bytes(),
           static_cast<std::size_t>(plan.needs.scratch_bytes),
           plan.needs.domain.work_items(),
@@ -45,12 +45,12 @@ Status check_weights(const char* name, ConstBuffer buffer, std::int64_t count, D
   return check_room(name, buffer, needed);
 }
 
-Result<ConvNeeds> validate_spec(ConvKind kind, const ConvSpec& spec) {
+Result<ConvNeeds> validate_spec(conv::ConvKind kind, const ConvSpec& spec) {
   PLUMB_TRY_VALUE(plan, plan_spec(kind, spec));
   return needs_of(plan);
 }
 
-Status pack_spec(ConvKind kind, const ConvSpec& spec, ConstBuffer filter, ConstBuffer bias,
+Status pack_spec(conv::ConvKind kind, const ConvSpec& spec, ConstBuffer filter, ConstBuffer bias,
                  Buffer packed) {
   PLUMB_TRY_VALUE(plan, plan_spec(kind, spec));
   PLUMB_TRY(check_weights("filter", filter, spec.filter.shape.elements(), spec.filter.type));
@@ -58,7 +58,7 @@ Status pack_spec(ConvKind kind, const ConvSpec& spec, ConstBuffer filter, ConstB
     PLUMB_TRY(check_weights("bias", bias, plan.problem.output_channels(), plan.problem.bias_type));
   }
   PLUMB_TRY(check_room("packed", packed, plan.packed_bytes()));
-  pack_conv(plan, spec, filter.data(), bias.empty() ? nullptr : bias.data(), packed.data());
+  conv::pack_conv(plan, spec, filter.data(), bias.empty() ? nullptr : bias.data(), packed.data());
   return {};
 }
 
@@ -70,7 +70,7 @@ bool was_packed_for(const ConvParams& params, const std::byte* packed) {
 
 class ConvBinder {
  public:
-  static Result<Convolution> bind(ConvKind kind, const ConvSpec& spec, ConstBuffer packed) {
+  static Result<Convolution> bind(conv::ConvKind kind, const ConvSpec& spec, ConstBuffer packed) {
     PLUMB_TRY_VALUE(plan, plan_spec(kind, spec));
     if (!runs_here(spec.target)) return unsupported("this CPU cannot run the target ", spec.target);
     PLUMB_TRY(check_room("packed", packed, plan.packed_bytes()));
@@ -79,7 +79,7 @@ class ConvBinder {
     }
     Convolution conv;
     conv.needs_ = needs_of(plan);
-    conv.input_bytes_ = input_bytes(plan.problem);
+    conv.input_bytes_ = conv::input_bytes(plan.problem);
     conv.packed_ = packed.data();
     conv.kernel_ = plan.kernel;
     static_assert(sizeof conv.domain_ == sizeof(Domain));
@@ -110,29 +110,29 @@ Status Convolution::run(ConstBuffer input, Buffer output, Buffer scratch, Window
 }
 
 Result<ConvNeeds> Conv2D::validate(const ConvSpec& spec) {
-  return validate_spec(ConvKind::regular, spec);
+  return validate_spec(conv::ConvKind::regular, spec);
 }
 
 Status Conv2D::pack(const ConvSpec& spec, ConstBuffer filter, ConstBuffer bias, Buffer packed) {
-  return pack_spec(ConvKind::regular, spec, filter, bias, packed);
+  return pack_spec(conv::ConvKind::regular, spec, filter, bias, packed);
 }
 
 Result<Conv2D> Conv2D::create(const ConvSpec& spec, ConstBuffer packed) {
-  PLUMB_TRY_VALUE(bound, ConvBinder::bind(ConvKind::regular, spec, packed));
+  PLUMB_TRY_VALUE(bound, ConvBinder::bind(conv::ConvKind::regular, spec, packed));
   return Conv2D(bound);
 }
 
 Result<ConvNeeds> DepthwiseConv2D::validate(const ConvSpec& spec) {
-  return validate_spec(ConvKind::depthwise, spec);
+  return validate_spec(conv::ConvKind::depthwise, spec);
 }
 
 Status DepthwiseConv2D::pack(const ConvSpec& spec, ConstBuffer filter, ConstBuffer bias,
                              Buffer packed) {
-  return pack_spec(ConvKind::depthwise, spec, filter, bias, packed);
+  return pack_spec(conv::ConvKind::depthwise, spec, filter, bias, packed);
 }
 
 Result<DepthwiseConv2D> DepthwiseConv2D::create(const ConvSpec& spec, ConstBuffer packed) {
-  PLUMB_TRY_VALUE(bound, ConvBinder::bind(ConvKind::depthwise, spec, packed));
+  PLUMB_TRY_VALUE(bound, ConvBinder::bind(conv::ConvKind::depthwise, spec, packed));
   return DepthwiseConv2D(bound);
 }
 

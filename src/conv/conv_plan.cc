@@ -7,7 +7,7 @@
 #include "core/hash.h"
 #include "core/target.h"
 
-namespace plumb {
+namespace plumb::conv {
 
 Result<ConvPlan> plan_conv(const ConvProblem& problem, Target target) {
   target = resolve(target);
@@ -40,4 +40,4 @@ void pack_conv(const ConvPlan& plan, const ConvSpec& spec, const std::byte* filt
   plan.kernel->pack(problem, ConvWeights(problem, spec, filter, bias), data);
 }
 
-}  // namespace plumb
+}  // namespace plumb::conv

@@ -8,7 +8,7 @@
 #include "conv/problem.h"
 #include "kernels/api/conv.h"
 
-namespace plumb {
+namespace plumb::conv {
 
 // Every kernel that this build knows, a list per family, the most specialized first.
 using ConvKernelList = std::span<const ConvKernel> (*)();
@@ -32,4 +32,4 @@ Result<ConvPlan> plan_conv(const ConvProblem& problem, const ConvKernel& kernel)
 void pack_conv(const ConvPlan& plan, const ConvSpec& spec, const std::byte* filter,
                const std::byte* bias, std::byte* packed);
 
-}  // namespace plumb
+}  // namespace plumb::conv

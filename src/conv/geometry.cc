@@ -3,7 +3,7 @@
 #include "core/bytes.h"
 #include "core/error.h"
 
-namespace plumb {
+namespace plumb::conv {
 namespace {
 
 struct ImageDims {
@@ -191,4 +191,4 @@ Result<ConvProblem> make_problem(ConvKind kind, const ConvSpec& spec) {
   return problem;
 }
 
-}  // namespace plumb
+}  // namespace plumb::conv

@@ -7,7 +7,7 @@
 #include "kernels/reference/conv.h"
 #include "kernels/x86/conv_kernels.h"
 
-namespace plumb {
+namespace plumb::conv {
 
 std::span<const ConvKernelList> conv_kernel_table() {
   static constexpr ConvKernelList kFamilies[] = {
@@ -23,4 +23,4 @@ std::span<const ConvKernelList> conv_kernel_table() {
   return kFamilies;
 }
 
-}  // namespace plumb
+}  // namespace plumb::conv

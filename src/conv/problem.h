@@ -7,7 +7,7 @@
 #include "plumb/conv_spec.h"
 #include "plumb/result.h"
 
-namespace plumb {
+namespace plumb::conv {
 
 enum class ConvKind : std::uint8_t { regular, depthwise };
 
@@ -23,4 +23,4 @@ Shape output_shape(const ConvParams& params);
 std::int64_t input_bytes(const ConvParams& params);
 std::int64_t output_bytes(const ConvParams& params);
 
-}  // namespace plumb
+}  // namespace plumb::conv

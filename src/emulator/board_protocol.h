@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace plumb::tools {
+namespace plumb::emulator {
 
 inline constexpr const char* kRequestFile = "request.bin";     // A BoardRequest.
 inline constexpr const char* kArenaBeforeFile = "before.bin";  // The whole arena, inputs included.
@@ -27,4 +27,4 @@ struct BoardReport {
   std::uint32_t met_bad_data = 0;
 };
 
-}  // namespace plumb::tools
+}  // namespace plumb::emulator

@@ -12,7 +12,7 @@
 #include "firmware/export/embedded_sources.h"
 #include "platform/files.h"
 
-namespace plumb::tools {
+namespace plumb::emulator {
 namespace {
 
 namespace fs = std::filesystem;
@@ -21,7 +21,7 @@ constexpr const char* kGcc = "arm-none-eabi-g++";
 constexpr int kOldestClang = 14;
 constexpr int kNewestClang = 40;
 
-CommandLine operator+(CommandLine head, const CommandLine& tail) {
+platform::CommandLine operator+(platform::CommandLine head, const platform::CommandLine& tail) {
   head.insert(head.end(), tail.begin(), tail.end());
   return head;
 }
@@ -29,14 +29,14 @@ CommandLine operator+(CommandLine head, const CommandLine& tail) {
 // By their names in Debian.
 std::vector<std::string> missing_packages(const fs::path& folder) {
   const auto has_library = [&](const char* name) {
-    const auto place = run_program({kGcc, concat("-print-file-name=", name)}, folder);
+    const auto place = platform::run_program({kGcc, concat("-print-file-name=", name)}, folder);
     return place && place->starts_with('/');
   };
   std::vector<std::string> missing;
-  if (!is_installed(kGcc)) missing.emplace_back("gcc-arm-none-eabi");
+  if (!platform::is_installed(kGcc)) missing.emplace_back("gcc-arm-none-eabi");
   if (!has_library("libc.a")) missing.emplace_back("libnewlib-arm-none-eabi");
   if (!has_library("libstdc++.a")) missing.emplace_back("libstdc++-arm-none-eabi-newlib");
-  if (!is_installed(CrossToolchain::kQemu)) missing.emplace_back("qemu-system-arm");
+  if (!platform::is_installed(CrossToolchain::kQemu)) missing.emplace_back("qemu-system-arm");
   return missing;
 }
 
@@ -49,20 +49,21 @@ std::string chosen_clang(Target target) {
   }
   if (target != Target::cortex_m55) return "";
   for (int version = kNewestClang; version >= kOldestClang; --version) {
-    if (is_installed(concat("clang++-", version))) return concat("clang++-", version);
+    if (platform::is_installed(concat("clang++-", version))) return concat("clang++-", version);
   }
-  return is_installed("clang++") ? "clang++" : "";
+  return platform::is_installed("clang++") ? "clang++" : "";
 }
 
-void add_board_sources(SourceFiles& files) {
-  for (const auto& [path, text] : embedded_sources()) {
+void add_board_sources(firmware::SourceFiles& files) {
+  for (const auto& [path, text] : firmware::embedded_sources()) {
     if (std::string_view(path).starts_with("emulator/boards/")) files[path] = text;
     if (std::string_view(path) == "emulator/board_protocol.h") files[concat("src/", path)] = text;
   }
 }
 
-CommandLine sources_among(const SourceFiles& files, std::string_view suffix = "") {
-  CommandLine sources;
+platform::CommandLine sources_among(const firmware::SourceFiles& files,
+                                    std::string_view suffix = "") {
+  platform::CommandLine sources;
   for (const auto& [path, text] : files) {
     if (path.ends_with(".cc")) sources.push_back(concat(path, suffix));
   }
@@ -74,12 +75,12 @@ CommandLine sources_among(const SourceFiles& files, std::string_view suffix = ""
 Board Board::of(Target target) {
   constexpr std::size_t kMemory = 4 << 20;
   constexpr std::size_t kBesideCode = kMemory - (128 << 10);
-  const CommandLine flags = {concat("-mcpu=", target), "-mthumb", "-mfloat-abi=hard"};
+  const platform::CommandLine flags = {concat("-mcpu=", target), "-mthumb", "-mfloat-abi=hard"};
   if (target == Target::cortex_m55) return {"mps3-an547", kMemory, flags};
   if (target == Target::cortex_m7) {
-    return {"mps2-an500", kBesideCode, flags + CommandLine{"-mfpu=fpv5-d16"}};
+    return {"mps2-an500", kBesideCode, flags + platform::CommandLine{"-mfpu=fpv5-d16"}};
   }
-  return {"mps2-an386", kBesideCode, flags + CommandLine{"-mfpu=fpv4-sp-d16"}};
+  return {"mps2-an386", kBesideCode, flags + platform::CommandLine{"-mfpu=fpv4-sp-d16"}};
 }
 
 CrossToolchain::CrossToolchain(Target target, fs::path folder)
@@ -96,11 +97,12 @@ Outcome<CrossToolchain> CrossToolchain::find(Target target, const fs::path& fold
   if (const std::string clang = chosen_clang(target); !clang.empty()) {
     PLUMB_TRY(toolchain.use_clang(clang));
   }
-  PLUMB_TRY_VALUE(version, run_program({toolchain.compiler_[0], "--version"}, folder));
+  PLUMB_TRY_VALUE(version, platform::run_program({toolchain.compiler_[0], "--version"}, folder));
   toolchain.version_ = version.substr(0, version.find('\n'));
   toolchain.compiler_ = toolchain.compiler_ + toolchain.board_.core_flags +
-                        CommandLine(std::begin(kFirmwareFlags), std::end(kFirmwareFlags)) +
-                        CommandLine{"-std=c++20", "-Isrc"};
+                        platform::CommandLine(std::begin(firmware::kFirmwareFlags),
+                                              std::end(firmware::kFirmwareFlags)) +
+                        platform::CommandLine{"-std=c++20", "-Isrc"};
   return toolchain;
 }
 
@@ -108,8 +110,8 @@ Outcome<CrossToolchain> CrossToolchain::find(Target target, const fs::path& fold
 Outcome<> CrossToolchain::use_clang(const std::string& clang) {
   compiler_ = {clang, "--target=arm-none-eabi", "-fshort-enums", "-fomit-frame-pointer",
                "-nostdlibinc"};
-  const CommandLine query = {kGcc, "-xc++", "-E", "-v", "/dev/null"};
-  PLUMB_TRY_VALUE(report, run_program(query + board_.core_flags, folder_));
+  const platform::CommandLine query = {kGcc, "-xc++", "-E", "-v", "/dev/null"};
+  PLUMB_TRY_VALUE(report, platform::run_program(query + board_.core_flags, folder_));
   std::istringstream lines(report);
   for (std::string line; std::getline(lines, line);) {
     const bool is_folder = line.starts_with(" /") && line.find(" -") == std::string::npos;
@@ -121,7 +123,7 @@ Outcome<> CrossToolchain::use_clang(const std::string& clang) {
   return {};
 }
 
-Outcome<> CrossToolchain::compile(const SourceFiles& files) const {
+Outcome<> CrossToolchain::compile(const firmware::SourceFiles& files) const {
   const ObjectCache cache(version_ + join(compiler_, " "));
   const auto compile_one = [&](const std::string& source) -> Outcome<> {
     // Constants compile quickly, and would fill the cache.
@@ -129,11 +131,12 @@ Outcome<> CrossToolchain::compile(const SourceFiles& files) const {
     const std::string key = is_cached ? cache.key(files, source) : "";
     const fs::path object = folder_ / (source + ".o");
     if (is_cached && cache.fetch(key, object)) return {};
-    PLUMB_TRY(run_program(compiler_ + CommandLine{"-c", source, "-o", object}, folder_));
+    PLUMB_TRY(platform::run_program(compiler_ + platform::CommandLine{"-c", source, "-o", object},
+                                    folder_));
     if (is_cached) cache.keep(key, object);
     return {};
   };
-  const CommandLine sources = sources_among(files);
+  const platform::CommandLine sources = sources_among(files);
   std::atomic<std::size_t> next = 0;
   const auto work = [&]() -> Outcome<> {
     for (std::size_t i = next++; i < sources.size(); i = next++) PLUMB_TRY(compile_one(sources[i]));
@@ -146,24 +149,25 @@ Outcome<> CrossToolchain::compile(const SourceFiles& files) const {
   return {};
 }
 
-Outcome<> CrossToolchain::link(const CommandLine& inputs, const char* image) const {
-  const CommandLine options = {"--specs=nosys.specs",
-                               "-nostartfiles",
-                               "-Wl,--gc-sections,-z,noexecstack",
-                               "-Lemulator/boards",
-                               concat("-T", board_.machine, ".ld"),
-                               "-o",
-                               image};
-  PLUMB_TRY(run_program(CommandLine{kGcc} + board_.core_flags + options + inputs, folder_));
+Outcome<> CrossToolchain::link(const platform::CommandLine& inputs, const char* image) const {
+  const platform::CommandLine options = {"--specs=nosys.specs",
+                                         "-nostartfiles",
+                                         "-Wl,--gc-sections,-z,noexecstack",
+                                         "-Lemulator/boards",
+                                         concat("-T", board_.machine, ".ld"),
+                                         "-o",
+                                         image};
+  PLUMB_TRY(platform::run_program(
+      platform::CommandLine{kGcc} + board_.core_flags + options + inputs, folder_));
   return {};
 }
 
-Outcome<> CrossToolchain::build(SourceFiles files) {
+Outcome<> CrossToolchain::build(firmware::SourceFiles files) {
   model_objects_ = sources_among(files, ".o");
   add_board_sources(files);
   for (const auto& [path, text] : files) {
-    PLUMB_TRY(make_folder((folder_ / path).parent_path()));
-    PLUMB_TRY(write_file(folder_ / path, text));
+    PLUMB_TRY(platform::make_folder((folder_ / path).parent_path()));
+    PLUMB_TRY(platform::write_file(folder_ / path, text));
   }
   PLUMB_TRY(compile(files));
   return link(sources_among(files, ".o"), kImage);
@@ -171,8 +175,9 @@ Outcome<> CrossToolchain::build(SourceFiles files) {
 
 Outcome<FlashUse> CrossToolchain::flash_use() const {
   constexpr const char* kAlone = "alone.elf";
-  PLUMB_TRY(link(model_objects_ + CommandLine{concat("-Wl,--entry=", kModelName, "_run")}, kAlone));
-  PLUMB_TRY_VALUE(sections, run_program({"arm-none-eabi-size", "-A", kAlone}, folder_));
+  PLUMB_TRY(link(model_objects_ + platform::CommandLine{concat("-Wl,--entry=", kModelName, "_run")},
+                 kAlone));
+  PLUMB_TRY_VALUE(sections, platform::run_program({"arm-none-eabi-size", "-A", kAlone}, folder_));
   FlashUse use;
   std::istringstream lines(sections);
   for (std::string line; std::getline(lines, line);) {
@@ -186,4 +191,4 @@ Outcome<FlashUse> CrossToolchain::flash_use() const {
   return use;
 }
 
-}  // namespace plumb::tools
+}  // namespace plumb::emulator

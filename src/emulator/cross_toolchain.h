@@ -8,14 +8,14 @@
 #include "firmware/export/export.h"
 #include "platform/process.h"
 
-namespace plumb::tools {
+namespace plumb::emulator {
 
 struct Board {
   static constexpr std::size_t kRamBytes = 16 << 20;
 
   const char* machine;  // QEMU's name, and that of its linker script in boards/.
   std::size_t constant_bytes;
-  CommandLine core_flags;
+  platform::CommandLine core_flags;
 
   static Board of(Target target);
 };
@@ -40,7 +40,7 @@ class CrossToolchain {
   [[nodiscard]] const std::string& version() const { return version_; }
 
   // Links an export named kModelName with emulator/boards/model_runner.cc, into kImage.
-  Outcome<> build(SourceFiles files);
+  Outcome<> build(firmware::SourceFiles files);
 
   // For the model that was built last.
   [[nodiscard]] Outcome<FlashUse> flash_use() const;
@@ -49,14 +49,14 @@ class CrossToolchain {
   CrossToolchain(Target target, std::filesystem::path folder);
 
   Outcome<> use_clang(const std::string& clang);
-  [[nodiscard]] Outcome<> compile(const SourceFiles& files) const;
-  [[nodiscard]] Outcome<> link(const CommandLine& inputs, const char* image) const;
+  [[nodiscard]] Outcome<> compile(const firmware::SourceFiles& files) const;
+  [[nodiscard]] Outcome<> link(const platform::CommandLine& inputs, const char* image) const;
 
   Board board_;
   std::filesystem::path folder_;
-  CommandLine compiler_;
+  platform::CommandLine compiler_;
   std::string version_;
-  CommandLine model_objects_;
+  platform::CommandLine model_objects_;
 };
 
-}  // namespace plumb::tools
+}  // namespace plumb::emulator

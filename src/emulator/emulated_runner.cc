@@ -7,7 +7,7 @@
 #include "emulator/cross_toolchain.h"
 #include "platform/files.h"
 
-namespace plumb::tools {
+namespace plumb::emulator {
 namespace {
 
 // A board's RAM is not zero at reset, so no kernel may pass by counting on that.
@@ -39,15 +39,16 @@ Outcome<> check_fit(const Program& program) {
   return {};
 }
 
-class EmulatedRunner final : public Runner {
+class EmulatedRunner final : public runtime::Runner {
  public:
-  EmulatedRunner(SharedModel model, TemporaryFolder folder, CrossToolchain toolchain)
+  EmulatedRunner(runtime::SharedModel model, platform::TemporaryFolder folder,
+                 CrossToolchain toolchain)
       : model_(std::move(model)), folder_(std::move(folder)), toolchain_(std::move(toolchain)) {}
 
-  Outcome<std::vector<Bytes>> run(std::span<const Bytes> inputs) override {
+  Outcome<std::vector<runtime::Bytes>> run(std::span<const runtime::Bytes> inputs) override {
     PLUMB_TRY(emulate(inputs, false));
     PLUMB_TRY_VALUE(arena, read_result(kArenaAfterFile, program().arena_bytes));
-    std::vector<Bytes> outputs;
+    std::vector<runtime::Bytes> outputs;
     for (std::size_t k = 0; k < model_->outputs.size(); ++k) {
       const auto first = arena.begin() + static_cast<std::ptrdiff_t>(program().output_offsets[k]);
       outputs.emplace_back(first, first + static_cast<std::ptrdiff_t>(model_->outputs[k].bytes));
@@ -55,18 +56,19 @@ class EmulatedRunner final : public Runner {
     return outputs;
   }
 
-  Outcome<Profile> profile(std::span<const Bytes> inputs, double /*seconds*/) override {
+  Outcome<runtime::Profile> profile(std::span<const runtime::Bytes> inputs,
+                                    double /*seconds*/) override {
     const std::size_t layers = program().layers.size();
     PLUMB_TRY_VALUE(report, emulate(inputs, true));
     PLUMB_TRY_VALUE(counts, read_result(kLayerCountsFile, layers * sizeof(std::uint64_t)));
     PLUMB_TRY_VALUE(flash, toolchain_.flash_use());
-    Profile profile = {.unit = Profile::Unit::instructions,
-                       .median = static_cast<double>(report.instructions),
-                       .least = static_cast<double>(report.instructions),
-                       .compiler = toolchain_.version(),
-                       .code_bytes = flash.code_bytes,
-                       .flash_bytes = flash.total_bytes,
-                       .stack_bytes = report.stack_bytes};
+    runtime::Profile profile = {.unit = runtime::Profile::Unit::instructions,
+                                .median = static_cast<double>(report.instructions),
+                                .least = static_cast<double>(report.instructions),
+                                .compiler = toolchain_.version(),
+                                .code_bytes = flash.code_bytes,
+                                .flash_bytes = flash.total_bytes,
+                                .stack_bytes = report.stack_bytes};
     for (std::ptrdiff_t i = 0; i < std::ssize(program().layers); ++i) {
       profile.layers.push_back(static_cast<double>(load<std::uint64_t>(counts.data(), i)));
     }
@@ -76,38 +78,39 @@ class EmulatedRunner final : public Runner {
  private:
   [[nodiscard]] const Program& program() const { return model_->program; }
 
-  [[nodiscard]] Outcome<Bytes> read_result(const char* name, std::size_t size) const {
-    if (size == 0) return Bytes();
-    PLUMB_TRY_VALUE(file, read_file(folder_.path() / name));
-    if (file.bytes.size() == size) return Bytes(file.bytes.begin(), file.bytes.end());
+  [[nodiscard]] Outcome<runtime::Bytes> read_result(const char* name, std::size_t size) const {
+    if (size == 0) return runtime::Bytes();
+    PLUMB_TRY_VALUE(file, runtime::read_file(folder_.path() / name));
+    if (file.bytes.size() == size) return runtime::Bytes(file.bytes.begin(), file.bytes.end());
     return LoadError(ErrorCode::system, concat("the emulator left ", name, " incomplete"));
   }
 
-  [[nodiscard]] Outcome<BoardReport> emulate(std::span<const Bytes> inputs, bool counts) const {
-    Bytes arena(program().arena_bytes, kArenaNoise);
+  [[nodiscard]] Outcome<BoardReport> emulate(std::span<const runtime::Bytes> inputs,
+                                             bool counts) const {
+    runtime::Bytes arena(program().arena_bytes, kArenaNoise);
     for (std::size_t k = 0; k < inputs.size(); ++k) {
       std::ranges::copy(inputs[k], arena.data() + program().input_offsets[k]);
     }
     const BoardRequest request = {static_cast<std::uint32_t>(arena.size()),
                                   static_cast<std::uint32_t>(program().layers.size()),
                                   counts ? 1U : 0U};
-    PLUMB_TRY(write_file(folder_.path() / kArenaBeforeFile, arena));
-    PLUMB_TRY(write_file(folder_.path() / kRequestFile, {&request, sizeof request}));
-    CommandLine qemu = {CrossToolchain::kQemu,
-                        "-M",
-                        Board::of(program().target).machine,
-                        "-monitor",
-                        "none",
-                        "-serial",
-                        "none",
-                        "-display",
-                        "none",
-                        "-semihosting-config",
-                        "enable=on,target=native",
-                        "-kernel",
-                        CrossToolchain::kImage};
+    PLUMB_TRY(platform::write_file(folder_.path() / kArenaBeforeFile, arena));
+    PLUMB_TRY(platform::write_file(folder_.path() / kRequestFile, {&request, sizeof request}));
+    platform::CommandLine qemu = {CrossToolchain::kQemu,
+                                  "-M",
+                                  Board::of(program().target).machine,
+                                  "-monitor",
+                                  "none",
+                                  "-serial",
+                                  "none",
+                                  "-display",
+                                  "none",
+                                  "-semihosting-config",
+                                  "enable=on,target=native",
+                                  "-kernel",
+                                  CrossToolchain::kImage};
     if (counts) qemu.insert(qemu.end(), {"-icount", "shift=7,align=off,sleep=off"});
-    PLUMB_TRY(run_program(qemu, folder_.path()));
+    PLUMB_TRY(platform::run_program(qemu, folder_.path()));
     PLUMB_TRY_VALUE(bytes, read_result(kReportFile, sizeof(BoardReport)));
     const auto report = load<BoardReport>(bytes.data());
     if (report.met_bad_data != 0) {
@@ -116,22 +119,22 @@ class EmulatedRunner final : public Runner {
     return report;
   }
 
-  SharedModel model_;
-  TemporaryFolder folder_;
+  runtime::SharedModel model_;
+  platform::TemporaryFolder folder_;
   CrossToolchain toolchain_;
 };
 
 }  // namespace
 
-Outcome<std::unique_ptr<Runner>> make_emulated_runner(SharedModel model) {
+Outcome<std::unique_ptr<runtime::Runner>> make_emulated_runner(runtime::SharedModel model) {
   const Target target = model->program.target;
   PLUMB_TRY(check_fit(model->program));
-  PLUMB_TRY_VALUE(files, export_model(*model, CrossToolchain::kModelName));
-  PLUMB_TRY_VALUE(folder, TemporaryFolder::create());
+  PLUMB_TRY_VALUE(files, firmware::export_model(*model, CrossToolchain::kModelName));
+  PLUMB_TRY_VALUE(folder, platform::TemporaryFolder::create());
   PLUMB_TRY_VALUE(toolchain, CrossToolchain::find(target, folder.path()));
   PLUMB_TRY(toolchain.build(std::move(files)));
-  return std::unique_ptr<Runner>(
+  return std::unique_ptr<runtime::Runner>(
       std::make_unique<EmulatedRunner>(std::move(model), std::move(folder), std::move(toolchain)));
 }
 
-}  // namespace plumb::tools
+}  // namespace plumb::emulator

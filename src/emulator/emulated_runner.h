@@ -4,8 +4,8 @@
 
 #include "runtime/runner.h"
 
-namespace plumb::tools {
+namespace plumb::emulator {
 
-Outcome<std::unique_ptr<Runner>> make_emulated_runner(SharedModel model);
+Outcome<std::unique_ptr<runtime::Runner>> make_emulated_runner(runtime::SharedModel model);
 
-}  // namespace plumb::tools
+}  // namespace plumb::emulator

@@ -9,7 +9,7 @@
 #include "firmware/export/export_sources.h"
 #include "platform/files.h"
 
-namespace plumb::tools {
+namespace plumb::emulator {
 namespace {
 
 namespace fs = std::filesystem;
@@ -25,11 +25,11 @@ fs::path cache_folder() {
 }
 
 // Includes are looked up beside their source, and in src/.
-void add_with_includes(const SourceFiles& files, const fs::path& source,
+void add_with_includes(const firmware::SourceFiles& files, const fs::path& source,
                        std::set<std::string>& paths) {
   const auto found = files.find(source.lexically_normal());
   if (found == files.end() || !paths.insert(found->first).second) return;
-  for (const std::string_view included : included_paths(found->second)) {
+  for (const std::string_view included : firmware::included_paths(found->second)) {
     add_with_includes(files, source.parent_path() / included, paths);
     add_with_includes(files, fs::path("src") / included, paths);
   }
@@ -40,7 +40,7 @@ void add_with_includes(const SourceFiles& files, const fs::path& source,
 ObjectCache::ObjectCache(std::string compiler)
     : compiler_(std::move(compiler)), folder_(cache_folder()) {}
 
-std::string ObjectCache::key(const SourceFiles& files, const std::string& source) const {
+std::string ObjectCache::key(const firmware::SourceFiles& files, const std::string& source) const {
   std::set<std::string> paths;
   add_with_includes(files, source, paths);
   std::string all = compiler_;
@@ -54,11 +54,11 @@ bool ObjectCache::fetch(const std::string& key, const fs::path& destination) con
 }
 
 void ObjectCache::keep(const std::string& key, const fs::path& object) const {
-  const auto content = read_file(object);
-  if (folder_.empty() || !content || !make_folder(folder_)) return;
+  const auto content = runtime::read_file(object);
+  if (folder_.empty() || !content || !platform::make_folder(folder_)) return;
   static std::mutex one_writer;  // write_file names its partial file after the process.
   const std::scoped_lock lock(one_writer);
-  static_cast<void>(write_file(folder_ / key, content->bytes));
+  static_cast<void>(platform::write_file(folder_ / key, content->bytes));
 }
 
-}  // namespace plumb::tools
+}  // namespace plumb::emulator

@@ -6,7 +6,7 @@
 
 #include "firmware/export/export.h"
 
-namespace plumb::tools {
+namespace plumb::emulator {
 
 // It only saves time, so failing to read or write it is no error. Any number of threads and
 // processes may share it.
@@ -17,7 +17,8 @@ class ObjectCache {
   explicit ObjectCache(std::string compiler);
 
   // Names the object of files[source] by the compiler, the source and all that it includes.
-  [[nodiscard]] std::string key(const SourceFiles& files, const std::string& source) const;
+  [[nodiscard]] std::string key(const firmware::SourceFiles& files,
+                                const std::string& source) const;
 
   // Copies an object to `destination`, if it is there.
   [[nodiscard]] bool fetch(const std::string& key, const std::filesystem::path& destination) const;
@@ -28,4 +29,4 @@ class ObjectCache {
   std::filesystem::path folder_;  // Empty if the user has no home.
 };
 
-}  // namespace plumb::tools
+}  // namespace plumb::emulator

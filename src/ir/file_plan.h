@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace plumb {
+namespace plumb::inline ir {
 
 struct FilePlan {
   static constexpr std::int64_t kUnplaced = -1;
@@ -18,4 +18,4 @@ struct FilePlan {
   std::vector<std::int64_t> scratch_offsets = {};  // By Node::file_index.
 };
 
-}  // namespace plumb
+}  // namespace plumb::inline ir

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace plumb {
+namespace plumb::inline ir {
 
 const char* name_of(Op op) {
 #define PLUMB_OP_NAME(enumerator, name) name,
@@ -36,4 +36,4 @@ std::string printable(std::string_view text) {
   return safe;
 }
 
-}  // namespace plumb
+}  // namespace plumb::inline ir

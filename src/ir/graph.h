@@ -11,7 +11,7 @@
 #include "ir/op.h"
 #include "plumb/types.h"
 
-namespace plumb {
+namespace plumb::inline ir {
 
 // An index into Graph::tensors. The file's tensors keep their own indices through every pass, and
 // new ones go at the end.
@@ -82,4 +82,4 @@ struct Graph {
 // Text from a model, made safe for a message: every byte but printable ASCII is escaped.
 std::string printable(std::string_view text);
 
-}  // namespace plumb
+}  // namespace plumb::inline ir

@@ -6,7 +6,7 @@
 
 #include "plumb/conv_spec.h"
 
-namespace plumb {
+namespace plumb::inline ir {
 
 // X(enumerator, name in the file formats).
 #define PLUMB_FOR_EACH_OP(X)                                     \
@@ -143,4 +143,4 @@ struct Options {
   DetectionOptions detection = {};
 };
 
-}  // namespace plumb
+}  // namespace plumb::inline ir

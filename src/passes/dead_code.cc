@@ -4,7 +4,7 @@
 
 #include "passes/passes.h"
 
-namespace plumb {
+namespace plumb::passes {
 
 void drop_dead_code(Graph& graph) {
   std::vector<bool> needed(graph.tensors.size());
@@ -30,4 +30,4 @@ void drop_dead_code(Graph& graph) {
   }
 }
 
-}  // namespace plumb
+}  // namespace plumb::passes

@@ -7,7 +7,7 @@
 #include "core/target.h"
 #include "ops/framework/registry.h"
 
-namespace plumb {
+namespace plumb::passes {
 namespace {
 
 // A result may be this much larger than its operands, which lets int8 weights become float32...
@@ -44,11 +44,11 @@ Graph isolate(const Graph& graph, Node node) {
 // Runs tasks one by one, with each tensor in a heap block of its own.
 class TaskRunner {
  public:
-  TaskRunner(const Graph& graph, const Lowered& lowered)
+  TaskRunner(const Graph& graph, const ops::Lowered& lowered)
       : graph_(graph), lowered_(lowered), results_(graph.tensors.size()) {}
 
   // False if the kernel met bad data.
-  bool run(const Task& task) {
+  bool run(const ops::Task& task) {
     std::vector<std::byte> params(task.params_bytes);
     if (task.write_params) task.write_params(params.data());
     std::vector<std::byte> scratch(task.scratch_bytes);
@@ -90,7 +90,7 @@ class TaskRunner {
   }
 
   const Graph& graph_;
-  const Lowered& lowered_;
+  const ops::Lowered& lowered_;
   std::vector<std::vector<std::byte>> results_;
 };
 
@@ -116,16 +116,16 @@ Status ConstantFolder::fold(const Node& node) {
 
   Graph alone = isolate(graph_, node);
   // A node that cannot be lowered stays, and is refused when the whole graph is lowered.
-  const auto lowered = lower_graph(alone, {target_});
+  const auto lowered = ops::lower_graph(alone, {target_});
   if (!lowered) return {};
   std::int64_t multiply_adds = 0;
-  for (const Task& task : lowered->tasks) multiply_adds += task.multiply_adds;
+  for (const ops::Task& task : lowered->tasks) multiply_adds += task.multiply_adds;
   if (multiply_adds > multiply_adds_left_) return {};
   multiply_adds_left_ -= multiply_adds;
   bytes_left_ -= bytes;
 
   TaskRunner runner(alone, *lowered);
-  for (const Task& task : lowered->tasks) {
+  for (const ops::Task& task : lowered->tasks) {
     if (!runner.run(task)) {
       return invalid("its constant inputs hold an index out of range, or a divisor of zero");
     }
@@ -136,4 +136,4 @@ Status ConstantFolder::fold(const Node& node) {
   return {};
 }
 
-}  // namespace plumb
+}  // namespace plumb::passes

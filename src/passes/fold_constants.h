@@ -6,7 +6,7 @@
 #include "ir/graph.h"
 #include "plumb/result.h"
 
-namespace plumb {
+namespace plumb::passes {
 
 class ConstantFolder {
  public:
@@ -24,4 +24,4 @@ class ConstantFolder {
   std::int64_t multiply_adds_left_;
 };
 
-}  // namespace plumb
+}  // namespace plumb::passes

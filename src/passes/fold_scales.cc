@@ -11,7 +11,7 @@
 #include "passes/passes.h"
 #include "passes/rewriting.h"
 
-namespace plumb {
+namespace plumb::passes {
 namespace {
 
 // y = scale * x + shift, for one channel.
@@ -176,4 +176,4 @@ bool fold_scales(Graph& graph, Rewrites /*rewrites*/) {
   return changed;
 }
 
-}  // namespace plumb
+}  // namespace plumb::passes

@@ -5,7 +5,7 @@
 #include "passes/passes.h"
 #include "passes/rewriting.h"
 
-namespace plumb {
+namespace plumb::passes {
 namespace {
 
 std::optional<Activation> bounds_of(Op op) {
@@ -58,4 +58,4 @@ bool fuse_activations(Graph& graph, Rewrites rewrites) {
   return changed;
 }
 
-}  // namespace plumb
+}  // namespace plumb::passes

@@ -9,7 +9,7 @@
 #include "core/window.h"
 #include "passes/rewriting.h"
 
-namespace plumb {
+namespace plumb::passes {
 namespace {
 
 Result<std::size_t> find_input_position(const Graph& graph, const std::string& name) {
@@ -98,4 +98,4 @@ void follow_input_shape(Graph& graph, Node& node, std::span<const Shape> declare
   if (node.op == Op::transpose_conv) follow_picture_size(graph, node, declared[data]);
 }
 
-}  // namespace plumb
+}  // namespace plumb::passes

@@ -6,7 +6,7 @@
 #include "ir/graph.h"
 #include "plumb/model.h"
 
-namespace plumb {
+namespace plumb::passes {
 
 // Every other shape is stale until the graph is resolved.
 Status set_input_shapes(Graph& graph, std::span<const InputShape> shapes);
@@ -16,4 +16,4 @@ Status set_input_shapes(Graph& graph, std::span<const InputShape> shapes);
 // `declared` holds the file's shapes by TensorId, and the node's output still has the file's.
 void follow_input_shape(Graph& graph, Node& node, std::span<const Shape> declared);
 
-}  // namespace plumb
+}  // namespace plumb::passes

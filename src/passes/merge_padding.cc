@@ -2,7 +2,7 @@
 #include "passes/passes.h"
 #include "passes/rewriting.h"
 
-namespace plumb {
+namespace plumb::passes {
 namespace {
 
 // A convolution pads with real zero: the zero point, which is also what PAD writes.
@@ -55,4 +55,4 @@ bool merge_padding(Graph& graph, Rewrites rewrites) {
   return changed;
 }
 
-}  // namespace plumb
+}  // namespace plumb::passes

@@ -4,7 +4,7 @@
 #include "ir/graph.h"
 #include "passes/pipeline.h"
 
-namespace plumb {
+namespace plumb::passes {
 
 // Removes the nodes that no graph output needs, and frees the constants that nothing reads.
 void drop_dead_code(Graph& graph);
@@ -29,4 +29,4 @@ Pass fuse_activations;
 // table. It goes last, since no other pass sees into a table.
 Pass tabulate_functions;
 
-}  // namespace plumb
+}  // namespace plumb::passes

@@ -4,7 +4,7 @@
 #include "passes/passes.h"
 #include "passes/resolve.h"
 
-namespace plumb {
+namespace plumb::passes {
 namespace {
 
 // One pass can open the way for an earlier one. Real graphs settle in two rounds; the limit keeps
@@ -36,4 +36,4 @@ Result<void, LoadError> run_passes(Graph& graph, const PassOptions& options) {
   return {};
 }
 
-}  // namespace plumb
+}  // namespace plumb::passes

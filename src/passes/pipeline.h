@@ -7,7 +7,7 @@
 #include "ir/graph.h"
 #include "plumb/model.h"
 
-namespace plumb {
+namespace plumb::passes {
 
 enum class Rewrites : std::uint8_t {
   none,         // Only fold constants and drop dead code, so that a file's memory plan still holds.
@@ -28,4 +28,4 @@ struct PassOptions {
 // become a constant. Tensors are never removed, only left unused. A second run changes nothing.
 Result<void, LoadError> run_passes(Graph& graph, const PassOptions& options = {});
 
-}  // namespace plumb
+}  // namespace plumb::passes

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace plumb {
+namespace plumb::passes {
 namespace {
 
 // As in "operators 3, 8, 13 and 20 more".
@@ -43,4 +43,4 @@ Result<void, LoadError> Refusal::result() const {
   return LoadError(code_, message);
 }
 
-}  // namespace plumb
+}  // namespace plumb::passes

@@ -10,7 +10,7 @@
 #include "ir/graph.h"
 #include "plumb/model.h"
 
-namespace plumb {
+namespace plumb::passes {
 
 class Refusal {
  public:
@@ -35,4 +35,4 @@ class Refusal {
   std::map<std::pair<std::string, std::string>, std::size_t> positions_;
 };
 
-}  // namespace plumb
+}  // namespace plumb::passes

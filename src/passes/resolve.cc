@@ -8,7 +8,7 @@
 #include "passes/input_shapes.h"
 #include "passes/refusal.h"
 
-namespace plumb {
+namespace plumb::passes {
 namespace {
 
 // What is known of a tensor, from best to worst.
@@ -55,7 +55,7 @@ class Resolver {
 
   static Status check_edge(const char* role, std::size_t position, const Tensor& tensor) {
     if (!tensor.unsupported.empty()) return unsupported(role, position, " ", tensor.unsupported);
-    if (fits_size_limit(tensor)) return {};
+    if (ops::fits_size_limit(tensor)) return {};
     return unsupported(role, position, " of shape ", tensor.shape,
                        " has a negative dimension or is larger than ", kMaxBytes, " bytes");
   }
@@ -65,7 +65,7 @@ class Resolver {
     for (const TensorId id : node.inputs) {
       if (id != kAbsent) worst = std::max(worst, trust_[id]);
     }
-    const Status status = worst == Trust::missing ? check_support(graph_, node) : infer(node);
+    const Status status = worst == Trust::missing ? ops::check_support(graph_, node) : infer(node);
     if (status && worst == Trust::inferred) return;
     // A shape that cannot be trusted makes a sound node look malformed, but never unsupported.
     if (!status && (worst == Trust::inferred || status.error().code() != ErrorCode::invalid)) {
@@ -74,14 +74,14 @@ class Resolver {
     for (const TensorId id : node.outputs) {
       const Tensor& output = graph_.tensors[id];
       const bool lacks_value = !output.is_constant() && would_fold(node);
-      trust_[id] = lacks_value || !fits_size_limit(output) ? Trust::missing : Trust::declared;
+      trust_[id] = lacks_value || !ops::fits_size_limit(output) ? Trust::missing : Trust::declared;
     }
   }
 
   Status infer(Node& node) {
     follow_input_shape(graph_, node, declared_shapes_);
     trust_.resize(graph_.tensors.size(), Trust::inferred);
-    PLUMB_TRY(infer_node(graph_, node));
+    PLUMB_TRY(ops::infer_node(graph_, node));
     return folder_.fold(node);
   }
 
@@ -106,4 +106,4 @@ Result<void, LoadError> resolve_graph(Graph& graph, std::span<const InputShape> 
   return Resolver(graph, target).resolve(shapes);
 }
 
-}  // namespace plumb
+}  // namespace plumb::passes

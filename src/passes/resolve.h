@@ -7,11 +7,11 @@
 #include "ir/graph.h"
 #include "plumb/model.h"
 
-namespace plumb {
+namespace plumb::passes {
 
 // A folded node stays in the graph, with constant outputs, until dead code is dropped. On failure,
 // the error lists every reason that does not merely follow from another.
 Result<void, LoadError> resolve_graph(Graph& graph, std::span<const InputShape> shapes = {},
                                       Target target = Target::host);
 
-}  // namespace plumb
+}  // namespace plumb::passes

@@ -3,7 +3,7 @@
 #include "passes/passes.h"
 #include "passes/rewriting.h"
 
-namespace plumb {
+namespace plumb::passes {
 namespace {
 
 bool keeps_values(const Graph& graph, const Node& node) {
@@ -55,4 +55,4 @@ bool restore_dilation(Graph& graph, Rewrites rewrites) {
   return changed;
 }
 
-}  // namespace plumb
+}  // namespace plumb::passes

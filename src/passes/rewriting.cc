@@ -5,7 +5,7 @@
 #include "core/window.h"
 #include "ops/framework/operator.h"
 
-namespace plumb {
+namespace plumb::passes {
 namespace {
 
 Result<Window2D> window_of(const Graph& graph, const Node& conv, TensorId input, Size2D dilation,
@@ -46,7 +46,7 @@ void Dataflow::absorb(Node& survivor, Node& absorbed) {
 
 std::optional<std::vector<std::int64_t>> integers_of(Graph& graph, const Node& node,
                                                      std::size_t position, std::size_t count) {
-  auto values = NodeView(graph, node).constant_integers(position, "operand");
+  auto values = ops::NodeView(graph, node).constant_integers(position, "operand");
   if (!values || values->size() != count) return std::nullopt;
   return std::move(*values);
 }
@@ -83,4 +83,4 @@ bool rewire_convolution(const Graph& graph, Node& conv, TensorId input, Size2D d
   return true;
 }
 
-}  // namespace plumb
+}  // namespace plumb::passes

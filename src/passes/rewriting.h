@@ -11,7 +11,7 @@
 #include "ir/graph.h"
 #include "passes/pipeline.h"
 
-namespace plumb {
+namespace plumb::passes {
 
 // Who writes and who reads each tensor of a graph without dead code.
 //
@@ -66,4 +66,4 @@ Pads pads_of(const Graph& graph, const Node& conv);
 bool rewire_convolution(const Graph& graph, Node& conv, TensorId input, Size2D dilation,
                         const Pads& pads, Rewrites rewrites);
 
-}  // namespace plumb
+}  // namespace plumb::passes

@@ -8,7 +8,7 @@
 #include "passes/passes.h"
 #include "passes/rewriting.h"
 
-namespace plumb {
+namespace plumb::passes {
 namespace {
 
 constexpr std::int32_t kByteValues = 256;
@@ -112,4 +112,4 @@ bool tabulate_functions(Graph& graph, Rewrites rewrites) {
   return changed;
 }
 
-}  // namespace plumb
+}  // namespace plumb::passes

@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 
-namespace plumb::planner {
+namespace plumb::plan {
 namespace {
 
 // Offsets in the one blob of constants. Each task's parameters lie beside the tensors that it is
@@ -27,7 +27,7 @@ ConstantOffsets place_constants(const Workload& work, std::int64_t alignment) {
     offsets.bytes = offset + static_cast<std::int64_t>(bytes);
     return offset;
   };
-  for (const Task& task : work.tasks) {
+  for (const ops::Task& task : work.tasks) {
     offsets.params.push_back(take(task.params_tensor == kAbsent ? task.params_bytes : 0));
     for_each_read(task, [&](TensorId view) {
       const TensorId id = work.storage[view];
@@ -39,10 +39,11 @@ ConstantOffsets place_constants(const Workload& work, std::int64_t alignment) {
   return offsets;
 }
 
-Result<AlignedBytes> pack_constants(const Workload& work, const ConstantOffsets& offsets) {
-  PLUMB_TRY_VALUE(blob, AlignedBytes::allocate(offsets.bytes));
+Result<platform::AlignedBytes> pack_constants(const Workload& work,
+                                              const ConstantOffsets& offsets) {
+  PLUMB_TRY_VALUE(blob, platform::AlignedBytes::allocate(offsets.bytes));
   for (std::int32_t time = 0; time < work.size(); ++time) {
-    const Task& task = work.tasks[time];
+    const ops::Task& task = work.tasks[time];
     // Cleared a task at a time, the bytes are still in the cache when it writes them.
     const std::int64_t end = time + 1 < work.size() ? offsets.params[time + 1] : offsets.bytes;
     std::memset(blob.data() + offsets.params[time], 0, end - offsets.params[time]);
@@ -72,7 +73,7 @@ class Binder {
   }
 
   [[nodiscard]] Layer make_layer(std::int32_t time, std::size_t step) const {
-    const Task& task = work_.tasks[time];
+    const ops::Task& task = work_.tasks[time];
     Layer layer;
     layer.kernel = task.kernel;
     if (task.params_tensor == kAbsent) {
@@ -111,7 +112,7 @@ class Binder {
     return {Operand::Base::arena, 0, narrow(plan_.offsets[id]), plan_.ring_rows[id]};
   }
 
-  void describe(const Task& task, Layer& layer) const {
+  void describe(const ops::Task& task, Layer& layer) const {
     layer.op = Op::reshape;
     if (task.node >= 0) {
       const Node& node = work_.graph->nodes[task.node];
@@ -209,4 +210,4 @@ Result<Program> emit_program(const Workload& work, ArenaPlan plan, const TargetT
   return program;
 }
 
-}  // namespace plumb::planner
+}  // namespace plumb::plan

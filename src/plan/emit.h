@@ -5,9 +5,9 @@
 #include "plan/target_traits.h"
 #include "program/program.h"
 
-namespace plumb::planner {
+namespace plumb::plan {
 
 // Leaves `target`, `threads` and `file_arena_bytes` to the caller.
 Result<Program> emit_program(const Workload& work, ArenaPlan plan, const TargetTraits& traits);
 
-}  // namespace plumb::planner
+}  // namespace plumb::plan

@@ -12,8 +12,7 @@
 #include "plan/schedule/speed_plan.h"
 #include "program/checker.h"
 
-namespace plumb {
-namespace planner {
+namespace plumb::plan {
 namespace {
 
 class Planner {
@@ -43,7 +42,7 @@ class Planner {
     };
     if (!file->problem.empty()) return refuse("cannot be read", file->problem);
 
-    PLUMB_TRY_VALUE(lowered, lower_graph(graph_, {options_.target, options_.prefer, false}));
+    PLUMB_TRY_VALUE(lowered, ops::lower_graph(graph_, {options_.target, options_.prefer, false}));
     Workload work = make_workload(graph_, std::move(lowered), options_.keep_inputs);
     auto plan = import_plan(work, *file, traits_, threads_);
     if (!plan) return refuse("is unsafe", plan.error().message());
@@ -59,7 +58,7 @@ class Planner {
 
  private:
   Result<Workload, LoadError> lower_in_order(Preference prefer) {
-    PLUMB_TRY_VALUE(lowered, lower_graph(graph_, {options_.target, prefer}));
+    PLUMB_TRY_VALUE(lowered, ops::lower_graph(graph_, {options_.target, prefer}));
     Workload work = make_workload(graph_, std::move(lowered), options_.keep_inputs);
     order_for_memory(work);
     return work;
@@ -104,7 +103,7 @@ std::size_t arena_bytes_of(const Graph& graph, const FilePlan& file) {
   std::size_t top = 0;
   for (std::size_t id = 0; id < std::min(file.tensor_offsets.size(), graph.tensors.size()); ++id) {
     const std::int64_t offset = file.tensor_offsets[id];
-    if (offset >= 0 && fits_size_limit(graph.tensors[id])) {
+    if (offset >= 0 && ops::fits_size_limit(graph.tensors[id])) {
       top = std::max(top, static_cast<std::size_t>(offset) + graph.tensors[id].bytes());
     }
   }
@@ -112,17 +111,16 @@ std::size_t arena_bytes_of(const Graph& graph, const FilePlan& file) {
 }
 
 }  // namespace
-}  // namespace planner
 
 Result<Program, LoadError> make_program(Graph& graph, const std::optional<FilePlan>& file_plan,
                                         const ModelOptions& options) {
-  planner::Planner planner(graph, options);
+  Planner planner(graph, options);
   PLUMB_TRY_VALUE(program, options.plan == PlanSource::file ? planner.follow(file_plan)
                                                             : planner.plan_afresh());
   if (file_plan && file_plan->problem.empty()) {
-    program.file_arena_bytes = planner::arena_bytes_of(graph, *file_plan);
+    program.file_arena_bytes = arena_bytes_of(graph, *file_plan);
   }
   return std::move(program);
 }
 
-}  // namespace plumb
+}  // namespace plumb::plan

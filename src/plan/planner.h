@@ -8,11 +8,11 @@
 #include "plumb/model.h"
 #include "program/program.h"
 
-namespace plumb {
+namespace plumb::plan {
 
 // The graph has been through the passes, and `options.target` is resolved. `file_plan` is what the
 // model's file carries. It may add tensors to the graph.
 Result<Program, LoadError> make_program(Graph& graph, const std::optional<FilePlan>& file_plan,
                                         const ModelOptions& options);
 
-}  // namespace plumb
+}  // namespace plumb::plan

@@ -4,7 +4,7 @@
 
 #include "core/bytes.h"
 
-namespace plumb::planner {
+namespace plumb::plan {
 
 TargetTraits traits_of(Target target) {
   TargetTraits traits = {.in_place_grain = {.rows = 4, .most_calls = 4}};
@@ -31,7 +31,8 @@ TargetTraits traits_of(Target target) {
   }
 }
 
-double estimate_nanoseconds(const Workload& work, const Task& task, const TargetTraits& traits) {
+double estimate_nanoseconds(const Workload& work, const ops::Task& task,
+                            const TargetTraits& traits) {
   auto bytes = static_cast<double>(task.params_bytes);
   for (const TensorId id : task.inputs) bytes += static_cast<double>(work.tensor(id).bytes());
   for (const TensorId id : task.outputs) bytes += static_cast<double>(work.tensor(id).bytes());
@@ -46,4 +47,4 @@ std::int32_t worthwhile_parts(double nanoseconds, std::int32_t threads) {
       std::clamp<double>(nanoseconds / kLeastPartNanoseconds, 1, threads));
 }
 
-}  // namespace plumb::planner
+}  // namespace plumb::plan

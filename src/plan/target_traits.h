@@ -7,7 +7,7 @@
 #include "plan/workload.h"
 #include "plumb/types.h"
 
-namespace plumb::planner {
+namespace plumb::plan {
 
 struct TargetTraits {
   std::int64_t alignment = 8;  // Of tensors, rings, scratch and constants.
@@ -24,9 +24,10 @@ struct TargetTraits {
 TargetTraits traits_of(Target target);
 
 // On one thread, to within a small factor.
-double estimate_nanoseconds(const Workload& work, const Task& task, const TargetTraits& traits);
+double estimate_nanoseconds(const Workload& work, const ops::Task& task,
+                            const TargetTraits& traits);
 
 // Into how many parts work of this length is worth splitting.
 std::int32_t worthwhile_parts(double nanoseconds, std::int32_t threads);
 
-}  // namespace plumb::planner
+}  // namespace plumb::plan

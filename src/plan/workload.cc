@@ -7,9 +7,9 @@
 #include "core/bytes.h"
 #include "ops/framework/registry.h"
 
-namespace plumb::planner {
+namespace plumb::plan {
 
-std::optional<WindowAxis> Workload::row_window(const Task& task, std::size_t position) const {
+std::optional<WindowAxis> Workload::row_window(const ops::Task& task, std::size_t position) const {
   if (position >= task.row_windows.size() || !task.row_windows[position]) return std::nullopt;
   const WindowAxis& window = *task.row_windows[position];
   const Shape& shape = tensor(task.inputs[position]).shape;
@@ -19,7 +19,7 @@ std::optional<WindowAxis> Workload::row_window(const Task& task, std::size_t pos
   return window;
 }
 
-Workload make_workload(Graph& graph, Lowered lowered, bool keep_inputs) {
+Workload make_workload(Graph& graph, ops::Lowered lowered, bool keep_inputs) {
   Workload work = {&graph, std::move(lowered.tasks), std::move(lowered.storage)};
   work.keeps_inputs = keep_inputs;
   std::vector<bool> is_bound(graph.tensors.size());
@@ -35,7 +35,7 @@ Workload make_workload(Graph& graph, Lowered lowered, bool keep_inputs) {
     const TensorId copy = graph.add({tensor.name, tensor.type, tensor.shape});
     work.storage.push_back(copy);
     work.outputs.push_back(copy);
-    if (graph.tensors[copy].bytes() > 0) work.tasks.push_back(copy_task(graph, id, copy, -1));
+    if (graph.tensors[copy].bytes() > 0) work.tasks.push_back(ops::copy_task(graph, id, copy, -1));
   }
   measure_lifetimes(work);
   return work;
@@ -76,4 +76,4 @@ std::vector<std::int64_t> live_bytes_before(const Workload& work, std::int64_t a
   return live;
 }
 
-}  // namespace plumb::planner
+}  // namespace plumb::plan

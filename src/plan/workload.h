@@ -8,7 +8,7 @@
 #include "ir/graph.h"
 #include "ops/framework/task.h"
 
-namespace plumb::planner {
+namespace plumb::plan {
 
 // A tensor that is no view. Times are positions in Workload::tasks.
 struct Value {
@@ -24,7 +24,7 @@ struct Value {
 
 struct Workload {
   const Graph* graph = nullptr;
-  std::vector<Task> tasks = {};  // Task::node is -1 for a copy to an output.
+  std::vector<ops::Task> tasks = {};  // Task::node is -1 for a copy to an output.
   std::vector<TensorId> storage = {};
   std::vector<TensorId> outputs = {};  // Each has bytes of its own, which a task writes.
   bool keeps_inputs = false;
@@ -37,18 +37,19 @@ struct Workload {
   [[nodiscard]] bool same_bytes(TensorId a, TensorId b) const { return storage[a] == storage[b]; }
 
   // The window by which a task reads the rows of one input, if it does and they are that tensor's.
-  [[nodiscard]] std::optional<WindowAxis> row_window(const Task& task, std::size_t position) const;
+  [[nodiscard]] std::optional<WindowAxis> row_window(const ops::Task& task,
+                                                     std::size_t position) const;
 };
 
 // Adds a copy for each output that is an input, a constant or another output.
-Workload make_workload(Graph& graph, Lowered lowered, bool keep_inputs);
+Workload make_workload(Graph& graph, ops::Lowered lowered, bool keep_inputs);
 
 // Call it whenever the order of the tasks has changed.
 void measure_lifetimes(Workload& work);
 
 // Calls `visit` with each tensor that a task reads, its computed parameters included.
 template <class Visit>
-void for_each_read(const Task& task, const Visit& visit) {
+void for_each_read(const ops::Task& task, const Visit& visit) {
   for (const TensorId id : task.inputs) visit(id);
   if (task.params_tensor != kAbsent) visit(task.params_tensor);
 }
@@ -56,4 +57,4 @@ void for_each_read(const Task& task, const Visit& visit) {
 // For each task, the bytes of the tensors that exist when it starts and are still needed.
 std::vector<std::int64_t> live_bytes_before(const Workload& work, std::int64_t alignment = 1);
 
-}  // namespace plumb::planner
+}  // namespace plumb::plan

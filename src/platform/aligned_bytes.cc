@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-namespace plumb {
+namespace plumb::platform {
 namespace {
 
 constexpr std::size_t kHugePage = 2 << 20;
@@ -25,4 +25,4 @@ Result<AlignedBytes> AlignedBytes::allocate(std::size_t size) {
   return bytes;
 }
 
-}  // namespace plumb
+}  // namespace plumb::platform

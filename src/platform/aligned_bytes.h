@@ -8,7 +8,7 @@
 #include "core/bytes.h"
 #include "core/error.h"
 
-namespace plumb {
+namespace plumb::platform {
 
 class AlignedBytes {
  public:
@@ -27,4 +27,4 @@ class AlignedBytes {
   std::size_t size_ = 0;
 };
 
-}  // namespace plumb
+}  // namespace plumb::platform

@@ -7,7 +7,7 @@
 
 #include "plumb/types.h"
 
-namespace plumb::tools {
+namespace plumb::platform {
 
 std::vector<std::string> cpu_features() {
   std::vector<std::string> features;
@@ -37,4 +37,4 @@ std::vector<std::string> cpu_features() {
   return features;
 }
 
-}  // namespace plumb::tools
+}  // namespace plumb::platform

@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <system_error>
 
-namespace plumb::tools {
+namespace plumb::platform {
 namespace {
 
 namespace fs = std::filesystem;
@@ -47,4 +47,4 @@ Outcome<> make_folder(const fs::path& path) {
                    "cannot create the folder " + path.string() + ": " + error.message());
 }
 
-}  // namespace plumb::tools
+}  // namespace plumb::platform

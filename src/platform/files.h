@@ -5,7 +5,7 @@
 
 #include "text/text.h"
 
-namespace plumb::tools {
+namespace plumb::platform {
 
 // Writes beside `path` and renames, so a failure leaves what was there. A symbolic link is
 // followed, and a device or a pipe is written in place.
@@ -14,4 +14,4 @@ Outcome<> write_file(const std::filesystem::path& path, ConstBuffer bytes);
 // Creates the folder and its parents, unless they exist.
 Outcome<> make_folder(const std::filesystem::path& path);
 
-}  // namespace plumb::tools
+}  // namespace plumb::platform

@@ -10,7 +10,7 @@
 #include <sstream>
 #include <utility>
 
-namespace plumb::tools {
+namespace plumb::platform {
 namespace {
 
 namespace fs = std::filesystem;
@@ -94,4 +94,4 @@ TemporaryFolder::~TemporaryFolder() {
   if (!path_.empty()) fs::remove_all(path_, ignored);
 }
 
-}  // namespace plumb::tools
+}  // namespace plumb::platform

@@ -7,7 +7,7 @@
 
 #include "text/text.h"
 
-namespace plumb::tools {
+namespace plumb::platform {
 
 using CommandLine = std::vector<std::string>;
 
@@ -33,4 +33,4 @@ class TemporaryFolder {
   std::filesystem::path path_;
 };
 
-}  // namespace plumb::tools
+}  // namespace plumb::platform

@@ -8,7 +8,7 @@
 
 #include "core/error.h"
 
-namespace plumb {
+namespace plumb::platform {
 namespace {
 
 // Waking a thread takes tens of microseconds, so a worker outwaits the small layers between two
@@ -114,4 +114,4 @@ void ThreadPool::serve(int thread) {
   for (Job job = await_job(0); job != kStop; job = await_job(job)) take_parts(job, thread);
 }
 
-}  // namespace plumb
+}  // namespace plumb::platform

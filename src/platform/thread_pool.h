@@ -16,7 +16,7 @@
 #include "core/bytes.h"
 #include "plumb/result.h"
 
-namespace plumb {
+namespace plumb::platform {
 
 class ThreadPool {
  public:
@@ -72,4 +72,4 @@ class ThreadPool {
 // How many threads this process can run at once.
 int usable_cores();
 
-}  // namespace plumb
+}  // namespace plumb::platform

@@ -9,7 +9,7 @@
 #include "kernels/api/domain.h"
 #include "kernels/api/kernel.h"
 
-namespace plumb {
+namespace plumb::inline program {
 
 // The most inputs, and the most outputs, of one kernel.
 inline constexpr std::size_t kMaxOperands = 4;
@@ -109,4 +109,4 @@ template <class AnyStage, class AfterCall>
   return true;
 }
 
-}  // namespace plumb
+}  // namespace plumb::inline program

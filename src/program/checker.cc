@@ -8,7 +8,7 @@
 #include "core/error.h"
 #include "program/shadow_arena.h"
 
-namespace plumb {
+namespace plumb::inline program {
 namespace {
 
 using Piece = ShadowArena::Piece;
@@ -276,4 +276,4 @@ class ProgramChecker {
 
 Status check_program(const Program& program) { return ProgramChecker(program).check(); }
 
-}  // namespace plumb
+}  // namespace plumb::inline program

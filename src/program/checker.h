@@ -4,11 +4,11 @@
 #include "plumb/result.h"
 #include "program/program.h"
 
-namespace plumb {
+namespace plumb::inline program {
 
 // Runs the Program on paper, noting which bytes of which tensor lie at each address. Every operand
 // must be aligned and inside the arena, every call must find what it reads and leave it intact, the
 // parts of a step must not meet, and the outputs, and any inputs to keep, must be there at the end.
 Status check_program(const Program& program);
 
-}  // namespace plumb
+}  // namespace plumb::inline program

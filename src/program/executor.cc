@@ -2,7 +2,7 @@
 
 #include "core/error.h"
 
-namespace plumb {
+namespace plumb::inline program {
 
 bool run_part(const Program& program, const Step& step, std::int32_t part, const Bindings& bindings,
               Stopwatch& stopwatch) {
@@ -43,4 +43,4 @@ Status SerialExecutor::run(const Bindings& bindings, LayerTimes times) {
   return {};
 }
 
-}  // namespace plumb
+}  // namespace plumb::inline program

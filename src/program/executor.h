@@ -8,7 +8,7 @@
 #include "plumb/result.h"
 #include "program/program.h"
 
-namespace plumb {
+namespace plumb::inline program {
 
 // The memory of one run.
 struct Bindings {
@@ -63,4 +63,4 @@ class SerialExecutor final : public Executor {
   const Program& program_;
 };
 
-}  // namespace plumb
+}  // namespace plumb::inline program

@@ -13,7 +13,7 @@
 #include "plumb/types.h"
 #include "program/chain.h"
 
-namespace plumb {
+namespace plumb::inline program {
 
 inline constexpr int kMaxThreads = 256;
 
@@ -75,7 +75,7 @@ struct Program {
   int threads = 1;
   std::vector<Layer> layers = {};
   std::vector<Step> steps = {};  // They cover the layers, in order.
-  AlignedBytes constants = {};
+  platform::AlignedBytes constants = {};
   std::size_t arena_bytes = 0;
   std::int32_t alignment = 1;  // Of every tensor in the arena, if more than its element's size.
   // Where each input and output lies in the arena, unless the caller binds a buffer in its place.
@@ -90,4 +90,4 @@ struct Program {
   std::optional<std::size_t> file_arena_bytes = {};  // What the file's own plan gives its tensors.
 };
 
-}  // namespace plumb
+}  // namespace plumb::inline program

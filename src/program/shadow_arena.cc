@@ -2,7 +2,7 @@
 
 #include <iterator>
 
-namespace plumb {
+namespace plumb::inline program {
 
 void ShadowArena::write(const Piece& piece) {
   if (piece.size == 0) return;
@@ -24,4 +24,4 @@ std::optional<TensorId> ShadowArena::find_intruder(const Piece& piece) const {
   return std::nullopt;
 }
 
-}  // namespace plumb
+}  // namespace plumb::inline program

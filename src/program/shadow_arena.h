@@ -7,7 +7,7 @@
 
 #include "ir/graph.h"
 
-namespace plumb {
+namespace plumb::inline program {
 
 class ShadowArena {
  public:
@@ -39,4 +39,4 @@ class ShadowArena {
   std::map<std::int64_t, Content> contents_ = {{0, {}}};
 };
 
-}  // namespace plumb
+}  // namespace plumb::inline program

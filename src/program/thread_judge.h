@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <chrono>
 
-namespace plumb {
+namespace plumb::inline program {
 
 class ThreadJudge {
  public:
@@ -52,4 +52,4 @@ class ThreadJudge {
   Duration trial_time_ = Duration::max();
 };
 
-}  // namespace plumb
+}  // namespace plumb::inline program

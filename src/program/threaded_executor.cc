@@ -9,12 +9,12 @@
 #include "platform/thread_pool.h"
 #include "program/thread_judge.h"
 
-namespace plumb {
+namespace plumb::inline program {
 namespace {
 
 class ThreadedExecutor final : public Executor {
  public:
-  ThreadedExecutor(const Program& program, std::unique_ptr<ThreadPool> pool)
+  ThreadedExecutor(const Program& program, std::unique_ptr<platform::ThreadPool> pool)
       : program_(program), pool_(std::move(pool)) {}
 
   Status run(const Bindings& bindings, LayerTimes times) override {
@@ -51,7 +51,7 @@ class ThreadedExecutor final : public Executor {
   }
 
   const Program& program_;
-  std::unique_ptr<ThreadPool> pool_;
+  std::unique_ptr<platform::ThreadPool> pool_;
   ThreadJudge judge_;
 };
 
@@ -60,10 +60,10 @@ class ThreadedExecutor final : public Executor {
 Result<std::unique_ptr<Executor>> make_cpu_executor(const Program& program) {
   int parts = 1;
   for (const Step& step : program.steps) parts = std::max(parts, step.parts);
-  const int threads = std::min(parts, usable_cores());
+  const int threads = std::min(parts, platform::usable_cores());
   if (threads == 1) return {std::make_unique<SerialExecutor>(program)};
-  PLUMB_TRY_VALUE(pool, ThreadPool::create(threads, parts));
+  PLUMB_TRY_VALUE(pool, platform::ThreadPool::create(threads, parts));
   return {std::make_unique<ThreadedExecutor>(program, std::move(pool))};
 }
 
-}  // namespace plumb
+}  // namespace plumb::inline program

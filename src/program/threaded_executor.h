@@ -6,10 +6,10 @@
 #include "plumb/result.h"
 #include "program/executor.h"
 
-namespace plumb {
+namespace plumb::inline program {
 
 // It starts no more threads than the Program has parts or the process has cores, and so perhaps
 // none.
 Result<std::unique_ptr<Executor>> make_cpu_executor(const Program& program);
 
-}  // namespace plumb
+}  // namespace plumb::inline program

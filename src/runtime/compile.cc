@@ -8,7 +8,7 @@
 #include "passes/pipeline.h"
 #include "plan/planner.h"
 
-namespace plumb {
+namespace plumb::runtime {
 namespace {
 
 Status check_options(const ModelOptions& options) {
@@ -43,16 +43,17 @@ std::vector<TensorInfo> describe_tensors(const Graph& graph, const std::vector<T
   return infos;
 }
 
-Result<CompiledModel, LoadError> compile(ModelFile file, ModelOptions options) {
+Result<CompiledModel, LoadError> compile(formats::ModelFile file, ModelOptions options) {
   Graph& graph = file.graph;
   PLUMB_TRY(check_options(options));
   options.target = resolve(options.target);
-  const Rewrites rewrites = options.plan == PlanSource::file ? Rewrites::none : Rewrites::all;
-  PLUMB_TRY(run_passes(graph, {rewrites, options.target, options.shapes}));
-  PLUMB_TRY_VALUE(program, make_program(graph, file.plan, options));
+  const passes::Rewrites rewrites =
+      options.plan == PlanSource::file ? passes::Rewrites::none : passes::Rewrites::all;
+  PLUMB_TRY(passes::run_passes(graph, {rewrites, options.target, options.shapes}));
+  PLUMB_TRY_VALUE(program, plan::make_program(graph, file.plan, options));
   if (options.target == Target::opencl) opencl::place_layers(program, options.device);
   return CompiledModel{std::move(program), describe_tensors(graph, graph.inputs),
                        describe_tensors(graph, graph.outputs), options.device, options.tune};
 }
 
-}  // namespace plumb
+}  // namespace plumb::runtime

@@ -9,7 +9,7 @@
 #include "plumb/model.h"
 #include "program/program.h"
 
-namespace plumb {
+namespace plumb::runtime {
 
 struct CompiledModel {
   Program program = {};
@@ -29,6 +29,6 @@ Result<SharedBytes, LoadError> map_file(const std::filesystem::path& path);
 
 // Works for any target, also one that cannot run here. No pass removes or changes a graph output,
 // so to see a tensor, make it one.
-Result<CompiledModel, LoadError> compile(ModelFile file, ModelOptions options);
+Result<CompiledModel, LoadError> compile(formats::ModelFile file, ModelOptions options);
 
-}  // namespace plumb
+}  // namespace plumb::runtime

@@ -7,7 +7,7 @@
 #include "opencl/engine/executor.h"
 #include "program/threaded_executor.h"
 
-namespace plumb {
+namespace plumb::runtime {
 namespace {
 
 template <class Byte>
@@ -38,7 +38,7 @@ bool overlap(ConstBuffer a, ConstBuffer b) {
 }  // namespace
 
 Result<Instance> Instance::create(std::shared_ptr<const CompiledModel> model) {
-  PLUMB_TRY_VALUE(arena, AlignedBytes::allocate(model->program.arena_bytes));
+  PLUMB_TRY_VALUE(arena, platform::AlignedBytes::allocate(model->program.arena_bytes));
   PLUMB_TRY_VALUE(instance, create(std::move(model), arena));
   instance.own_arena_ = std::move(arena);
   return std::move(instance);
@@ -118,4 +118,4 @@ Status Instance::run(std::span<const ConstBuffer> inputs, std::span<const Buffer
   return executor_->run({arena_, inputs_.data(), outputs_.data()}, times);
 }
 
-}  // namespace plumb
+}  // namespace plumb::runtime

@@ -8,7 +8,7 @@
 #include "program/executor.h"
 #include "runtime/compile.h"
 
-namespace plumb {
+namespace plumb::runtime {
 
 class Instance {
  public:
@@ -30,11 +30,11 @@ class Instance {
   Status check_apart(std::span<const ConstBuffer> inputs, std::span<const Buffer> outputs) const;
 
   std::shared_ptr<const CompiledModel> model_;
-  AlignedBytes own_arena_;
+  platform::AlignedBytes own_arena_;
   std::byte* arena_ = nullptr;
   std::unique_ptr<Executor> executor_;
   std::vector<const std::byte*> inputs_;
   std::vector<std::byte*> outputs_;
 };
 
-}  // namespace plumb
+}  // namespace plumb::runtime

@@ -1,4 +1,4 @@
-// Model and Session: the public faces of CompiledModel and Instance.
+// Model and Session: the public faces of runtime::CompiledModel and Instance.
 #include "plumb/model.h"
 
 #include <algorithm>
@@ -10,11 +10,11 @@
 namespace plumb {
 namespace {
 
-Result<std::shared_ptr<const CompiledModel>, LoadError> compile_bytes(const SharedBytes& bytes,
-                                                                      const ModelOptions& options) {
-  PLUMB_TRY_VALUE(file, read_model(bytes));
-  PLUMB_TRY_VALUE(compiled, compile(std::move(file), options));
-  return std::make_shared<const CompiledModel>(std::move(compiled));
+Result<std::shared_ptr<const runtime::CompiledModel>, LoadError> compile_bytes(
+    const SharedBytes& bytes, const ModelOptions& options) {
+  PLUMB_TRY_VALUE(file, formats::read_model(bytes));
+  PLUMB_TRY_VALUE(compiled, runtime::compile(std::move(file), options));
+  return std::make_shared<const runtime::CompiledModel>(std::move(compiled));
 }
 
 std::optional<std::size_t> find_named(const std::vector<TensorInfo>& tensors,
@@ -27,7 +27,7 @@ std::optional<std::size_t> find_named(const std::vector<TensorInfo>& tensors,
 }  // namespace
 
 struct Session::State {
-  Instance instance;
+  runtime::Instance instance;
 };
 
 Session::Session(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -47,7 +47,7 @@ Status Session::run(std::span<const ConstBuffer> inputs, std::span<const Buffer>
 
 Result<Model, LoadError> Model::load(const std::filesystem::path& path,
                                      const ModelOptions& options) {
-  PLUMB_TRY_VALUE(bytes, map_file(path));
+  PLUMB_TRY_VALUE(bytes, runtime::map_file(path));
   PLUMB_TRY_VALUE(compiled, compile_bytes(bytes, options));
   return Model(std::move(compiled));
 }
@@ -74,12 +74,12 @@ std::optional<std::size_t> Model::find_output(std::string_view name) const {
 }
 
 Result<Session> Model::session() const {
-  PLUMB_TRY_VALUE(instance, Instance::create(compiled_));
+  PLUMB_TRY_VALUE(instance, runtime::Instance::create(compiled_));
   return Session(std::make_unique<Session::State>(Session::State{std::move(instance)}));
 }
 
 Result<Session> Model::session(Buffer arena) const {
-  PLUMB_TRY_VALUE(instance, Instance::create(compiled_, arena));
+  PLUMB_TRY_VALUE(instance, runtime::Instance::create(compiled_, arena));
   return Session(std::make_unique<Session::State>(Session::State{std::move(instance)}));
 }
 

@@ -8,7 +8,7 @@
 
 #include "runtime/compile.h"
 
-namespace plumb {
+namespace plumb::runtime {
 namespace {
 
 LoadError unreadable(const std::filesystem::path& path, const std::string& cause) {
@@ -22,12 +22,12 @@ Result<SharedBytes, LoadError> read_file(const std::filesystem::path& path) {
   const std::uintmax_t size = std::filesystem::file_size(path, error);
   if (error) return unreadable(path, error.message());
 
-  PLUMB_TRY_VALUE(memory, AlignedBytes::allocate(size));
+  PLUMB_TRY_VALUE(memory, platform::AlignedBytes::allocate(size));
   std::ifstream file(path, std::ios::binary);
   if (!file.read(reinterpret_cast<char*>(memory.data()), static_cast<std::streamsize>(size))) {
     return unreadable(path, std::generic_category().message(errno));
   }
-  const auto owner = std::make_shared<const AlignedBytes>(std::move(memory));
+  const auto owner = std::make_shared<const platform::AlignedBytes>(std::move(memory));
   return SharedBytes{owner, {owner->data(), owner->size()}};
 }
 
@@ -46,4 +46,4 @@ Result<SharedBytes, LoadError> map_file(const std::filesystem::path& path) {
                      {static_cast<const std::byte*>(mapped), size}};
 }
 
-}  // namespace plumb
+}  // namespace plumb::runtime

@@ -11,7 +11,7 @@
 #include "runtime/values.h"
 #include "text/text.h"
 
-namespace plumb::tools {
+namespace plumb::runtime {
 
 // What one run costs.
 struct Profile {
@@ -41,11 +41,4 @@ class Runner {
 
 using SharedModel = std::shared_ptr<const CompiledModel>;
 
-Outcome<SharedModel> compile_shared(ModelFile file, const ModelOptions& options);
-
-// Chooses by the model's target.
-Outcome<std::unique_ptr<Runner>> make_runner(SharedModel model);
-
-Outcome<std::vector<Bytes>> run_once(SharedModel model, std::span<const Bytes> inputs);
-
-}  // namespace plumb::tools
+}  // namespace plumb::runtime

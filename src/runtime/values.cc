@@ -7,7 +7,7 @@
 #include "core/dtype.h"
 #include "core/half.h"
 
-namespace plumb::tools {
+namespace plumb::runtime {
 namespace {
 
 double stored_value(DType type, const std::byte* bytes) {
@@ -66,4 +66,4 @@ std::vector<Bytes> random_inputs(std::span<const TensorInfo> inputs) {
   return values;
 }
 
-}  // namespace plumb::tools
+}  // namespace plumb::runtime

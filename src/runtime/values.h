@@ -7,7 +7,7 @@
 
 #include "plumb/model.h"
 
-namespace plumb::tools {
+namespace plumb::runtime {
 
 using Bytes = std::vector<std::byte>;
 
@@ -21,4 +21,4 @@ double real_value(const TensorInfo& tensor, double stored);
 // Wider integers may be indices, so they are 0.
 std::vector<Bytes> random_inputs(std::span<const TensorInfo> inputs);
 
-}  // namespace plumb::tools
+}  // namespace plumb::runtime

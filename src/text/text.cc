@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-namespace plumb::tools {
+namespace plumb::inline text {
 
 std::string text_of(const Shape& shape) { return shape.rank() == 0 ? "scalar" : join(shape, "x"); }
 
@@ -41,4 +41,4 @@ std::string describe_type(const TensorInfo& tensor) {
   return text;
 }
 
-}  // namespace plumb::tools
+}  // namespace plumb::inline text

@@ -9,7 +9,7 @@
 #include "core/error.h"
 #include "plumb/model.h"
 
-namespace plumb::tools {
+namespace plumb::inline text {
 
 template <class T = void>
 using Outcome = Result<T, LoadError>;
@@ -59,4 +59,4 @@ LoadError refusal(const Parts&... parts) {
   return {ErrorCode::invalid, concat(parts...)};
 }
 
-}  // namespace plumb::tools
+}  // namespace plumb::inline text

@@ -6,31 +6,33 @@
 #include <filesystem>
 #include <fstream>
 
+#include "analysis/runner.h"
 #include "analysis/verify.h"
 #include "cli/report/arena_chart.h"
 #include "platform/files.h"
 
-namespace plumb::tools {
+namespace plumb::test {
 namespace {
 
 template <class T>
-Bytes bytes_of(std::initializer_list<T> values) {
-  Bytes bytes(values.size() * sizeof(T));
+runtime::Bytes bytes_of(std::initializer_list<T> values) {
+  runtime::Bytes bytes(values.size() * sizeof(T));
   std::memcpy(bytes.data(), values.begin(), bytes.size());
   return bytes;
 }
 
 TEST(Compare, IntegersMustBeEqual) {
   constexpr std::int64_t kBig = std::int64_t{1} << 60;
-  const auto difference = compare(DType::int64, bytes_of<std::int64_t>({1, 5, kBig}),
-                                  bytes_of<std::int64_t>({1, 6, kBig + 1}));
+  const auto difference = analysis::compare(DType::int64, bytes_of<std::int64_t>({1, 5, kBig}),
+                                            bytes_of<std::int64_t>({1, 6, kBig + 1}));
   ASSERT_TRUE(difference);
   EXPECT_THAT(*difference, testing::FieldsAre(2, 1, 5, 6));
 }
 
 TEST(Compare, FloatsMayDifferByAShareOfTheLargestFiniteValue) {
   const auto agrees = [](float got, float expected, float largest) {
-    return !compare(DType::float32, bytes_of({got, largest}), bytes_of({expected, largest}));
+    return !analysis::compare(DType::float32, bytes_of({got, largest}),
+                              bytes_of({expected, largest}));
   };
   EXPECT_TRUE(agrees(0.00009F, 0, 0.5F));
   EXPECT_FALSE(agrees(0.00011F, 0, 0.5F));
@@ -41,7 +43,7 @@ TEST(Compare, FloatsMayDifferByAShareOfTheLargestFiniteValue) {
 }
 
 // `first` of a float input, then a cast to int32.
-ModelFile ending_in_a_cast(Op first) {
+formats::ModelFile ending_in_a_cast(Op first) {
   Graph graph = {.inputs = {0}, .outputs = {2}};
   graph.tensors = {
       {"x", DType::float32, {3}}, {"y", DType::float32, {3}}, {"z", DType::int32, {3}}};
@@ -51,14 +53,14 @@ ModelFile ending_in_a_cast(Op first) {
 }
 
 // Verifies a model that computes `compiled` where its file says `stated`.
-Verification verify_impostor(Op stated, Op compiled) {
-  const SharedModel model = *compile_shared(ending_in_a_cast(compiled), {});
-  return *verify(ending_in_a_cast(stated), {}, model,
-                 std::vector<Bytes>{bytes_of({-2.0F, 3.0F, 4.0F})});
+analysis::Verification verify_impostor(Op stated, Op compiled) {
+  const runtime::SharedModel model = *analysis::compile_shared(ending_in_a_cast(compiled), {});
+  return *analysis::verify(ending_in_a_cast(stated), {}, model,
+                           std::vector<runtime::Bytes>{bytes_of({-2.0F, 3.0F, 4.0F})});
 }
 
 TEST(Verify, NamesTheFirstDifference) {
-  const Verification result = verify_impostor(Op::abs, Op::neg);
+  const analysis::Verification result = verify_impostor(Op::abs, Op::neg);
   EXPECT_EQ(result.layers.identical, 2);
   ASSERT_TRUE(result.fused.first);
   EXPECT_EQ(result.fused.first->info.name, "z");
@@ -67,7 +69,7 @@ TEST(Verify, NamesTheFirstDifference) {
 }
 
 TEST(Verify, ExcusesAnIntegerMadeFromAnInexactFloat) {
-  const Verification result = verify_impostor(Op::exp, Op::neg);
+  const analysis::Verification result = verify_impostor(Op::exp, Op::neg);
   EXPECT_EQ(result.fused.excused, 1);
   EXPECT_FALSE(result.fused.first);
 }
@@ -79,7 +81,7 @@ TEST(ArenaUse, CountsSharedBytesOnce) {
                     {.offset = 0, .bytes = 40, .first_step = 0, .last_step = 1},
                     {.offset = 10, .bytes = 20, .first_step = 1, .last_step = 1},
                     {.offset = 30, .bytes = 20, .first_step = 1, .last_step = 1}};
-  const ArenaUse use = arena_use(program);
+  const cli::ArenaUse use = cli::arena_use(program);
   EXPECT_THAT(use.bytes, testing::ElementsAre(40, 100, 50));
   EXPECT_EQ(use.peak_step, 1U);
 }
@@ -89,13 +91,13 @@ TEST(ArenaChart, DrawsAnInputOverWhatOverwritesIt) {
   program.steps.resize(1);
   program.layers.resize(1);
   program.blocks = {{.kind = ArenaBlock::Kind::input, .bytes = 8}, {.bytes = 8}};
-  EXPECT_THAT(Html::page("", "", arena_chart(program, arena_use(program))),
+  EXPECT_THAT(cli::Html::page("", "", cli::arena_chart(program, cli::arena_use(program))),
               testing::ContainsRegex(R"(<rect class="activation".*<rect class="input")"));
 }
 
 TEST(Html, EscapesTextAndAttributes) {
-  const Html link = Html::element("a", {{"title", "\"x\""}}, Html("<b>") + "&");
-  EXPECT_THAT(Html::page("", "", link),
+  const cli::Html link = cli::Html::element("a", {{"title", "\"x\""}}, cli::Html("<b>") + "&");
+  EXPECT_THAT(cli::Html::page("", "", link),
               testing::HasSubstr(R"(<a title="&#34;x&#34;">&#60;b&#62;&#38;</a>)"));
 }
 
@@ -111,11 +113,11 @@ TEST(WriteFile, FollowsALink) {
   ASSERT_NE(mkdtemp(folder.data()), nullptr);
   std::ofstream(folder + "/file") << "old";
   fs::create_symlink("file", folder + "/link");
-  EXPECT_TRUE(write_file(folder + "/link", std::string("newer")));
+  EXPECT_TRUE(platform::write_file(folder + "/link", std::string("newer")));
   EXPECT_TRUE(fs::is_symlink(folder + "/link"));
   EXPECT_EQ(fs::file_size(folder + "/file"), 5U);
   EXPECT_EQ(fs::remove_all(folder), 3U);
 }
 
 }  // namespace
-}  // namespace plumb::tools
+}  // namespace plumb::test

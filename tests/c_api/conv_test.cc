@@ -40,29 +40,30 @@ class CSpec {
       }
       return storage.empty() ? nullptr : storage.data();
     };
-    spec = {sizeof spec,
-            conv.recipe().kind == ConvKind::depthwise ? PLUMB_CONV_DEPTHWISE : PLUMB_CONV_REGULAR,
-            c_tensor(given.input),
-            c_tensor(given.filter),
-            c_tensor(given.output),
-            given.bias_type ? c_api::to_c(*given.bias_type) : 0,
-            given.layout == Layout::nchw ? PLUMB_NCHW : PLUMB_NHWC,
-            given.filter_layout == Layout::nchw ? PLUMB_NCHW : PLUMB_NHWC,
-            given.groups,
-            {given.stride.height, given.stride.width},
-            {given.dilation.height, given.dilation.width},
-            padding.mode == Padding::Mode::same ? PLUMB_PADDING_SAME
-            : ceil                              ? PLUMB_PADDING_PADS_CEIL
-                                                : PLUMB_PADDING_PADS,
-            {padding.top, padding.bottom, padding.left, padding.right},
-            activation_of(given.activation),
-            given.activation.lower,
-            given.activation.upper,
-            channels,
-            stretch(given.filter.quant.scales, scales_),
-            stretch(given.filter.quant.zero_points, zero_points_),
-            stretch(given.requantization.multipliers, multipliers_),
-            stretch(given.requantization.shifts, shifts_)};
+    spec = {
+        sizeof spec,
+        conv.recipe().kind == conv::ConvKind::depthwise ? PLUMB_CONV_DEPTHWISE : PLUMB_CONV_REGULAR,
+        c_tensor(given.input),
+        c_tensor(given.filter),
+        c_tensor(given.output),
+        given.bias_type ? c_api::to_c(*given.bias_type) : 0,
+        given.layout == Layout::nchw ? PLUMB_NCHW : PLUMB_NHWC,
+        given.filter_layout == Layout::nchw ? PLUMB_NCHW : PLUMB_NHWC,
+        given.groups,
+        {given.stride.height, given.stride.width},
+        {given.dilation.height, given.dilation.width},
+        padding.mode == Padding::Mode::same ? PLUMB_PADDING_SAME
+        : ceil                              ? PLUMB_PADDING_PADS_CEIL
+                                            : PLUMB_PADDING_PADS,
+        {padding.top, padding.bottom, padding.left, padding.right},
+        activation_of(given.activation),
+        given.activation.lower,
+        given.activation.upper,
+        channels,
+        stretch(given.filter.quant.scales, scales_),
+        stretch(given.filter.quant.zero_points, zero_points_),
+        stretch(given.requantization.multipliers, multipliers_),
+        stretch(given.requantization.shifts, shifts_)};
   }
 
   plumb_conv_spec spec;
@@ -96,7 +97,7 @@ TEST(CConv, GivesTheBytesOfCppWholeAndInWindows) {
     SCOPED_TRACE(describe(conv.recipe()));
     const ConvData data = random_data(conv);
     const auto& [input, filter, bias] = data;
-    const Bytes expected = conv.recipe().kind == ConvKind::depthwise
+    const Bytes expected = conv.recipe().kind == conv::ConvKind::depthwise
                                ? output_in_cpp<DepthwiseConv2D>(conv.spec(), data)
                                : output_in_cpp<Conv2D>(conv.spec(), data);
 
@@ -104,7 +105,7 @@ TEST(CConv, GivesTheBytesOfCppWholeAndInWindows) {
     plumb_error error;
     plumb_conv_needs needs = {sizeof needs};
     ASSERT_EQ(plumb_conv_validate(&c.spec, &needs, &error), PLUMB_OK) << error.message;
-    EXPECT_EQ(Shape(needs.output_shape), output_shape(conv.problem()));
+    EXPECT_EQ(Shape(needs.output_shape), conv::output_shape(conv.problem()));
     Bytes packed(needs.packed_bytes);
     ASSERT_EQ(plumb_conv_pack(&c.spec, filter.data(), filter.size(), bias.data(), bias.size(),
                               packed.data(), packed.size(), nullptr),

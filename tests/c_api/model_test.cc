@@ -69,7 +69,7 @@ TEST_F(CModel, DescribesItself) {
 
 TEST_F(CModel, ASessionOutlivesItsModelAndTheBytes) {
   {
-    const SharedBytes file = *read_file(kDigits);
+    const SharedBytes file = *runtime::read_file(kDigits);
     ASSERT_EQ(
         plumb_model_from_bytes(file.bytes.data(), file.bytes.size(), nullptr, &model, nullptr),
         PLUMB_OK);
@@ -82,7 +82,8 @@ TEST_F(CModel, ASessionOutlivesItsModelAndTheBytes) {
 
 TEST_F(CModel, RunsInTheCallersArenaAndKeepsInputs) {
   ASSERT_EQ(load({.keep_inputs = 1}), PLUMB_OK);
-  const AlignedBytes arena = *AlignedBytes::allocate(plumb_model_arena_bytes(model));
+  const platform::AlignedBytes arena =
+      *platform::AlignedBytes::allocate(plumb_model_arena_bytes(model));
   EXPECT_EQ(plumb_session_create_in(model, arena.data(), 1, &session, &error), PLUMB_INVALID);
   EXPECT_THAT(error.message, HasSubstr("the arena has 1 bytes"));
   ASSERT_EQ(plumb_session_create_in(model, arena.data(), arena.size(), &session, nullptr),

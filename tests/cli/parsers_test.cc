@@ -41,10 +41,10 @@ TEST(Npy, ReadsOtherWritersHeaders) {
 }
 
 TEST(Npy, RefusesEveryTruncation) {
-  const Bytes whole = encode_npy(DType::int16, {2, 3}, Bytes(12));
+  const runtime::Bytes whole = encode_npy(DType::int16, {2, 3}, runtime::Bytes(12));
   ASSERT_TRUE(decode_npy(whole));
   for (std::size_t size = 0; size < whole.size(); ++size) {
-    EXPECT_FALSE(decode_npy(Bytes(whole.data(), whole.data() + size))) << size;
+    EXPECT_FALSE(decode_npy(runtime::Bytes(whole.data(), whole.data() + size))) << size;
   }
 }
 

@@ -87,8 +87,8 @@ Int128 divide_with_ties_up(Int128 value, int bits) {
 
 std::int64_t requantize(const Recipe& r, Int128 sum, std::int64_t m, int shift) {
   const bool narrow =
-      r.type != DType::int16 ||
-      (r.kind == ConvKind::regular && r.bias_type == DType::int32 && r.filter_type == DType::int8);
+      r.type != DType::int16 || (r.kind == conv::ConvKind::regular && r.bias_type == DType::int32 &&
+                                 r.filter_type == DType::int8);
   if (!narrow) {
     const Int128 short_m = std::min<Int128>(divide_with_ties_up(m, 16), 0x7fff);
     return static_cast<std::int32_t>(divide_with_ties_up(sum * short_m, 15 - shift));
@@ -137,7 +137,7 @@ class Formula {
  private:
   [[nodiscard]] double weight(int channel, int ky, int kx, int i) const {
     const Quantization& quant = spec_.filter.quant;
-    const bool channels_last = r_.kind == ConvKind::depthwise && spec_.filter.shape[0] == 1;
+    const bool channels_last = r_.kind == conv::ConvKind::depthwise && spec_.filter.shape[0] == 1;
     return (channels_last ? filter_(0, ky, kx, channel) : filter_(channel, ky, kx, i)) -
            of_channel(quant.zero_points, channel, quant.zero_point);
   }
@@ -218,8 +218,8 @@ TEST(ReferenceConv, FollowsTheFormula) {
     if (recipe.type == DType::int16) recipe.values = std::min(recipe.values, Values::extreme);
     SCOPED_TRACE(describe(recipe));
     const ConvCase conv(recipe);
-    recipe.kind == ConvKind::regular ? expect_formula<Conv2D>(conv)
-                                     : expect_formula<DepthwiseConv2D>(conv);
+    recipe.kind == conv::ConvKind::regular ? expect_formula<Conv2D>(conv)
+                                           : expect_formula<DepthwiseConv2D>(conv);
   }
 }
 

@@ -46,7 +46,7 @@ class CrashNote {
 
 std::vector<const ConvKernel*> all_kernels() {
   std::vector<const ConvKernel*> kernels;
-  for (const ConvKernelList family : conv_kernel_table()) {
+  for (const conv::ConvKernelList family : conv::conv_kernel_table()) {
     for (const ConvKernel& kernel : family()) kernels.push_back(&kernel);
   }
   return kernels;

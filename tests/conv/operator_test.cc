@@ -24,7 +24,7 @@ std::string message_of(const Result<T>& result) {
 class PackedConv : public testing::Test {
  protected:
   static Recipe recipe() {
-    return {.kind = ConvKind::depthwise,
+    return {.kind = conv::ConvKind::depthwise,
             .type = DType::int8,
             .filter_type = DType::int8,
             .bias_type = DType::int32,

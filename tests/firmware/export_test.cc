@@ -14,18 +14,18 @@
 #include "platform/process.h"
 #include "support/stored_case.h"
 
-namespace plumb::tools {
+namespace plumb::test {
 namespace {
 
-Outcome<CompiledModel> compile_stored(const test::StoredCase& stored, Target target) {
+Outcome<runtime::CompiledModel> compile_stored(const test::StoredCase& stored, Target target) {
   const auto bytes = std::as_bytes(std::span(stored.model));
-  PLUMB_TRY_VALUE(file, read_model(share({bytes.begin(), bytes.end()})));
-  return compile(std::move(file), {.target = target});
+  PLUMB_TRY_VALUE(file, formats::read_model(share({bytes.begin(), bytes.end()})));
+  return runtime::compile(std::move(file), {.target = target});
 }
 
 // The exports of enough stored cases to use every kernel that any of them does.
-std::vector<SourceFiles> exports_of_all_kernels(Target target) {
-  std::vector<SourceFiles> exports;
+std::vector<firmware::SourceFiles> exports_of_all_kernels(Target target) {
+  std::vector<firmware::SourceFiles> exports;
   std::set<std::string> kernels;
   for (const std::string& family : test::stored_families()) {
     for (const test::StoredCase& stored : test::read_family(family)) {
@@ -36,7 +36,7 @@ std::vector<SourceFiles> exports_of_all_kernels(Target target) {
       const std::size_t known = kernels.size();
       for (const Layer& layer : model->program.layers) kernels.insert(layer.kernel.name);
       if (kernels.size() == known) continue;
-      const auto files = export_model(*model, "net");
+      const auto files = firmware::export_model(*model, "net");
       EXPECT_TRUE(files) << stored.name << ": " << files.error().message();
       if (files) exports.push_back(*files);
     }
@@ -46,11 +46,11 @@ std::vector<SourceFiles> exports_of_all_kernels(Target target) {
 
 TEST(Export, EveryKernelComesWithAllThatItIncludes) {
   for (const Target target : {Target::portable, Target::cortex_m4, Target::cortex_m55}) {
-    const std::vector<SourceFiles> exports = exports_of_all_kernels(target);
+    const std::vector<firmware::SourceFiles> exports = exports_of_all_kernels(target);
     EXPECT_GT(exports.size(), 50);
-    for (const SourceFiles& files : exports) {
+    for (const firmware::SourceFiles& files : exports) {
       for (const auto& [path, text] : files) {
-        for (const std::string_view included : included_paths(text)) {
+        for (const std::string_view included : firmware::included_paths(text)) {
           const auto place = std::filesystem::path(path).parent_path() / included;
           EXPECT_TRUE(files.contains(place.lexically_normal())) << path << " includes " << included;
         }
@@ -62,14 +62,14 @@ TEST(Export, EveryKernelComesWithAllThatItIncludes) {
 #if defined(PLUMB_KERNEL_OBJECTS)
 // Compiling every export would take minutes. The library's objects are of the same sources.
 TEST(Export, EveryKernelComesWithAllThatItCalls) {
-  std::set<CommandLine> checked;
-  for (const SourceFiles& files : exports_of_all_kernels(Target::portable)) {
-    CommandLine command = {"nm", "--extern-only", "--format=posix"};
+  std::set<platform::CommandLine> checked;
+  for (const firmware::SourceFiles& files : exports_of_all_kernels(Target::portable)) {
+    platform::CommandLine command = {"nm", "--extern-only", "--format=posix"};
     for (const auto& [path, text] : files) {
       if (path.ends_with(".cc") && !path.starts_with("src/net")) command.push_back(path + ".o");
     }
     if (command.size() == 3 || !checked.insert(command).second) continue;
-    const auto listing = run_program(command, PLUMB_KERNEL_OBJECTS);
+    const auto listing = platform::run_program(command, PLUMB_KERNEL_OBJECTS);
     ASSERT_TRUE(listing) << listing.error().message();
     std::set<std::string> called;
     std::set<std::string> defined;
@@ -88,23 +88,23 @@ TEST(Export, EveryKernelComesWithAllThatItCalls) {
 #endif
 
 TEST(Export, ReplacesWhatTheFirstReleaseWrote) {
-  const auto folder = TemporaryFolder::create();
+  const auto folder = platform::TemporaryFolder::create();
   std::ofstream(folder->path() / "net.h")
       << "/* Written by `plumb export` for net. Checksum 3826002220. */\na";
-  EXPECT_TRUE(write_export(folder->path(), "net", {{"net.h", "b"}}));
+  EXPECT_TRUE(firmware::write_export(folder->path(), "net", {{"net.h", "b"}}));
 }
 
 TEST(ObjectCache, AKeyChangesWithTheCompilerAndWithWhatIsIncludedAlone) {
-  const SourceFiles files = {{"src/a/kernel.cc", "#include \"../b/near.h\"\n"},
-                             {"src/b/near.h", "#include \"far.h\"\n"},
-                             {"src/far.h", ""},
-                             {"src/other.h", ""}};
+  const firmware::SourceFiles files = {{"src/a/kernel.cc", "#include \"../b/near.h\"\n"},
+                                       {"src/b/near.h", "#include \"far.h\"\n"},
+                                       {"src/far.h", ""},
+                                       {"src/other.h", ""}};
   const auto key = [&](const char* compiler, const char* edited) {
-    SourceFiles changed = files;
+    firmware::SourceFiles changed = files;
     changed[edited] += "// edited";
-    return ObjectCache(compiler).key(changed, "src/a/kernel.cc");
+    return emulator::ObjectCache(compiler).key(changed, "src/a/kernel.cc");
   };
-  const std::string first = ObjectCache("gcc").key(files, "src/a/kernel.cc");
+  const std::string first = emulator::ObjectCache("gcc").key(files, "src/a/kernel.cc");
   EXPECT_EQ(key("gcc", "src/other.h"), first);
   EXPECT_NE(key("clang", "src/other.h"), first);
   EXPECT_NE(key("gcc", "src/a/kernel.cc"), first);
@@ -112,4 +112,4 @@ TEST(ObjectCache, AKeyChangesWithTheCompilerAndWithWhatIsIncludedAlone) {
 }
 
 }  // namespace
-}  // namespace plumb::tools
+}  // namespace plumb::test

@@ -3,33 +3,35 @@
 
 #include <gmock/gmock.h>
 
+#include "analysis/runner.h"
 #include "formats/raw_model.h"
 #include "formats/tflite/verified_file.h"
-#include "runtime/runner.h"
 #include "support/stored_case.h"
 
 namespace plumb::test {
 namespace {
 
 using flatbuffers::FlatBufferBuilder;
+using runtime::Bytes;
 using schema::Builtin;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
-using tools::Bytes;
 
-constexpr Format kBothFormats[] = {Format::tflite, Format::circle};
+constexpr formats::Format kBothFormats[] = {formats::Format::tflite, formats::Format::circle};
 
-std::vector<Bytes> results_of(const SharedBytes& file, PlanSource plan = PlanSource::fresh) {
-  const auto model =
-      tools::compile_shared(*read_model(file), {.target = Target::reference, .plan = plan});
+std::vector<runtime::Bytes> results_of(const SharedBytes& file,
+                                       PlanSource plan = PlanSource::fresh) {
+  const auto model = analysis::compile_shared(*formats::read_model(file),
+                                              {.target = Target::reference, .plan = plan});
   if (!model) throw std::runtime_error(model.error().message());
-  return *tools::run_once(*model, tools::random_inputs((*model)->inputs));
+  return *analysis::run_once(*model, runtime::random_inputs((*model)->inputs));
 }
 
-tools::Optimized optimized(const SharedBytes& source, Format format = Format::tflite,
-                           const ModelOptions& options = {}) {
-  const auto result = tools::optimize(source, format, options);
+analysis::Optimized optimized(const SharedBytes& source,
+                              formats::Format format = formats::Format::tflite,
+                              const ModelOptions& options = {}) {
+  const auto result = analysis::optimize(source, format, options);
   if (!result) throw std::runtime_error(result.error().message());
   return *result;
 }
@@ -67,17 +69,17 @@ RawModel foldable_convolution() {
 
 TEST(Optimize, KeepsResultsAndIsFinal) {
   for (const RawModel& model : {faulty_depthwise(), foldable_convolution()}) {
-    for (const Format format : kBothFormats) {
-      const tools::Optimized once = optimized(model.bytes(), format);
+    for (const formats::Format format : kBothFormats) {
+      const analysis::Optimized once = optimized(model.bytes(), format);
       const SharedBytes file = share(once.file);
-      EXPECT_EQ(VerifiedFile::open(file)->format(), format);
-      EXPECT_EQ(read_model(file)->graph.nodes.size(), 1);
-      EXPECT_EQ(read_model(file)->plan->table, once.plan_table);
+      EXPECT_EQ(formats::VerifiedFile::open(file)->format(), format);
+      EXPECT_EQ(formats::read_model(file)->graph.nodes.size(), 1);
+      EXPECT_EQ(formats::read_model(file)->plan->table, once.plan_table);
       EXPECT_THAT(once.warnings, IsEmpty());
       EXPECT_EQ(results_of(file), results_of(model.bytes()));
       EXPECT_EQ(results_of(file, PlanSource::file), results_of(model.bytes()));
 
-      const tools::Optimized twice = optimized(file, format);
+      const analysis::Optimized twice = optimized(file, format);
       EXPECT_EQ(twice.file, once.file);
       EXPECT_THAT(twice.repairs, IsEmpty());
     }
@@ -85,7 +87,7 @@ TEST(Optimize, KeepsResultsAndIsFinal) {
 }
 
 TEST(Optimize, ReportsBeforeAndAfter) {
-  const tools::Optimized result = optimized(foldable_convolution().bytes());
+  const analysis::Optimized result = optimized(foldable_convolution().bytes());
   EXPECT_EQ(result.before.operators, 3);
   EXPECT_EQ(result.after.operators, 1);
   EXPECT_EQ(result.after.tensors, 4);
@@ -95,24 +97,24 @@ TEST(Optimize, ReportsBeforeAndAfter) {
 }
 
 TEST(Optimize, RepairsWhatTfliteRefuses) {
-  const tools::Optimized result = optimized(faulty_depthwise().bytes());
+  const analysis::Optimized result = optimized(faulty_depthwise().bytes());
   EXPECT_THAT(result.repairs, ElementsAre(HasSubstr("wrong quantized axis on tensor 0"),
                                           HasSubstr("stale depth multiplier"),
                                           "operator 0 (DEPTHWISE_CONV_2D) had no bias"));
-  const VerifiedFile file = *VerifiedFile::open(share(result.file));
+  const formats::VerifiedFile file = *formats::VerifiedFile::open(share(result.file));
   const schema::Operator& layer = *file.subgraph().operators()->Get(0);
   EXPECT_EQ(layer.options_as_depthwise()->multiplier(), 1);
   EXPECT_EQ(file.subgraph().tensors()->Get(0)->quantization()->axis(), 0);
   const schema::Tensor& bias = *file.subgraph().tensors()->Get(layer.inputs()->Get(2));
   EXPECT_EQ(bias.type(), schema::Type::int32);
-  EXPECT_THAT(values_of(bias.quantization()->scales()), ElementsAre(0.1F, 0.05F));
+  EXPECT_THAT(formats::values_of(bias.quantization()->scales()), ElementsAre(0.1F, 0.05F));
 }
 
 TEST(Optimize, WarnsOfWhatOnlyCircleCanExpress) {
   RawModel model = faulty_depthwise();
   for (const TensorId id : {0, 1, 2}) model.tensors[id].type = schema::Type::uint8;
-  EXPECT_THAT(optimized(model.bytes(), Format::circle).warnings, IsEmpty());
-  const tools::Optimized result = optimized(model.bytes());
+  EXPECT_THAT(optimized(model.bytes(), formats::Format::circle).warnings, IsEmpty());
+  const analysis::Optimized result = optimized(model.bytes());
   EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("per-channel uint8 weights")));
   EXPECT_EQ(results_of(share(result.file)), results_of(model.bytes()));
 }
@@ -129,7 +131,7 @@ TEST(Optimize, WarnsOfADynamicRangeDepthwiseLayerWithOneScale) {
 TEST(Optimize, WarnsOfExactlyTheTypesThatTfliteLacks) {
   int warned = 0;
   for (const StoredCase& stored : read_family("every_type")) {
-    const auto result = tools::optimize(shared_text(stored.model), Format::tflite);
+    const auto result = analysis::optimize(shared_text(stored.model), formats::Format::tflite);
     if (!result) continue;
     EXPECT_EQ(result->warnings.empty(), !stored.outputs.empty()) << stored.name;
     warned += static_cast<int>(!result->warnings.empty());
@@ -146,18 +148,18 @@ TEST(Optimize, DoesNotWarnOfLayersThatTfliteRan) {
 
 TEST(Optimize, LeavesOutAPlanThatOneCouldNotRunSafely) {
   const RawModel model = {.tensors = {{}, {}, {}}, .inputs = {0, 2}};
-  const tools::Optimized result = optimized(model.bytes(), Format::circle);
+  const analysis::Optimized result = optimized(model.bytes(), formats::Format::circle);
   EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("no memory plan")));
-  EXPECT_FALSE(read_model(share(result.file))->plan);
+  EXPECT_FALSE(formats::read_model(share(result.file))->plan);
 }
 
 TEST(Optimize, SaysWhenFoldingFixesAnOpenDimension) {
   RawModel model = {.tensors = {{.signature = {-1, 4}}, {}, {{2}, schema::Type::int32}}};
   EXPECT_THAT(optimized(model.bytes()).notes, IsEmpty());
   model.operators = {{Builtin::SHAPE, {0}, {2}}, {Builtin::RESHAPE, {0, 2}, {1}}};
-  const tools::Optimized result = optimized(model.bytes());
+  const analysis::Optimized result = optimized(model.bytes());
   EXPECT_THAT(result.notes, ElementsAre(HasSubstr("no longer be resized")));
-  const VerifiedFile file = *VerifiedFile::open(share(result.file));
+  const formats::VerifiedFile file = *formats::VerifiedFile::open(share(result.file));
   EXPECT_EQ(file.subgraph().tensors()->Get(0)->shape_signature(), nullptr);
 }
 
@@ -172,7 +174,7 @@ TEST(Optimize, FinishesOneBranchFirstIfThatSavesMemory) {
                                         {Builtin::SUM, {1, 6}, {3}},
                                         {Builtin::SUM, {2, 6}, {4}}},
                           .outputs = {3, 4}};
-  const tools::Optimized result = optimized(model.bytes());
+  const analysis::Optimized result = optimized(model.bytes());
   EXPECT_GT(result.before.arena_bytes, 2048);
   EXPECT_LT(result.after.arena_bytes, 1100);
   EXPECT_EQ(results_of(share(result.file), PlanSource::file), results_of(model.bytes()));
@@ -184,25 +186,27 @@ TEST(Optimize, HonoursShapesKeptInputsAndTheArenaLimit) {
       .operators = {{}, {Builtin::NEG, {1}, {2}}},
       .outputs = {2}}.bytes();
   const auto arena = [&](const ModelOptions& options) {
-    return optimized(chain, Format::tflite, options).plan_arena_bytes;
+    return optimized(chain, formats::Format::tflite, options).plan_arena_bytes;
   };
   EXPECT_EQ(arena({.arena_limit = 32}), 32);
   EXPECT_EQ(arena({.keep_inputs = true}), 48);
   EXPECT_EQ(arena({.shapes = {{.shape = {2, 4}}}}), 64);
-  EXPECT_THAT(tools::optimize(chain, Format::tflite, {.arena_limit = 31}).error().message(),
-              HasSubstr("needs an arena of 32 bytes"));
+  EXPECT_THAT(
+      analysis::optimize(chain, formats::Format::tflite, {.arena_limit = 31}).error().message(),
+      HasSubstr("needs an arena of 32 bytes"));
 }
 
-std::vector<Bytes> results_on(const SharedBytes& file, const StoredCase& stored, PlanSource plan) {
-  std::vector<Bytes> inputs;
+std::vector<runtime::Bytes> results_on(const SharedBytes& file, const StoredCase& stored,
+                                       PlanSource plan) {
+  std::vector<runtime::Bytes> inputs;
   for (const std::string& input : stored.inputs) {
     const std::span<const std::byte> bytes = std::as_bytes(std::span(input));
     inputs.emplace_back(bytes.begin(), bytes.end());
   }
-  const auto model =
-      tools::compile_shared(*read_model(file), {.target = Target::reference, .plan = plan});
+  const auto model = analysis::compile_shared(*formats::read_model(file),
+                                              {.target = Target::reference, .plan = plan});
   if (!model) throw std::runtime_error(stored.name + ": " + model.error().message());
-  return *tools::run_once(*model, inputs);
+  return *analysis::run_once(*model, inputs);
 }
 
 TEST(Optimize, EveryStoredOperatorCaseSurvives) {
@@ -211,8 +215,8 @@ TEST(Optimize, EveryStoredOperatorCaseSurvives) {
     for (const StoredCase& stored : read_family(family)) {
       if (stored.outputs.empty()) continue;
       const SharedBytes source = shared_text(stored.model);
-      const Format format = kBothFormats[count++ % 2];
-      const tools::Optimized once = optimized(source, format);
+      const formats::Format format = kBothFormats[count++ % 2];
+      const analysis::Optimized once = optimized(source, format);
       const SharedBytes file = share(once.file);
       const PlanSource plan = once.plan_table.empty() ? PlanSource::fresh : PlanSource::file;
       EXPECT_EQ(results_on(file, stored, plan), results_on(source, stored, PlanSource::fresh))
@@ -225,10 +229,11 @@ TEST(Optimize, EveryStoredOperatorCaseSurvives) {
 
 // Written by the first release. Every later one must read them, and their plans, alike.
 TEST(Optimize, StoredFilesKeepOpening) {
-  const auto expected =
-      results_of(*read_file(PLUMB_SOURCE_DIR "/tests/models/cases/i8_residual_long_lived_tensor/model.tflite"));
+  const auto expected = results_of(*runtime::read_file(
+      PLUMB_SOURCE_DIR "/tests/models/cases/i8_residual_long_lived_tensor/model.tflite"));
   for (const char* name : {"optimized.tflite", "optimized.circle"}) {
-    const auto file = read_file(std::string(PLUMB_SOURCE_DIR "/tests/models/stored/") + name);
+    const auto file =
+        runtime::read_file(std::string(PLUMB_SOURCE_DIR "/tests/models/stored/") + name);
     ASSERT_TRUE(file) << file.error().message();
     EXPECT_EQ(results_of(*file, PlanSource::file), expected) << name;
   }

@@ -19,7 +19,7 @@ FilePlan plan_of(RawModel model, std::string_view table, const std::vector<std::
 }
 
 FilePlan one_plan_of(const RawModel& model, const std::vector<std::int32_t>& words) {
-  return plan_of(model, kOnePlanTable, words);
+  return plan_of(model, formats::kOnePlanTable, words);
 }
 
 // Entry k has the order k and the offset 100 k.
@@ -93,17 +93,18 @@ TEST(OnePlan, AMalformedTableIsAProblemButNoRefusal) {
 
 TEST(OnePlan, EncodesEveryKeyAndGivesConstantsRoomOfTheirOwn) {
   const FilePlan plan = {.tensor_offsets = {0, -1, -1, 640}, .scratch_offsets = {64}};
-  const auto encoded = encode_one_plan(plan, 768, raw_convolution().read()->graph);
-  EXPECT_EQ(
-      *decode_keyed_table(encoded->table),
-      (KeyedTable{{0, {0, 0}}, {1, {1, 768}}, {2, {2, 848}}, {3, {3, 640, 64}}, {4, {4, 640}}}));
+  const auto encoded = formats::encode_one_plan(plan, 768, raw_convolution().read()->graph);
+  EXPECT_EQ(*formats::decode_keyed_table(encoded->table),
+            (formats::KeyedTable{
+                {0, {0, 0}}, {1, {1, 768}}, {2, {2, 848}}, {3, {3, 640, 64}}, {4, {4, 640}}}));
   EXPECT_EQ(encoded->arena_bytes, 856);
 }
 
 TEST(OnePlan, EncodesTheGraphsOrderAndNotTheWalks) {
   const Graph graph = two_branches().read()->graph;
   const FilePlan plan = {.tensor_offsets = {0, 16, 32}, .scratch_offsets = {-1, -1}};
-  const auto decoded = decode_one_plan(encode_one_plan(plan, 48, graph)->table, graph);
+  const auto decoded =
+      formats::decode_one_plan(formats::encode_one_plan(plan, 48, graph)->table, graph);
   EXPECT_THAT(decoded->order, ElementsAre(0, 1));
   EXPECT_EQ(decoded->tensor_offsets, plan.tensor_offsets);
 }
@@ -111,7 +112,7 @@ TEST(OnePlan, EncodesTheGraphsOrderAndNotTheWalks) {
 TEST(OnePlan, CannotPlaceAResultThatNoOutputNeeds) {
   const RawModel model = {.tensors = {{}, {}, {}}, .operators = {{Builtin::UNPACK, {0}, {1, 2}}}};
   const FilePlan plan = {.tensor_offsets = {0, 16, 32}, .scratch_offsets = {-1}};
-  EXPECT_THAT(encode_one_plan(plan, 48, model.read()->graph).error().message(),
+  EXPECT_THAT(formats::encode_one_plan(plan, 48, model.read()->graph).error().message(),
               HasSubstr("no output needs"));
 }
 
@@ -119,12 +120,15 @@ TEST(OnePlan, WalksAGraphDeeperThanTheStack) {
   constexpr TensorId kDepth = 100'000;
   Graph graph = {.tensors = std::vector<Tensor>(kDepth + 1), .inputs = {0}, .outputs = {kDepth}};
   for (TensorId id = 0; id < kDepth; ++id) graph.nodes.push_back({Op::abs, {id}, {id + 1}});
-  EXPECT_THAT(decode_one_plan(encode_keyed_table({{kDepth + 2, {0}}}), graph).error().message(),
+  EXPECT_THAT(formats::decode_one_plan(formats::encode_keyed_table({{kDepth + 2, {0}}}), graph)
+                  .error()
+                  .message(),
               HasSubstr("only 100002 nodes"));
 }
 
 TEST(MicroPlan, DecodesOffsetsButNeverPlacesAConstant) {
-  const FilePlan plan = plan_of(raw_convolution(), kMicroPlanTable, {0, 1, 4, 128, 16, -1, 0});
+  const FilePlan plan =
+      plan_of(raw_convolution(), formats::kMicroPlanTable, {0, 1, 4, 128, 16, -1, 0});
   EXPECT_EQ(plan.table, "OfflineMemoryAllocation");
   EXPECT_THAT(plan.order, ElementsAre(0));
   EXPECT_THAT(plan.tensor_offsets, ElementsAre(128, -1, -1, 0));
@@ -132,29 +136,32 @@ TEST(MicroPlan, DecodesOffsetsButNeverPlacesAConstant) {
 }
 
 TEST(MicroPlan, CountsTheTensorsOfEveryGraph) {
-  EXPECT_THAT(plan_of({.subgraphs = 2}, kMicroPlanTable, {0, 2, 4, 0, 16, 32, 48}).tensor_offsets,
-              ElementsAre(0, 16));
+  EXPECT_THAT(
+      plan_of({.subgraphs = 2}, formats::kMicroPlanTable, {0, 2, 4, 0, 16, 32, 48}).tensor_offsets,
+      ElementsAre(0, 16));
 }
 
 TEST(MicroPlan, AMalformedTableIsAProblemButNoRefusal) {
-  EXPECT_THAT(plan_of({}, kMicroPlanTable, {0, 1}).problem, HasSubstr("truncated"));
-  EXPECT_THAT(plan_of({}, kMicroPlanTable, {0, 1, 2, 0}).problem, HasSubstr("truncated"));
-  EXPECT_THAT(plan_of({}, kMicroPlanTable, {0, 1, 1, 0}).problem, HasSubstr("is for 1 tensors"));
-  EXPECT_THAT(plan_of({}, kMicroPlanTable, {0, 1, 2, 0, -2}).problem, HasSubstr("offset -2"));
+  EXPECT_THAT(plan_of({}, formats::kMicroPlanTable, {0, 1}).problem, HasSubstr("truncated"));
+  EXPECT_THAT(plan_of({}, formats::kMicroPlanTable, {0, 1, 2, 0}).problem, HasSubstr("truncated"));
+  EXPECT_THAT(plan_of({}, formats::kMicroPlanTable, {0, 1, 1, 0}).problem,
+              HasSubstr("is for 1 tensors"));
+  EXPECT_THAT(plan_of({}, formats::kMicroPlanTable, {0, 1, 2, 0, -2}).problem,
+              HasSubstr("offset -2"));
 }
 
 TEST(MicroPlan, EncodesTheTensorsThatAreWritten) {
   const std::vector<TensorId> written = {0, 2, 3};
   const std::vector<std::int32_t> words = {0, 1, 3, 32, -1, 0};
-  EXPECT_THAT(encode_micro_plan({.tensor_offsets = {32, 64, -1, 0}}, written),
+  EXPECT_THAT(formats::encode_micro_plan({.tensor_offsets = {32, 64, -1, 0}}, written),
               ::testing::ElementsAreArray(std::as_bytes(std::span(words))));
 }
 
 TEST(PlanTables, AFormatPrefersItsOwn) {
-  RawModel model = {.metadata = {{std::string(kOnePlanTable), {1}}}};
-  EXPECT_EQ(plan_of(model, kMicroPlanTable, {0}).table, kMicroPlanTable);
-  model.format = Format::circle;
-  EXPECT_EQ(plan_of(model, kMicroPlanTable, {0}).table, kOnePlanTable);
+  RawModel model = {.metadata = {{std::string(formats::kOnePlanTable), {1}}}};
+  EXPECT_EQ(plan_of(model, formats::kMicroPlanTable, {0}).table, formats::kMicroPlanTable);
+  model.format = formats::Format::circle;
+  EXPECT_EQ(plan_of(model, formats::kMicroPlanTable, {0}).table, formats::kOnePlanTable);
   EXPECT_FALSE(RawModel().read()->plan);
 }
 

@@ -24,7 +24,7 @@ class RawWriter {
     builder_.Finish(
         schema::CreateModelDirect(builder_, model_.version, &codes_, &subgraphs, "raw", &buffers_,
                                   nullptr, &metadata, &signatures, &external),
-        identifier_of(model_.format));
+        formats::identifier_of(model_.format));
     RawBytes bytes(builder_.GetBufferPointer(), builder_.GetBufferPointer() + builder_.GetSize());
     if (model_.data_offset != 0) bytes.resize(model_.data_offset);
     bytes.insert(bytes.end(), tail_.begin(), tail_.end());

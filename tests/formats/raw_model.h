@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "formats/tflite/schema_generated.h"
 #include "formats/tflite/format.h"
 #include "formats/tflite/reader.h"
+#include "formats/tflite/schema_generated.h"
 
 namespace plumb::test {
 
@@ -60,7 +60,7 @@ struct RawModel {
   std::vector<std::int32_t> inputs = {0};
   std::vector<std::int32_t> outputs = {1};
   std::vector<RawMetadata> metadata = {};
-  Format format = Format::tflite;
+  formats::Format format = formats::Format::tflite;
   std::uint32_t version = 3;
   std::int8_t subgraph_slot_5 = 0;
   int subgraphs = 1;
@@ -70,7 +70,9 @@ struct RawModel {
   std::uint32_t data_offset = 0;  // If not 0, constants follow the flatbuffer from here on.
 
   [[nodiscard]] SharedBytes bytes() const;
-  [[nodiscard]] Result<ModelFile, LoadError> read() const { return read_model(bytes()); }
+  [[nodiscard]] Result<formats::ModelFile, LoadError> read() const {
+    return formats::read_model(bytes());
+  }
 
   // The message, or "" if the file is read.
   [[nodiscard]] std::string refusal() const;

@@ -13,7 +13,7 @@ using ::testing::HasSubstr;
 Op first_op(const RawModel& model) { return model.read()->graph.nodes[0].op; }
 
 TEST(Reader, ReadsBothFormatsAlike) {
-  for (const Format format : {Format::tflite, Format::circle}) {
+  for (const formats::Format format : {formats::Format::tflite, formats::Format::circle}) {
     RawModel model = raw_convolution();
     model.format = format;
     model.operators[0].options = [](flatbuffers::FlatBufferBuilder& builder) {
@@ -40,7 +40,7 @@ TEST(Reader, ReadsOldAndWideOperatorCodes) {
   EXPECT_EQ(first_op({.narrow_codes_only = true}), Op::abs);
   EXPECT_EQ(first_op({.operators = {{Builtin::GELU}}}), Op::gelu);
   EXPECT_EQ(first_op({.operators = {{Builtin::INSTANCE_NORM}},
-                      .format = Format::circle,
+                      .format = formats::Format::circle,
                       .narrow_codes_only = true}),
             Op::instance_norm);
 }
@@ -54,9 +54,10 @@ TEST(Reader, FindsBuffersAfterTheFlatbuffer) {
   RawModel model = raw_convolution();
   model.data_offset = 2001;
   const SharedBytes bytes = model.bytes();
-  EXPECT_EQ(read_model(bytes)->graph.tensors[2].data.bytes.data(), bytes.bytes.data() + 2001 + 72);
+  EXPECT_EQ(formats::read_model(bytes)->graph.tensors[2].data.bytes.data(),
+            bytes.bytes.data() + 2001 + 72);
 
-  const auto cut = read_model({bytes.owner, bytes.bytes.first(bytes.bytes.size() - 1)});
+  const auto cut = formats::read_model({bytes.owner, bytes.bytes.first(bytes.bytes.size() - 1)});
   EXPECT_THAT(cut.error().message(), HasSubstr("tensor 2: the file is truncated"));
 }
 

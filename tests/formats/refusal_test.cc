@@ -13,14 +13,14 @@ using schema::Builtin;
 using ::testing::HasSubstr;
 
 std::string refusal_of_text(std::string_view text) {
-  return read_model(shared_text(text)).error().message();
+  return formats::read_model(shared_text(text)).error().message();
 }
 
-RawModel with_input(const RawTensor& input, Format format = Format::tflite) {
+RawModel with_input(const RawTensor& input, formats::Format format = formats::Format::tflite) {
   return {.tensors = {input, {}}, .format = format};
 }
 
-std::string mark_of(const RawTensor& input, Format format = Format::tflite) {
+std::string mark_of(const RawTensor& input, formats::Format format = formats::Format::tflite) {
   return with_input(input, format).read()->graph.tensors[0].unsupported;
 }
 
@@ -48,7 +48,7 @@ TEST(Refusal, EveryTruncationIsRefused) {
   const SharedBytes whole = raw_convolution().bytes();
   // The last few bytes may be padding.
   for (std::size_t size = 1; size + 8 < whole.bytes.size(); ++size) {
-    const auto file = read_model(share({whole.bytes.begin(), whole.bytes.begin() + size}));
+    const auto file = formats::read_model(share({whole.bytes.begin(), whole.bytes.begin() + size}));
     ASSERT_FALSE(file) << size;
     EXPECT_THAT(file.error().message(), HasSubstr("truncated")) << size;
   }
@@ -60,7 +60,7 @@ TEST(Refusal, NamesDialects) {
   EXPECT_THAT(RawModel{.has_external_buffers = true}.refusal(), HasSubstr("external files"));
   EXPECT_THAT((RawModel{.metadata = {{"COMPRESSION_METADATA", {1}}}}.refusal()),
               HasSubstr("compressed"));
-  EXPECT_THAT((RawModel{.format = Format::circle, .subgraph_slot_5 = 1}.refusal()),
+  EXPECT_THAT((RawModel{.format = formats::Format::circle, .subgraph_slot_5 = 1}.refusal()),
               HasSubstr("channels-first"));
   EXPECT_EQ(RawModel{.subgraph_slot_5 = 1}.refusal(), "");
 }
@@ -69,7 +69,7 @@ TEST(Refusal, MarksTensorsThatCannotBeUsed) {
   EXPECT_EQ(mark_of({.type = schema::Type::string, .data = {1, 2, 3}}), "has type string");
   EXPECT_EQ(mark_of({.type = schema::Type{99}}), "has type number 99");
   EXPECT_EQ(mark_of({.data = {1, 2, 3, 4}, .is_sparse = true}), "is sparse");
-  EXPECT_EQ(mark_of({.data = {1}, .slot_10 = 1}, Format::circle), "is compressed");
+  EXPECT_EQ(mark_of({.data = {1}, .slot_10 = 1}, formats::Format::circle), "is compressed");
   EXPECT_EQ(mark_of({.slot_10 = 1}), "");
   EXPECT_THAT(mark_of({.is_variable = true}), HasSubstr("variable"));
   EXPECT_THAT(mark_of({.scheme = 2}), HasSubstr("blockwise"));
@@ -84,7 +84,7 @@ TEST(Refusal, NamesForeignOperators) {
   };
   EXPECT_EQ(name_in({.operators = {{Builtin::WHILE}}, .subgraphs = 3}), "WHILE");
   EXPECT_EQ(name_in({.operators = {{Builtin::STABLEHLO_CASE}}}), "STABLEHLO_CASE");
-  EXPECT_EQ(name_in({.operators = {{Builtin::GRU}}, .format = Format::circle}), "GRU");
+  EXPECT_EQ(name_in({.operators = {{Builtin::GRU}}, .format = formats::Format::circle}), "GRU");
   EXPECT_EQ(name_in({.operators = {{Builtin{900}}}}), "builtin 900");
   EXPECT_EQ(name_in(with_custom("FlexErf")), "custom FlexErf");
 }
@@ -139,7 +139,7 @@ TEST(Refusal, MalformedCustomOptions) {
               HasSubstr("unknown padding"));
   const char* detection = name_of(Op::detection_post_process);
   EXPECT_THAT(with_custom(detection).refusal(), HasSubstr("not a FlexBuffers map"));
-  RawBytes options = encode_custom_options(Op::detection_post_process, {});
+  RawBytes options = formats::encode_custom_options(Op::detection_post_process, {});
   EXPECT_EQ(with_custom(detection, options).refusal(), "");
   options.erase(options.begin(), options.begin() + 40);
   EXPECT_THAT(with_custom(detection, options).refusal(), HasSubstr("not a FlexBuffers map"));
@@ -158,8 +158,10 @@ std::string refusal_of_counts(std::size_t operator_count, std::size_t tensor_cou
 }
 
 TEST(Refusal, TooManyOperatorsOrTensors) {
-  EXPECT_THAT(refusal_of_counts(kMaxOperators + 1, 1), HasSubstr("100001 operators; the limit"));
-  EXPECT_THAT(refusal_of_counts(1, kMaxTensors + 1), HasSubstr("400001 tensors; the limit"));
+  EXPECT_THAT(refusal_of_counts(formats::kMaxOperators + 1, 1),
+              HasSubstr("100001 operators; the limit"));
+  EXPECT_THAT(refusal_of_counts(1, formats::kMaxTensors + 1),
+              HasSubstr("400001 tensors; the limit"));
 }
 
 TEST(Refusal, ASmallFileThatWouldExpand) {

@@ -8,7 +8,7 @@
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace plumb;
   std::vector<std::byte> once(16);
-  copy_attachments(std::as_bytes(std::span(data, size)), once);
+  formats::copy_attachments(std::as_bytes(std::span(data, size)), once);
   fuzz::require(once.size() <= 16 + size, "an archive does not grow");
   return 0;
 }

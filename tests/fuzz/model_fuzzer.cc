@@ -6,18 +6,18 @@
 #include <string_view>
 
 #include "analysis/optimize.h"
+#include "analysis/runner.h"
 #include "core/dtype.h"
 #include "core/target.h"
 #include "formats/tflite/writer.h"
 #include "fuzz/fuzzer.h"
 #include "fuzz/mutate_graph.h"
 #include "program/checker.h"
-#include "runtime/runner.h"
 
 namespace plumb::fuzz {
 namespace {
 
-using Values = std::vector<tools::Bytes>;
+using Values = std::vector<runtime::Bytes>;
 
 SharedBytes copy_of(const std::uint8_t* data, std::size_t size) {
   const auto* bytes = reinterpret_cast<const std::byte*>(data);
@@ -52,12 +52,12 @@ bool is_quick(const Program& program) {
 }
 
 // Nothing if the model is refused, slow, or for another machine, or if its data is bad.
-std::optional<Values> results_of(const ModelFile& file, const ModelOptions& options) {
-  const auto model = tools::compile_shared(file, options);
+std::optional<Values> results_of(const formats::ModelFile& file, const ModelOptions& options) {
+  const auto model = analysis::compile_shared(file, options);
   if (!model || !is_quick((*model)->program)) return std::nullopt;
   require(static_cast<bool>(check_program((*model)->program)), "a plan passes the checker");
   if (!runs_here(options.target)) return std::nullopt;
-  auto results = tools::run_once(*model, tools::random_inputs((*model)->inputs));
+  auto results = analysis::run_once(*model, runtime::random_inputs((*model)->inputs));
   return results ? std::optional(std::move(*results)) : std::nullopt;
 }
 
@@ -66,26 +66,27 @@ bool has_floats(const Graph& graph) {
 }
 
 // The results of the optimized file under its own plan.
-std::optional<Values> optimized_results(const SharedBytes& bytes, Format format) {
-  const auto once = tools::optimize(bytes, format);
+std::optional<Values> optimized_results(const SharedBytes& bytes, formats::Format format) {
+  const auto once = analysis::optimize(bytes, format);
   if (!once) return std::nullopt;
   const SharedBytes written = share(once->file);
-  const auto twice = tools::optimize(written, format);
+  const auto twice = analysis::optimize(written, format);
   require(static_cast<bool>(twice), "an optimized file loads");
   require(twice->after.operators < twice->before.operators || twice->file == once->file,
           "optimizing again changes nothing, unless it can fold more than one budget's worth");
-  return results_of(*read_model(written), {.plan = PlanSource::file});
+  return results_of(*formats::read_model(written), {.plan = PlanSource::file});
 }
 
 void exercise(const SharedBytes& bytes, std::size_t hash) {
-  const auto file = read_model(bytes);
+  const auto file = formats::read_model(bytes);
   if (!file) return;
   ModelOptions options = options_for(file->graph, hash / 8);
   if (file->plan) options.plan = PlanSource::file;
   const bool optimizes = hash % 8 < 2;
   if (optimizes) options.shapes = {};
   const std::optional<Values> results =
-      optimizes ? optimized_results(bytes, hash % 2 == 0 ? Format::tflite : Format::circle)
+      optimizes ? optimized_results(
+                      bytes, hash % 2 == 0 ? formats::Format::tflite : formats::Format::circle)
                 : results_of(*file, options);
   if (!results || has_floats(file->graph)) return;
   const std::optional<Values> expected =
@@ -95,7 +96,8 @@ void exercise(const SharedBytes& bytes, std::size_t hash) {
 
 // The size of the file, or 0 if there is none that fits.
 std::size_t write_into(const Graph& graph, unsigned seed, std::uint8_t* data, std::size_t room) {
-  const auto file = write_model(graph, {seed % 2 == 0 ? Format::tflite : Format::circle});
+  const auto file = formats::write_model(
+      graph, {seed % 2 == 0 ? formats::Format::tflite : formats::Format::circle});
   if (!file || file->size() > room) return 0;
   std::ranges::copy(*file, reinterpret_cast<std::byte*>(data));
   return file->size();
@@ -114,7 +116,7 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
 std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t max_size,
                                     unsigned seed) {
   using namespace plumb;
-  if (auto file = read_model(fuzz::copy_of(data, size)); file && seed % 5 != 0) {
+  if (auto file = formats::read_model(fuzz::copy_of(data, size)); file && seed % 5 != 0) {
     fuzz::mutate_graph(file->graph, seed);
     if (const std::size_t made = fuzz::write_into(file->graph, seed, data, max_size)) return made;
   }
@@ -125,8 +127,8 @@ std::size_t LLVMFuzzerCustomCrossOver(const std::uint8_t* first, std::size_t fir
                                       const std::uint8_t* second, std::size_t second_size,
                                       std::uint8_t* out, std::size_t max_size, unsigned seed) {
   using namespace plumb;
-  auto head = read_model(fuzz::copy_of(first, first_size));
-  const auto tail = read_model(fuzz::copy_of(second, second_size));
+  auto head = formats::read_model(fuzz::copy_of(first, first_size));
+  const auto tail = formats::read_model(fuzz::copy_of(second, second_size));
   if (!head || !tail) return 0;
   fuzz::splice_graphs(head->graph, tail->graph, seed);
   return fuzz::write_into(head->graph, seed, out, max_size);

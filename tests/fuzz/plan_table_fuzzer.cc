@@ -1,8 +1,8 @@
 // Decodes both plan tables for one small graph. A plan that Plumb accepts must not change results.
+#include "analysis/runner.h"
 #include "formats/plans/micro_plan.h"
 #include "formats/plans/one_plan.h"
 #include "fuzz/fuzzer.h"
-#include "runtime/runner.h"
 
 namespace plumb::fuzz {
 namespace {
@@ -24,13 +24,13 @@ Graph branching_graph() {
 
 void check_plan(const Graph& graph, const Result<FilePlan>& plan) {
   constexpr std::size_t kMostArenaBytes = 1 << 20;
-  static const tools::SharedModel fresh = *tools::compile_shared({graph}, {});
-  static const std::vector<tools::Bytes> inputs = tools::random_inputs(fresh->inputs);
-  static const std::vector<tools::Bytes> expected = *tools::run_once(fresh, inputs);
+  static const runtime::SharedModel fresh = *analysis::compile_shared({graph}, {});
+  static const std::vector<runtime::Bytes> inputs = runtime::random_inputs(fresh->inputs);
+  static const std::vector<runtime::Bytes> expected = *analysis::run_once(fresh, inputs);
   if (!plan) return;
-  const auto model = tools::compile_shared({graph, *plan}, {.plan = PlanSource::file});
+  const auto model = analysis::compile_shared({graph, *plan}, {.plan = PlanSource::file});
   if (!model || (*model)->program.arena_bytes > kMostArenaBytes) return;
-  require(*tools::run_once(*model, inputs) == expected, "an accepted plan is safe");
+  require(*analysis::run_once(*model, inputs) == expected, "an accepted plan is safe");
 }
 
 }  // namespace
@@ -40,7 +40,7 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace plumb;
   static const Graph graph = fuzz::branching_graph();
   const std::span<const std::byte> bytes = std::as_bytes(std::span(data, size));
-  fuzz::check_plan(graph, decode_one_plan(bytes, graph));
-  fuzz::check_plan(graph, decode_micro_plan(bytes, graph, graph.tensors.size()));
+  fuzz::check_plan(graph, formats::decode_one_plan(bytes, graph));
+  fuzz::check_plan(graph, formats::decode_micro_plan(bytes, graph, graph.tensors.size()));
   return 0;
 }

@@ -48,7 +48,7 @@ RangedData random_ranged_data(conv_test::Random& random) {
 
 // The ranges, the quantized values, and those scaled back.
 std::vector<Floats> ranged_results(const RangedData& data, Target target, std::int32_t cut) {
-  Recipe recipe = make_recipe({}, data.params);
+  ops::Recipe recipe = ops::make_recipe({}, data.params);
   for (const float scale : data.per_channel) recipe.append(scale);
   const auto bytes = [](const Floats& floats) { return std::as_bytes(std::span(floats)).data(); };
   const auto run = [&](Kernel kernel, const Floats& input, const Floats& ranges, std::size_t size) {

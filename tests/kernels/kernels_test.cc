@@ -66,7 +66,7 @@ class Arithmetic : public ::testing::Test {
     const Bytes expected = node.run(node.lower(Target::reference), random_);
     for (const Target target : kTargets) {
       if (target == Target::host || !runs_here(target)) continue;
-      const Task task = node.lower(target);
+      const ops::Task task = node.lower(target);
       const std::string name = task.kernel.name;
       SCOPED_TRACE(name + " in round " + std::to_string(round_));
       reached_.insert(name.substr(name.rfind(':') + 1));

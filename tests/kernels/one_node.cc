@@ -16,7 +16,7 @@ using conv_test::GuardedBuffer;
 // The operands of a task, and calls of its kernel on them.
 class Operands {
  public:
-  Operands(const Task& task, Random& random) : task_(task), random_(random) {
+  Operands(const ops::Task& task, Random& random) : task_(task), random_(random) {
     params_ = allocate(task.params_bytes);
     task.write_params(params_);
   }
@@ -52,7 +52,7 @@ class Operands {
   OutputRows output;
 
  private:
-  const Task& task_;
+  const ops::Task& task_;
   Random& random_;
   std::deque<GuardedBuffer> buffers_;
   std::byte* params_;
@@ -74,16 +74,16 @@ void OneNode::add_input(Tensor tensor, Bytes value, bool is_constant) {
 
 std::string OneNode::set_output(Tensor tensor) {
   graph_.nodes[0].outputs = {graph_.add(std::move(tensor))};
-  const Status status = infer_node(graph_, graph_.nodes[0]);
+  const Status status = ops::infer_node(graph_, graph_.nodes[0]);
   return status ? "" : status.error().message();
 }
 
-Task OneNode::lower(Target target) const {
+ops::Task OneNode::lower(Target target) const {
   Graph graph = graph_;
-  return lower_graph(graph, {.target = target})->tasks.at(0);
+  return ops::lower_graph(graph, {.target = target})->tasks.at(0);
 }
 
-Bytes OneNode::run(const Task& task, Random& random, bool in_place) const {
+Bytes OneNode::run(const ops::Task& task, Random& random, bool in_place) const {
   Operands operands(task, random);
   std::byte* result = operands.output.data = operands.allocate(output().bytes());
   for (const TensorId id : task.inputs) {
@@ -103,7 +103,7 @@ Bytes OneNode::run(const Task& task, Random& random, bool in_place) const {
   return {result, result + output().bytes()};
 }
 
-Bytes OneNode::run_through_rings(const Task& task, Random& random) const {
+Bytes OneNode::run_through_rings(const ops::Task& task, Random& random) const {
   Operands operands(task, random);
   std::vector<std::byte*> rings(task.inputs.size());
   for (std::size_t k = 0; k < task.inputs.size(); ++k) {

@@ -25,11 +25,11 @@ class OneNode {
   // Comes last. Returns the operator's refusal, or nothing.
   std::string set_output(Tensor tensor);
 
-  [[nodiscard]] Task lower(Target target) const;
+  [[nodiscard]] ops::Task lower(Target target) const;
 
   // These cut the domain into random boxes, and keep each operand between guard pages.
-  [[nodiscard]] Bytes run(const Task& task, Random& random, bool in_place = false) const;
-  [[nodiscard]] Bytes run_through_rings(const Task& task, Random& random) const;
+  [[nodiscard]] Bytes run(const ops::Task& task, Random& random, bool in_place = false) const;
+  [[nodiscard]] Bytes run_through_rings(const ops::Task& task, Random& random) const;
 
  private:
   Graph graph_;

@@ -70,7 +70,7 @@ opencl::Device fresh_device(const opencl::DeviceOptions& options) {
 
 Result<opencl::Convolution> create(const opencl::Device& device, const conv_test::ConvCase& conv,
                                    const conv_test::ConvData& data) {
-  return conv.recipe().kind == ConvKind::depthwise
+  return conv.recipe().kind == conv::ConvKind::depthwise
              ? create_as<opencl::DepthwiseConv2D>(device, conv.spec(), data)
              : create_as<opencl::Conv2D>(device, conv.spec(), data);
 }

@@ -57,7 +57,7 @@ class Library : public testing::Test {
     return spec;
   }
 
-  conv_test::ConvCase conv{{.kind = ConvKind::depthwise,
+  conv_test::ConvCase conv{{.kind = conv::ConvKind::depthwise,
                             .type = DType::int8,
                             .filter_type = DType::int8,
                             .bias_type = DType::int32,

@@ -6,12 +6,12 @@
 #include <set>
 
 #include "analysis/compare.h"
+#include "analysis/runner.h"
 #include "opencl/caller.h"
 #include "opencl/engine/placement.h"
 #include "opencl/engine/schedule.h"
 #include "plan/foreign/file_plan.h"
 #include "runtime/instance.h"
-#include "runtime/runner.h"
 #include "support/random_graph.h"
 #include "support/running.h"
 #include "support/stored_case.h"
@@ -52,21 +52,21 @@ bool is_too_slow(const Program& program) {
 
 // A stored case against the portable kernels, which other tests hold to TensorFlow Lite's outputs.
 void check_stored(const test::StoredCase& stored, std::set<std::string>& reached) {
-  const auto file = read_model(share(bytes_of(stored.model)));
+  const auto file = formats::read_model(share(bytes_of(stored.model)));
   if (!file) return;
-  const auto model = tools::compile_shared(*file, {.target = Target::opencl});
-  const auto on_cpu = tools::compile_shared(*file, {.target = Target::portable});
+  const auto model = analysis::compile_shared(*file, {.target = Target::opencl});
+  const auto on_cpu = analysis::compile_shared(*file, {.target = Target::portable});
   ASSERT_EQ(message_of(model), message_of(on_cpu));
   if (!model || is_too_slow((*model)->program)) return;
 
   std::vector<Bytes> inputs;
   for (const std::string& input : stored.inputs) inputs.push_back(bytes_of(input));
-  const auto outputs = tools::run_once(*model, inputs);
-  const auto expected = tools::run_once(*on_cpu, inputs);
+  const auto outputs = analysis::run_once(*model, inputs);
+  const auto expected = analysis::run_once(*on_cpu, inputs);
   ASSERT_EQ(message_of(outputs), message_of(expected));
   for (std::size_t k = 0; outputs && k < outputs->size(); ++k) {
     const auto difference =
-        tools::compare((*model)->outputs[k].type, (*outputs)[k], (*expected)[k]);
+        analysis::compare((*model)->outputs[k].type, (*outputs)[k], (*expected)[k]);
     if (!difference) continue;
     ADD_FAILURE() << "element " << difference->first << " of output " << k << " is "
                   << difference->got << ", not " << difference->expected;
@@ -105,8 +105,9 @@ TEST_F(Models, RandomGraphsEqualTheReferenceWhereverLayersRun) {
     options.keep_inputs = seed % 7 == 1;
     options.prefer = seed % 4 == 0 ? Preference::memory : Preference::speed;
     options.plan = seed % 7 == 0 ? PlanSource::file : PlanSource::fresh;
-    const FilePlan plan = make_file_plan(graph, ForeignRuntime::tflite_micro)->plan;
-    const auto model = std::make_shared<CompiledModel>(value_of(compile({graph, plan}, options)));
+    const FilePlan plan = plan::make_file_plan(graph, plan::ForeignRuntime::tflite_micro)->plan;
+    const auto model = std::make_shared<runtime::CompiledModel>(
+        value_of(runtime::compile({graph, plan}, options)));
     test::expect_outputs(model, graph, expected);
 
     for (Layer& layer : model->program.layers) {
@@ -125,16 +126,14 @@ TEST_F(Models, AWorkGroupSharesALargeWindow) {
     const TensorId axes = builder.integers({2}, {1, 2});
     const Graph graph =
         builder.finish({builder.add(Op::mean, {x, axes}), builder.add(Op::reduce_max, {x, axes})});
-    test::expect_outputs(test::compiled(graph, on_device), graph,
-                                test::unplanned_outputs(graph));
+    test::expect_outputs(test::compiled(graph, on_device), graph, test::unplanned_outputs(graph));
   }
 }
 
 TEST_F(Models, TensorsCrossOnlyForLayersOnTheCpu) {
   GraphBuilder builder(DType::float32);
   const TensorId block = builder.residual(builder.input({1, 4, 4, 8}), 2);
-  EXPECT_EQ(actions_of(test::compiled(builder.finish({block}), on_device)->program),
-            "uGGGGd");
+  EXPECT_EQ(actions_of(test::compiled(builder.finish({block}), on_device)->program), "uGGGGd");
   const TensorId sum = builder.add(Op::add, {block, builder.add(Op::softmax, {block})});
   EXPECT_EQ(actions_of(test::compiled(builder.finish({sum, block}), on_device)->program),
             "uGGGGdCuGd");
@@ -167,10 +166,10 @@ TEST_F(Models, AFailingDeviceIsAnErrorAndNoFallback) {
   {
     const Replaced<&opencl::Api::clEnqueueFillBuffer> full(
         [](auto...) -> cl_int { return CL_MEM_OBJECT_ALLOCATION_FAILURE; });
-    EXPECT_THAT(message_of(Instance::create(model)),
+    EXPECT_THAT(message_of(runtime::Instance::create(model)),
                 testing::ContainsRegex("ran out of memory.* bytes for the arena"));
   }
-  Instance instance = value_of(Instance::create(model));
+  runtime::Instance instance = value_of(runtime::Instance::create(model));
   {
     const Replaced<&opencl::Api::clEnqueueNDRangeKernel> full(
         [](auto...) -> cl_int { return CL_OUT_OF_RESOURCES; });

@@ -50,7 +50,7 @@ TEST(LinearSum, IsUsuallyFoundAndThenExactOnEveryPair) {
   int found = 0;
   for (int index = 0; index < kSums; ++index) {
     const QuantizedBinaryConstants sum = random_uint8_sum(random);
-    const auto linear = find_linear_sum(sum, DType::uint8);
+    const auto linear = ops::find_linear_sum(sum, DType::uint8);
     if (!linear) continue;
     ++found;
     ASSERT_EQ(count_wrong_pairs(sum, *linear), 0) << "sum " << index;

@@ -10,15 +10,15 @@ using Ops = std::vector<Op>;
 using testing::HasSubstr;
 
 // The operators that remain, once the results are shown to be the same and a second run idle.
-Ops rewritten(const Graph& original, Rewrites rewrites = Rewrites::all) {
+Ops rewritten(const Graph& original, passes::Rewrites rewrites = passes::Rewrites::all) {
   Graph graph = original;
-  EXPECT_TRUE(run_passes(graph, {rewrites}));
+  EXPECT_TRUE(passes::run_passes(graph, {rewrites}));
   EXPECT_EQ(graph.outputs, original.outputs);
   expect_outputs(compiled(graph), original, unplanned_outputs(original));
   Ops ops;
   for (const Node& node : graph.nodes) ops.push_back(node.op);
   const std::size_t tensors = graph.tensors.size();
-  EXPECT_TRUE(run_passes(graph, {rewrites}));
+  EXPECT_TRUE(passes::run_passes(graph, {rewrites}));
   EXPECT_EQ(graph.nodes.size(), ops.size());
   EXPECT_EQ(graph.tensors.size(), tensors);
   return ops;
@@ -48,7 +48,8 @@ TEST(Tables, ReplaceFunctionsOfOneTensor) {
   const TensorId gate = b.add(Op::tanh, {b.add(Op::add, {x, b.constant({1})})});
   const TensorId gated = b.add(Op::mul, {x, gate});
   EXPECT_EQ(rewritten(b.finish({b.add(Op::sub, {gated, x})})), Ops{Op::lookup});
-  EXPECT_EQ(rewritten(b.finish({gated}), Rewrites::expressible), (Ops{Op::add, Op::tanh, Op::mul}));
+  EXPECT_EQ(rewritten(b.finish({gated}), passes::Rewrites::expressible),
+            (Ops{Op::add, Op::tanh, Op::mul}));
   EXPECT_EQ(rewritten(b.finish({gate, gated})), (Ops{Op::lookup, Op::mul}));
 
   const TensorId other = b.add(Op::mul, {b.input({1, 9, 9, 16}), gate});
@@ -90,9 +91,9 @@ TEST(Padding, MergesIntoConvolutionsOnly) {
   const Graph like_same = b.finish({b.conv(b.pad(x, 0, 1), valid)});
   const Graph lopsided = b.finish({b.conv(b.pad(x, 4, 1), {2, 3})});
   const Graph pooled = b.finish({b.add(Op::max_pool_2d, {b.pad(x, 1, 1)}, {.filter = {3, 3}})});
-  EXPECT_EQ(rewritten(like_same, Rewrites::expressible), Ops{Op::depthwise_conv_2d});
+  EXPECT_EQ(rewritten(like_same, passes::Rewrites::expressible), Ops{Op::depthwise_conv_2d});
   EXPECT_EQ(rewritten(lopsided), Ops{Op::conv_2d});
-  EXPECT_EQ(rewritten(lopsided, Rewrites::expressible), (Ops{Op::pad, Op::conv_2d}));
+  EXPECT_EQ(rewritten(lopsided, passes::Rewrites::expressible), (Ops{Op::pad, Op::conv_2d}));
   EXPECT_EQ(rewritten(pooled), (Ops{Op::pad, Op::max_pool_2d}));
 }
 
@@ -103,7 +104,7 @@ TEST(Activations, FuseUnlessTheyRequantizeOrHideAnOutput) {
   const TensorId unit = b.add(Op::relu_n1_to_1, {relu});
   EXPECT_EQ(rewritten(b.finish({unit})), Ops{Op::conv_2d});
   EXPECT_EQ(compiled(b.finish({unit}))->program.layers[0].fused, (Ops{Op::relu, Op::relu_n1_to_1}));
-  EXPECT_EQ(rewritten(b.finish({unit}), Rewrites::expressible),
+  EXPECT_EQ(rewritten(b.finish({unit}), passes::Rewrites::expressible),
             (Ops{Op::conv_2d, Op::relu_n1_to_1}));
   EXPECT_EQ(rewritten(b.finish({conv, relu})), (Ops{Op::conv_2d, Op::relu}));
   b.tensor(relu).quant.scales = {0.03F};
@@ -120,9 +121,9 @@ TEST(Dilation, IsRestoredFromSpaceToBatch) {
     return b.finish(
         {b.add(Op::batch_to_space_nd, {conv, block, b.integers({2, 2}, {top, 1, 0, 0})})});
   };
-  EXPECT_EQ(rewritten(cropped(0), Rewrites::expressible), Ops{Op::depthwise_conv_2d});
+  EXPECT_EQ(rewritten(cropped(0), passes::Rewrites::expressible), Ops{Op::depthwise_conv_2d});
   EXPECT_EQ(rewritten(cropped(1)), Ops{Op::depthwise_conv_2d});
-  EXPECT_EQ(rewritten(cropped(1), Rewrites::expressible).size(), 3);
+  EXPECT_EQ(rewritten(cropped(1), passes::Rewrites::expressible).size(), 3);
   EXPECT_EQ(rewritten(cropped(3)).size(), 3);
 }
 
@@ -155,7 +156,7 @@ TEST(Scales, StayIfAWeightWouldNotBeFinite) {
   b.tensor(zero).data = share(Bytes(sizeof(float)));
   const TensorId scaled = b.add(Op::mul, {b.conv(b.input({1, 4, 4, 2}), {2}), b.constant({2})});
   Graph graph = b.finish({b.add(Op::div, {scaled, zero})});
-  ASSERT_TRUE(run_passes(graph));
+  ASSERT_TRUE(passes::run_passes(graph));
   ASSERT_EQ(graph.nodes.size(), 2);
   EXPECT_EQ(graph.nodes[1].op, Op::div);
 }
@@ -167,7 +168,7 @@ TEST(Scales, StayOnTheWayToAnInteger) {
   b.tensor(quantized).type = DType::int8;
   b.tensor(quantized).quant = {{0.1F}, {0}};
   Graph graph = b.finish({quantized});
-  ASSERT_TRUE(run_passes(graph));
+  ASSERT_TRUE(passes::run_passes(graph));
   EXPECT_EQ(graph.nodes.size(), 3);
 }
 

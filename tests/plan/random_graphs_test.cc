@@ -76,8 +76,9 @@ TEST(RandomGraphs, EveryPlanEqualsTheUnplannedReference) {
                           coverage);
       }
     }
-    for (const auto runtime : {ForeignRuntime::tflite_micro, ForeignRuntime::one_interpreter}) {
-      const FilePlan plan = make_file_plan(graph, runtime)->plan;
+    for (const auto runtime :
+         {plan::ForeignRuntime::tflite_micro, plan::ForeignRuntime::one_interpreter}) {
+      const FilePlan plan = plan::make_file_plan(graph, runtime)->plan;
       expect_outputs(compiled(graph, {.threads = 2, .plan = PlanSource::file}, plan), graph,
                      expected);
     }
@@ -87,19 +88,18 @@ TEST(RandomGraphs, EveryPlanEqualsTheUnplannedReference) {
 }
 
 // Any steps that a planner could choose, however unwise.
-std::vector<planner::Segment> random_segments(const planner::Workload& work,
-                                              const planner::TargetTraits& traits,
-                                              std::mt19937& random) {
+std::vector<plan::Segment> random_segments(const plan::Workload& work,
+                                           const plan::TargetTraits& traits, std::mt19937& random) {
   const auto up_to = [&](std::int64_t most) {
     return static_cast<std::int32_t>(1 + random() % std::clamp<std::int64_t>(most, 1, 5));
   };
-  const planner::Grain grain = {.rows = up_to(5)};
-  const planner::ChainSurvey survey(work, grain, traits);
-  std::vector<planner::Segment> segments;
+  const plan::Grain grain = {.rows = up_to(5)};
+  const plan::ChainSurvey survey(work, grain, traits);
+  std::vector<plan::Segment> segments;
   for (std::int32_t time = 0; time < work.size(); time = segments.back().tasks.end) {
-    std::vector<planner::Segment> choices = {
+    std::vector<plan::Segment> choices = {
         {.tasks = {time, time + 1}, .parts = up_to(work.tasks[time].domain.work_items())}};
-    survey.for_each_chain(time, work.size(), [&](const planner::Candidate& chain) {
+    survey.for_each_chain(time, work.size(), [&](const plan::Candidate& chain) {
       if (chain.overlap_saving > 0) choices.push_back({chain.tasks, grain, chain.overwritable});
       if (chain.tasks.size() == 1) return;
       choices.push_back({chain.tasks, grain, kAbsent, up_to(chain.most_bands)});
@@ -110,17 +110,18 @@ std::vector<planner::Segment> random_segments(const planner::Workload& work,
 }
 
 SharedModel compiled_at_random(Graph graph, Target target, std::mt19937& random) {
-  EXPECT_TRUE(run_passes(graph, {random() % 2 == 0 ? Rewrites::all : Rewrites::none}));
+  EXPECT_TRUE(passes::run_passes(
+      graph, {random() % 2 == 0 ? passes::Rewrites::all : passes::Rewrites::none}));
   const Preference prefer = random() % 2 == 0 ? Preference::speed : Preference::memory;
-  const planner::TargetTraits traits = planner::traits_of(target);
-  const planner::Workload work =
-      planner::make_workload(graph, *lower_graph(graph, {target, prefer}), random() % 4 == 0);
-  Program program = *emit_program(
-      work, lay_out(work, random_segments(work, traits, random), traits.alignment), traits);
+  const plan::TargetTraits traits = plan::traits_of(target);
+  const plan::Workload work =
+      plan::make_workload(graph, *ops::lower_graph(graph, {target, prefer}), random() % 4 == 0);
+  Program program = *plan::emit_program(
+      work, plan::lay_out(work, random_segments(work, traits, random), traits.alignment), traits);
   program.target = target;
-  return std::make_shared<const CompiledModel>(
-      CompiledModel{std::move(program), describe_tensors(graph, graph.inputs),
-                    describe_tensors(graph, graph.outputs)});
+  return std::make_shared<const runtime::CompiledModel>(
+      runtime::CompiledModel{std::move(program), runtime::describe_tensors(graph, graph.inputs),
+                             runtime::describe_tensors(graph, graph.outputs)});
 }
 
 TEST(RandomGraphs, AnyChainsAndThreadsEqualTheUnplannedReference) {

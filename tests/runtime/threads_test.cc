@@ -44,7 +44,8 @@ TEST(ThreadJudge, LeavesLongRunsOnThreads) {
 TEST(ThreadPool, RunsEachPartOnceWhetherItsWorkersWakeOrSleep) {
   constexpr int kMostParts = 9;
   for (const int threads : {1, 2, 5}) {
-    const std::unique_ptr<ThreadPool> pool = *ThreadPool::create(threads, kMostParts);
+    const std::unique_ptr<platform::ThreadPool> pool =
+        *platform::ThreadPool::create(threads, kMostParts);
     std::vector<int> counts(kMostParts);
     std::vector<int> expected(kMostParts);
     for (int job = 0; job < 1000; ++job) {
@@ -58,7 +59,7 @@ TEST(ThreadPool, RunsEachPartOnceWhetherItsWorkersWakeOrSleep) {
 }
 
 TEST(ThreadPool, WakesASleepingWorkerToRunPartsAtOnce) {
-  const std::unique_ptr<ThreadPool> pool = *ThreadPool::create(2, 2);
+  const std::unique_ptr<platform::ThreadPool> pool = *platform::ThreadPool::create(2, 2);
   std::this_thread::sleep_for(20ms);
   const auto deadline = std::chrono::steady_clock::now() + 30s;
   std::atomic<bool> worker_began = false;

@@ -37,7 +37,7 @@ TensorId GraphBuilder::constant(const Shape& shape) {
 }
 
 TensorId GraphBuilder::integers(const Shape& shape, const std::vector<std::int32_t>& values) {
-  return add_constant<std::int32_t>(graph_, {.type = DType::int32, .shape = shape}, values);
+  return passes::add_constant<std::int32_t>(graph_, {.type = DType::int32, .shape = shape}, values);
 }
 
 TensorId GraphBuilder::conv(TensorId input, const ConvShape& conv) {
@@ -69,7 +69,7 @@ std::vector<TensorId> GraphBuilder::split(TensorId input, std::int32_t axis) {
   add(Op::split, {integers({}, {axis}), input}, {.count = 2});
   Node& node = graph_.nodes.back();
   node.outputs.push_back(graph_.add(activation({})));
-  static_cast<void>(infer_node(graph_, node));
+  static_cast<void>(ops::infer_node(graph_, node));
   return node.outputs;
 }
 
@@ -84,7 +84,7 @@ TensorId GraphBuilder::add(Op op, const std::vector<TensorId>& inputs, const Opt
       graph_.add(op == Op::shape ? Tensor{.type = DType::int32} : activation({}));
   graph_.nodes.push_back(
       {op, inputs, {result}, options, {}, static_cast<std::int32_t>(graph_.nodes.size())});
-  static_cast<void>(infer_node(graph_, graph_.nodes.back()));
+  static_cast<void>(ops::infer_node(graph_, graph_.nodes.back()));
   return result;
 }
 

@@ -27,7 +27,7 @@ bool agree(DType type, ConstBuffer actual, const Bytes& expected) {
   return true;
 }
 
-Tensors run_on_own_buffers(Instance& instance, const Tensors& inputs) {
+Tensors run_on_own_buffers(runtime::Instance& instance, const Tensors& inputs) {
   Tensors outputs;
   for (const TensorInfo& info : instance.model().outputs) outputs.emplace_back(info.bytes);
   EXPECT_TRUE(instance.run(std::vector<ConstBuffer>(inputs.begin(), inputs.end()),
@@ -39,14 +39,14 @@ Tensors run_on_own_buffers(Instance& instance, const Tensors& inputs) {
 
 SharedModel compiled(const Graph& graph, const ModelOptions& options,
                      const std::optional<FilePlan>& plan) {
-  auto model = compile({graph, plan}, options);
+  auto model = runtime::compile({graph, plan}, options);
   if (!model) throw std::runtime_error(model.error().message());
-  return std::make_shared<const CompiledModel>(std::move(*model));
+  return std::make_shared<const runtime::CompiledModel>(std::move(*model));
 }
 
 std::string refusal_of(const Graph& graph, const ModelOptions& options,
                        const std::optional<FilePlan>& plan) {
-  const auto model = compile({graph, plan}, options);
+  const auto model = runtime::compile({graph, plan}, options);
   return model ? "" : model.error().message();
 }
 
@@ -62,7 +62,7 @@ FilePlan spacious_plan(const Graph& graph) {
 }
 
 Tensors outputs_of(const SharedModel& model, const Graph& graph) {
-  Instance instance = *Instance::create(model);
+  runtime::Instance instance = *runtime::Instance::create(model);
   return run_on_own_buffers(instance, random_inputs(graph));
 }
 
@@ -75,10 +75,11 @@ Tensors unplanned_outputs(const Graph& graph) {
 void expect_outputs(const SharedModel& model, const Graph& graph, const Tensors& expected) {
   const Status safe = check_program(model->program);
   ASSERT_TRUE(safe) << safe.error().message();
-  const AlignedBytes arena = *AlignedBytes::allocate(model->program.arena_bytes);
+  const platform::AlignedBytes arena =
+      *platform::AlignedBytes::allocate(model->program.arena_bytes);
   // As float32 this is a NaN.
   const auto poison = [&] { std::fill_n(arena.data(), arena.size(), std::byte{0xff}); };
-  Instance instance = *Instance::create(model, arena);
+  runtime::Instance instance = *runtime::Instance::create(model, arena);
   const Tensors inputs = random_inputs(graph);
 
   poison();

@@ -10,7 +10,7 @@
 
 namespace plumb::test {
 
-using SharedModel = std::shared_ptr<const CompiledModel>;
+using SharedModel = std::shared_ptr<const runtime::CompiledModel>;
 
 // Throws if the graph is refused.
 SharedModel compiled(const Graph& graph, const ModelOptions& options = {},

@@ -11,8 +11,8 @@ extern "C" int model_run_observed(void* arena, void (*observer)(int, void*), voi
 
 namespace {
 
-using plumb::tools::BoardReport;
-using plumb::tools::BoardRequest;
+using plumb::emulator::BoardReport;
+using plumb::emulator::BoardRequest;
 
 constexpr std::size_t kGuardBytes = 4096;
 constexpr std::byte kGuard{0x5c};
@@ -31,7 +31,7 @@ void send(const char* name, std::span<const std::byte> bytes) {
   if (!board::write_file(name, bytes)) fail("cannot write a file to the host\n");
 }
 
-[[gnu::noinline]] BoardReport run_whole(std::byte* arena) {
+[[gnu::noinline]] emulator::BoardReport run_whole(std::byte* arena) {
   volatile std::uint32_t* top;
   asm volatile("mov %0, sp" : "=r"(top));
   volatile std::uint32_t* deepest = board::board_stack_limit;
@@ -72,10 +72,10 @@ std::uint64_t cost_of_a_lap() {
 // Runs again, layer by layer.
 void count_layers(std::span<std::byte> arena, std::span<std::uint64_t> layers) {
   if (!board::counts_exactly()) fail("this QEMU's clock does not count instructions as expected\n");
-  receive(plumb::tools::kArenaBeforeFile, arena);
+  receive(plumb::emulator::kArenaBeforeFile, arena);
   Stopwatch stopwatch = {layers.data(), cost_of_a_lap(), board::start()};
   model_run_observed(arena.data(), lap, &stopwatch);
-  send(plumb::tools::kLayerCountsFile, std::as_bytes(layers));
+  send(plumb::emulator::kLayerCountsFile, std::as_bytes(layers));
 }
 
 bool is_intact(std::span<const std::byte> guard) {
@@ -87,23 +87,23 @@ bool is_intact(std::span<const std::byte> guard) {
 }  // namespace
 
 int board_main() {
-  BoardRequest request;
-  receive(plumb::tools::kRequestFile, std::as_writable_bytes(std::span(&request, 1)));
+  emulator::BoardRequest request;
+  receive(plumb::emulator::kRequestFile, std::as_writable_bytes(std::span(&request, 1)));
   const auto guarded = board::free_memory().first(request.arena_bytes + 2 * kGuardBytes);
   const auto arena = guarded.subspan(kGuardBytes, request.arena_bytes);
   std::memset(guarded.data(), std::to_integer<int>(kGuard), guarded.size());
-  receive(plumb::tools::kArenaBeforeFile, arena);
+  receive(plumb::emulator::kArenaBeforeFile, arena);
 
-  const BoardReport report = run_whole(arena.data());
+  const emulator::BoardReport report = run_whole(arena.data());
   if (!is_intact(guarded.first(kGuardBytes)) || !is_intact(guarded.last(kGuardBytes))) {
     fail("the model wrote outside its arena\n");
   }
-  send(plumb::tools::kArenaAfterFile, arena);
+  send(plumb::emulator::kArenaAfterFile, arena);
 
   if (request.counts != 0) {
     const auto counts = board::free_memory().last(request.layers * sizeof(std::uint64_t));
     count_layers(arena, {reinterpret_cast<std::uint64_t*>(counts.data()), request.layers});
   }
-  send(plumb::tools::kReportFile, std::as_bytes(std::span(&report, 1)));
+  send(plumb::emulator::kReportFile, std::as_bytes(std::span(&report, 1)));
   return 0;
 }

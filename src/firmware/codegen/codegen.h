@@ -9,7 +9,7 @@
 #include "plumb/model.h"
 #include "program/program.h"
 
-namespace plumb {
+namespace plumb::firmware {
 
 // What the header asks of an arena. It suits every element type, and Helium's vectors.
 inline constexpr std::size_t kFirmwareAlignment = 16;
@@ -29,4 +29,4 @@ std::string firmware_program(const std::string& name, const Program& program);
 
 std::string firmware_constants(const std::string& name, const Program& program);
 
-}  // namespace plumb
+}  // namespace plumb::firmware

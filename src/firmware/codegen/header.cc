@@ -7,7 +7,7 @@
 
 #include "firmware/codegen/codegen.h"
 
-namespace plumb {
+namespace plumb::firmware {
 namespace {
 
 constexpr std::size_t kLongestFirmwareName = 48;
@@ -142,4 +142,4 @@ std::string firmware_header(const std::string& name, const Program& program,
   return out.str();
 }
 
-}  // namespace plumb
+}  // namespace plumb::firmware

@@ -6,7 +6,7 @@
 
 #include "firmware/codegen/codegen.h"
 
-namespace plumb {
+namespace plumb::firmware {
 namespace {
 
 // Firmware binds no buffers, so inputs and outputs are places in the arena.
@@ -82,7 +82,7 @@ std::string define_steps(std::ostream& out, const Program& program) {
                                                  : "{}";
     steps.push_back(("{" + first).append(", ").append(schedule).append("}"));
   }
-  return define_array(out, "FirmwareStep", "kSteps", steps, std::identity());
+  return define_array(out, "firmware::FirmwareStep", "kSteps", steps, std::identity());
 }
 
 }  // namespace
@@ -98,8 +98,10 @@ std::string firmware_program(const std::string& name, const Program& program) {
          "[[maybe_unused]] constexpr auto kConstants = Operand::Base::constants;\n";
   const std::string stages = define_stages(out, program);
   const std::string steps = define_steps(out, program);
-  out << "\nbool run_model(const Memory& memory, StageObserver* observer, void* context) {\n"
-      << "  return run_steps(" << steps << ", " << stages << ", memory, observer, context);\n}\n\n"
+  out << "\nbool run_model(const Memory& memory, firmware::StageObserver* observer, void* context) "
+         "{\n"
+      << "  return firmware::run_steps(" << steps << ", " << stages
+      << ", memory, observer, context);\n}\n\n"
       << "}  // namespace\n}  // namespace plumb\n\n"
       << "int " << name
       << "_run_observed(void* arena, void (*observer)(int, void*), void* context) {\n"
@@ -130,4 +132,4 @@ std::string firmware_constants(const std::string& name, const Program& program) 
   return text + "\";\n}\n";
 }
 
-}  // namespace plumb
+}  // namespace plumb::firmware

@@ -4,7 +4,7 @@
 
 #include <span>
 
-namespace plumb::tools {
+namespace plumb::firmware {
 
 struct EmbeddedSource {
   const char* path;  // As an #include spells it.
@@ -13,4 +13,4 @@ struct EmbeddedSource {
 
 std::span<const EmbeddedSource> embedded_sources();
 
-}  // namespace plumb::tools
+}  // namespace plumb::firmware

@@ -9,7 +9,7 @@
 #include "firmware/codegen/codegen.h"
 #include "firmware/export/export_sources.h"
 
-namespace plumb::tools {
+namespace plumb::firmware {
 namespace {
 
 // The folders of kernels/ that firmware can use, in the order of conv_kernel_table().
@@ -60,7 +60,7 @@ std::string packer_table(std::span<const std::string_view> spaces) {
   };
   return concat("// The convolutions whose filters are packed as the model runs.\n",
                 "#include \"conv/conv_plan.h\"\n\nnamespace plumb {\n\n", join(spaces, "", declare),
-                "\nstd::span<const ConvKernelList> conv_kernel_table() {\n",
+                "\nstd::span<const conv::ConvKernelList> conv::conv_kernel_table() {\n",
                 "  static constexpr ConvKernelList kFamilies[] = {",
                 join(spaces, "::conv_kernels, "), "::conv_kernels};\n",
                 "  return kFamilies;\n}\n\n}  // namespace plumb\n");
@@ -113,7 +113,7 @@ std::string cmake_file(const std::string& name, const SourceFiles& files) {
 
 }  // namespace
 
-Outcome<SourceFiles> export_model(const CompiledModel& model, const std::string& name) {
+Outcome<SourceFiles> export_model(const runtime::CompiledModel& model, const std::string& name) {
   const Program& program = model.program;
   PLUMB_TRY(check_exportable(program));
   PLUMB_TRY_VALUE(sources, sources_of(program));
@@ -136,4 +136,4 @@ Outcome<SourceFiles> export_model(const CompiledModel& model, const std::string&
   return files;
 }
 
-}  // namespace plumb::tools
+}  // namespace plumb::firmware

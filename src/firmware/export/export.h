@@ -8,7 +8,7 @@
 #include "runtime/compile.h"
 #include "text/text.h"
 
-namespace plumb::tools {
+namespace plumb::firmware {
 
 // Texts by their path within a folder.
 using SourceFiles = std::map<std::string, std::string>;
@@ -30,11 +30,11 @@ inline constexpr const char* kFirmwareFlags[] = {"-O2",
 
 // <name>.h, CMakeLists.txt, and under src/ the model and the kernels that it uses. `name` comes
 // from firmware_name.
-Outcome<SourceFiles> export_model(const CompiledModel& model, const std::string& name);
+Outcome<SourceFiles> export_model(const runtime::CompiledModel& model, const std::string& name);
 
 // Writes an export, and removes what an earlier one of that name no longer needs. If any other
 // file, or one that has been edited, is in the way, it changes nothing.
 Outcome<> write_export(const std::filesystem::path& folder, const std::string& name,
                        const SourceFiles& files);
 
-}  // namespace plumb::tools
+}  // namespace plumb::firmware

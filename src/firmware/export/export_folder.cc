@@ -9,7 +9,7 @@
 #include "firmware/export/export.h"
 #include "platform/files.h"
 
-namespace plumb::tools {
+namespace plumb::firmware {
 namespace {
 
 namespace fs = std::filesystem;
@@ -67,14 +67,16 @@ Outcome<> write_export(const fs::path& folder, const std::string& name, const So
                      " left it; move it away, or choose another folder");
     }
   }
-  for (const auto& [path, text] : files) PLUMB_TRY(make_folder((folder / path).parent_path()));
+  for (const auto& [path, text] : files)
+    PLUMB_TRY(platform::make_folder((folder / path).parent_path()));
   for (const auto& [path, text] : files) {
     // A file that stays the same keeps its date, so that a build does not compile it again.
     const std::string content = stamped(path, name, text);
-    if (content != content_of(folder / path)) PLUMB_TRY(write_file(folder / path, content));
+    if (content != content_of(folder / path))
+      PLUMB_TRY(platform::write_file(folder / path, content));
   }
   remove_stale_files(folder, name, files);
   return {};
 }
 
-}  // namespace plumb::tools
+}  // namespace plumb::firmware

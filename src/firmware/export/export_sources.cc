@@ -6,7 +6,7 @@
 #include "firmware/export/embedded_sources.h"
 #include "text/text.h"
 
-namespace plumb::tools {
+namespace plumb::firmware {
 namespace {
 
 // Each piece of `text` that follows an `opening` and ends before the next `closing`.
@@ -72,4 +72,4 @@ bool NeededSources::add_definition(std::string_view space, std::string_view word
   return true;
 }
 
-}  // namespace plumb::tools
+}  // namespace plumb::firmware

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace plumb::tools {
+namespace plumb::firmware {
 
 // The paths in a source's #include "..." lines.
 std::vector<std::string_view> included_paths(std::string_view text);
@@ -36,4 +36,4 @@ class NeededSources {
   Texts needed_;
 };
 
-}  // namespace plumb::tools
+}  // namespace plumb::firmware

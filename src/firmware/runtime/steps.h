@@ -6,7 +6,7 @@
 
 #include "program/chain.h"
 
-namespace plumb {
+namespace plumb::firmware {
 
 struct FirmwareStep {
   int first_stage = 0;
@@ -33,4 +33,4 @@ inline bool run_steps(std::span<const FirmwareStep> steps, const Stage* stages,
   return true;
 }
 
-}  // namespace plumb
+}  // namespace plumb::firmware

@@ -3,7 +3,7 @@
 #include "core/bytes.h"
 #include "core/error.h"
 
-namespace plumb {
+namespace plumb::formats {
 
 Result<KeyedTable> decode_keyed_table(std::span<const std::byte> bytes) {
   const std::ptrdiff_t end = std::ssize(bytes) / 4;
@@ -40,4 +40,4 @@ std::vector<std::byte> encode_keyed_table(const KeyedTable& table) {
   return {bytes.begin(), bytes.end()};
 }
 
-}  // namespace plumb
+}  // namespace plumb::formats

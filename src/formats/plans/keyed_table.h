@@ -10,11 +10,11 @@
 
 #include "plumb/result.h"
 
-namespace plumb {
+namespace plumb::formats {
 
 using KeyedTable = std::map<std::uint32_t, std::vector<std::uint32_t>>;
 
 Result<KeyedTable> decode_keyed_table(std::span<const std::byte> bytes);
 std::vector<std::byte> encode_keyed_table(const KeyedTable& table);
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -5,7 +5,7 @@
 #include "core/bytes.h"
 #include "core/error.h"
 
-namespace plumb {
+namespace plumb::formats {
 namespace {
 
 struct MicroPlanHeader {
@@ -52,4 +52,4 @@ std::vector<std::byte> encode_micro_plan(const FilePlan& plan, std::span<const T
   return bytes;
 }
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -11,7 +11,7 @@
 #include "ir/graph.h"
 #include "plumb/result.h"
 
-namespace plumb {
+namespace plumb::formats {
 
 inline constexpr std::string_view kMicroPlanTable = "OfflineMemoryAllocation";
 
@@ -23,4 +23,4 @@ Result<FilePlan> decode_micro_plan(std::span<const std::byte> bytes, const Graph
 // For a file that holds the given tensors, in that order.
 std::vector<std::byte> encode_micro_plan(const FilePlan& plan, std::span<const TensorId> tensors);
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -9,7 +9,7 @@
 #include "formats/plans/keyed_table.h"
 #include "formats/plans/one_walk.h"
 
-namespace plumb {
+namespace plumb::formats {
 namespace {
 
 // The words of an entry.
@@ -143,4 +143,4 @@ Result<EncodedOnePlan> encode_one_plan(const FilePlan& plan, std::int64_t arena_
   return EncodedOnePlan{encode_keyed_table(table), arena_bytes};
 }
 
-}  // namespace plumb
+}  // namespace plumb::formats

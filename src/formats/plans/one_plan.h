@@ -12,7 +12,7 @@
 #include "ir/graph.h"
 #include "plumb/result.h"
 
-namespace plumb {
+namespace plumb::formats {
 
 inline constexpr std::string_view kOnePlanTable = "ONE_execution_plan_table";
 
@@ -30,4 +30,4 @@ struct EncodedOnePlan {
 Result<EncodedOnePlan> encode_one_plan(const FilePlan& plan, std::int64_t arena_bytes,
                                        const Graph& graph);
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -4,7 +4,7 @@
 
 #include "formats/tflite/codes.h"
 
-namespace plumb {
+namespace plumb::formats {
 namespace {
 
 bool has_result_nodes(const Node& node) {
@@ -92,4 +92,4 @@ class OneWalker {
 
 std::vector<OneNode> walk_as_one_does(const Graph& graph) { return OneWalker(graph).walk(); }
 
-}  // namespace plumb
+}  // namespace plumb::formats

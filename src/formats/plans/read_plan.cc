@@ -6,7 +6,7 @@
 #include "formats/plans/micro_plan.h"
 #include "formats/plans/one_plan.h"
 
-namespace plumb {
+namespace plumb::formats {
 namespace {
 
 Result<FilePlan> decode_plan(const VerifiedFile& file, const schema::Metadata& entry,
@@ -35,4 +35,4 @@ std::optional<FilePlan> read_plan(const VerifiedFile& file, const Graph& graph) 
   return plan;
 }
 
-}  // namespace plumb
+}  // namespace plumb::formats

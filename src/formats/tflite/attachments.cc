@@ -6,7 +6,7 @@
 
 #include "core/bytes.h"
 
-namespace plumb {
+namespace plumb::formats {
 namespace {
 
 // Positions within the archive's last record.
@@ -78,4 +78,4 @@ void copy_attachments(std::span<const std::byte> source, std::vector<std::byte>&
   }
 }
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-namespace plumb {
+namespace plumb::formats {
 
 // If `source` ends in a well-formed archive, appends it to `file` with its offsets corrected.
 void copy_attachments(std::span<const std::byte> source, std::vector<std::byte>& file);
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-namespace plumb {
+namespace plumb::formats {
 
 std::optional<LayerOperands> layer_operands(const Node& node) {
   if (node.op != Op::conv_2d && node.op != Op::depthwise_conv_2d &&
@@ -37,4 +37,4 @@ void add_zero_bias(Graph& graph, Node& node, DType type) {
   node.inputs[operands.bias] = graph.add(std::move(bias));
 }
 
-}  // namespace plumb
+}  // namespace plumb::formats

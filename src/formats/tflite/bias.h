@@ -6,7 +6,7 @@
 
 #include "ir/graph.h"
 
-namespace plumb {
+namespace plumb::formats {
 
 // Where a layer has its operands. The filter is always at 1.
 struct LayerOperands {
@@ -22,4 +22,4 @@ std::optional<LayerOperands> layer_operands(const Node& node);
 // Gives a layer without a bias one of zeros, quantized as TFLite expects.
 void add_zero_bias(Graph& graph, Node& node, DType type);
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -3,7 +3,7 @@
 #include "core/bytes.h"
 #include "core/error.h"
 
-namespace plumb {
+namespace plumb::formats {
 
 std::uint32_t BufferPool::add(std::span<const std::byte> contents) {
   if (contents.empty()) return 0;
@@ -29,4 +29,4 @@ Result<BufferPool::Written> BufferPool::write(flatbuffers::FlatBufferBuilder& bu
   return builder.CreateVector(written);
 }
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -11,7 +11,7 @@
 #include "formats/tflite/schema_generated.h"
 #include "plumb/result.h"
 
-namespace plumb {
+namespace plumb::formats {
 
 class BufferPool {
  public:
@@ -28,4 +28,4 @@ class BufferPool {
   std::unordered_map<std::string_view, std::uint32_t> indices_;
 };
 
-}  // namespace plumb
+}  // namespace plumb::formats

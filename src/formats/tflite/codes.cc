@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace plumb {
+namespace plumb::formats {
 namespace {
 
 constexpr std::pair<DType, schema::Type> kTypeCodes[] = {
@@ -122,4 +122,4 @@ schema::Options options_tag(Op op) {
   return code_for(kOptionsTags, op).value_or(schema::Options::NONE);
 }
 
-}  // namespace plumb
+}  // namespace plumb::formats

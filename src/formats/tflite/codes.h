@@ -4,12 +4,12 @@
 #include <optional>
 #include <string_view>
 
-#include "formats/tflite/schema_generated.h"
 #include "formats/tflite/format.h"
+#include "formats/tflite/schema_generated.h"
 #include "ir/op.h"
 #include "plumb/types.h"
 
-namespace plumb {
+namespace plumb::formats {
 
 // Each of these gives nothing where the other side has no equivalent.
 std::optional<DType> decode_type(schema::Type type);
@@ -29,4 +29,4 @@ schema::Builtin encode_op(Op op);
 // The tag of the operator's options; NONE if it has none.
 schema::Options options_tag(Op op);
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -10,7 +10,7 @@
 #include "core/bytes.h"
 #include "core/error.h"
 
-namespace plumb {
+namespace plumb::formats {
 namespace {
 
 // Convolution2DTransposeBias stores this struct as it lies in memory.
@@ -116,4 +116,4 @@ std::vector<std::uint8_t> encode_custom_options(Op op, const Options& options) {
                                           : encode_transpose_bias(options);
 }
 
-}  // namespace plumb
+}  // namespace plumb::formats

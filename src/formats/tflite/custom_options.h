@@ -9,10 +9,10 @@
 #include "ir/op.h"
 #include "plumb/result.h"
 
-namespace plumb {
+namespace plumb::formats {
 
 // `op` is Op::detection_post_process or Op::convolution_2d_transpose_bias.
 Result<Options> decode_custom_options(Op op, std::span<const std::byte> bytes);
 std::vector<std::uint8_t> encode_custom_options(Op op, const Options& options);
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -4,7 +4,7 @@
 
 #include "core/error.h"
 
-namespace plumb {
+namespace plumb::formats {
 namespace {
 
 // Which tensors have a value so far. An error completes a sentence that begins with who is asking.
@@ -76,4 +76,4 @@ Status settle_dataflow(Graph& graph) {
   return {};
 }
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -4,11 +4,11 @@
 #include "ir/graph.h"
 #include "plumb/result.h"
 
-namespace plumb {
+namespace plumb::formats {
 
 // Checks that ids are in range, and that each tensor is defined once and before it is read. A
 // tensor marked unsupported needs no definition. Inputs lose any stored value, and an empty tensor
 // that nothing defines becomes a constant, since a file cannot tell empty data from none.
 Status settle_dataflow(Graph& graph);
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-namespace plumb {
+namespace plumb::formats {
 
 enum class Format : std::uint8_t { tflite, circle };
 
@@ -20,4 +20,4 @@ constexpr std::optional<Format> format_by_suffix(std::string_view path) {
   return std::nullopt;
 }
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -5,7 +5,7 @@
 
 #include "core/error.h"
 
-namespace plumb {
+namespace plumb::formats {
 namespace {
 
 using namespace std::string_view_literals;
@@ -65,4 +65,4 @@ Result<Format> identify(std::span<const std::byte> file) {
   return invalid(kRefusal);
 }
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -7,9 +7,9 @@
 #include "formats/tflite/format.h"
 #include "plumb/result.h"
 
-namespace plumb {
+namespace plumb::formats {
 
 // If the file is in neither format, the error says what it seems to be instead.
 Result<Format> identify(std::span<const std::byte> file);
 
-}  // namespace plumb
+}  // namespace plumb::formats

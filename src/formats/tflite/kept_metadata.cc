@@ -5,7 +5,7 @@
 #include "formats/plans/micro_plan.h"
 #include "formats/plans/one_plan.h"
 
-namespace plumb {
+namespace plumb::formats {
 namespace {
 
 // For each operator, the nodes of the original network that it came from.
@@ -38,4 +38,4 @@ Result<std::vector<MetadataEntry>> kept_metadata(const VerifiedFile& file, const
   return kept;
 }
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -6,9 +6,9 @@
 #include "formats/tflite/verified_file.h"
 #include "formats/tflite/writer.h"
 
-namespace plumb {
+namespace plumb::formats {
 
 // Every entry but the memory plans. One that counts operators is renumbered for `graph`.
 Result<std::vector<MetadataEntry>> kept_metadata(const VerifiedFile& file, const Graph& graph);
 
-}  // namespace plumb
+}  // namespace plumb::formats

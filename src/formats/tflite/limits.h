@@ -3,9 +3,9 @@
 
 #include <cstddef>
 
-namespace plumb {
+namespace plumb::formats {
 
 inline constexpr std::size_t kMaxOperators = 100'000;
 inline constexpr std::size_t kMaxTensors = 400'000;
 
-}  // namespace plumb
+}  // namespace plumb::formats

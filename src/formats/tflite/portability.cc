@@ -8,7 +8,7 @@
 #include "formats/tflite/source_file.h"
 #include "formats/tflite/write_options.h"
 
-namespace plumb {
+namespace plumb::formats {
 namespace {
 
 std::string about(const Node& node, const std::string& remark) {
@@ -173,4 +173,4 @@ std::vector<std::string> beyond_tflite(const Graph& graph) {
   return warnings;
 }
 
-}  // namespace plumb
+}  // namespace plumb::formats

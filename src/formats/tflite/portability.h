@@ -6,7 +6,7 @@
 
 #include "ir/graph.h"
 
-namespace plumb {
+namespace plumb::formats {
 
 // Gives each convolution a bias, and spells every other absent operand in the way that TFLite,
 // tflite-micro and ONE all accept. `graph` is resolved. Returns a sentence for each bias.
@@ -21,4 +21,4 @@ int last_open_axis(const Graph& graph, const SharedBytes& source);
 // A sentence for each operator that Plumb runs and TFLite's own kernels do not.
 std::vector<std::string> beyond_tflite(const Graph& graph);
 
-}  // namespace plumb
+}  // namespace plumb::formats

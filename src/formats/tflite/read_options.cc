@@ -5,7 +5,7 @@
 #include "formats/tflite/codes.h"
 #include "formats/tflite/verified_file.h"
 
-namespace plumb {
+namespace plumb::formats {
 namespace {
 
 // Takes whichever of the common fields the table has.
@@ -144,4 +144,4 @@ bool declares_narrow_bias(const schema::Operator& stored) {
          declares(stored.options_as_transpose_conv());
 }
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -4,7 +4,7 @@
 #include "formats/tflite/schema_generated.h"
 #include "ir/graph.h"
 
-namespace plumb {
+namespace plumb::formats {
 
 // Fills in `node.options` for `node.op`, and `node.unsupported` if one cannot be honoured.
 void read_options(const schema::Operator& stored, Node& node);
@@ -12,4 +12,4 @@ void read_options(const schema::Operator& stored, Node& node);
 // Whether a layer says that its bias, and so its accumulator, is int32.
 bool declares_narrow_bias(const schema::Operator& stored);
 
-}  // namespace plumb
+}  // namespace plumb::formats

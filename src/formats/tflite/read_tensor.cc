@@ -9,7 +9,7 @@
 #include "core/error.h"
 #include "formats/tflite/codes.h"
 
-namespace plumb {
+namespace plumb::formats {
 namespace {
 
 std::string type_name(schema::Type type) {
@@ -114,4 +114,4 @@ Result<Tensor> read_tensor(const VerifiedFile& file, const schema::Tensor& store
   return tensor;
 }
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -4,9 +4,9 @@
 #include "formats/tflite/verified_file.h"
 #include "ir/graph.h"
 
-namespace plumb {
+namespace plumb::formats {
 
 // A tensor that Plumb cannot use comes back with its name, the reason, and no value.
 Result<Tensor> read_tensor(const VerifiedFile& file, const schema::Tensor& stored);
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -15,7 +15,7 @@
 #include "formats/tflite/read_tensor.h"
 #include "formats/tflite/verified_file.h"
 
-namespace plumb {
+namespace plumb::formats {
 namespace {
 
 // What leaves nothing in the file to be read as an ordinary graph.
@@ -144,4 +144,4 @@ Result<ModelFile, LoadError> read_model(const SharedBytes& file) {
   return ModelFile{std::move(graph), std::move(plan)};
 }
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -7,7 +7,7 @@
 #include "ir/graph.h"
 #include "plumb/model.h"
 
-namespace plumb {
+namespace plumb::formats {
 
 struct ModelFile {
   Graph graph = {};  // Its constants point into the file's bytes.
@@ -18,4 +18,4 @@ struct ModelFile {
 // marked in the graph, not refused, so that every reason can be listed at once.
 Result<ModelFile, LoadError> read_model(const SharedBytes& file);
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -6,7 +6,7 @@
 #include "core/error.h"
 #include "formats/tflite/verified_file.h"
 
-namespace plumb {
+namespace plumb::formats {
 namespace {
 
 Result<const schema::Subgraph*> find_subgraph(const VerifiedFile& file, std::uint32_t index) {
@@ -74,4 +74,4 @@ Result<SharedBytes> with_subgraph_first(const SharedBytes& file, std::uint32_t s
   return share(std::move(copy));
 }
 
-}  // namespace plumb
+}  // namespace plumb::formats

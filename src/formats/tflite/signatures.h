@@ -10,7 +10,7 @@
 #include "ir/graph.h"
 #include "plumb/result.h"
 
-namespace plumb {
+namespace plumb::formats {
 
 struct Signature {
   // A name for a tensor of the subgraph, which is one of its inputs or outputs.
@@ -30,4 +30,4 @@ Result<std::vector<std::vector<std::int32_t>>> read_open_shapes(const SharedByte
 // A copy of the file with that subgraph in the place of the first, which is the one that is read.
 Result<SharedBytes> with_subgraph_first(const SharedBytes& file, std::uint32_t subgraph);
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -5,7 +5,7 @@
 #include "core/error.h"
 #include "formats/tflite/codes.h"
 
-namespace plumb {
+namespace plumb::formats {
 
 Result<SourceFile> SourceFile::open(const SharedBytes& bytes) {
   SourceFile source;
@@ -41,4 +41,4 @@ std::int32_t written_axis(const Tensor& tensor, const schema::Tensor* stored) {
   return axis >= 0 && axis < tensor.shape.rank() ? axis : 0;
 }
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -7,7 +7,7 @@
 #include "formats/tflite/verified_file.h"
 #include "ir/graph.h"
 
-namespace plumb {
+namespace plumb::formats {
 
 class SourceFile {
  public:
@@ -30,4 +30,4 @@ class SourceFile {
 // stays as `stored` has it unless it is out of range. `stored` may be null.
 std::int32_t written_axis(const Tensor& tensor, const schema::Tensor* stored);
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -6,7 +6,7 @@
 #include "formats/tflite/identify.h"
 #include "formats/tflite/limits.h"
 
-namespace plumb {
+namespace plumb::formats {
 namespace {
 
 bool has_sound_structure(std::span<const std::byte> file) {
@@ -123,4 +123,4 @@ Result<std::span<const std::byte>> VerifiedFile::payload(
   return file_.bytes.subspan(offset, size);
 }
 
-}  // namespace plumb
+}  // namespace plumb::formats

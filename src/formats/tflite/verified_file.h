@@ -8,12 +8,12 @@
 #include <utility>
 #include <vector>
 
-#include "formats/tflite/schema_generated.h"
 #include "formats/tflite/format.h"
+#include "formats/tflite/schema_generated.h"
 #include "ir/graph.h"
 #include "plumb/result.h"
 
-namespace plumb {
+namespace plumb::formats {
 
 // An absent vector or string reads as an empty one.
 template <class T>
@@ -67,4 +67,4 @@ class VerifiedFile {
   Format format_;
 };
 
-}  // namespace plumb
+}  // namespace plumb::formats

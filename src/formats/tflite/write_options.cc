@@ -4,7 +4,7 @@
 #include "formats/tflite/bias.h"
 #include "formats/tflite/codes.h"
 
-namespace plumb {
+namespace plumb::formats {
 namespace {
 
 using AnyOptions = flatbuffers::Offset<void>;
@@ -164,4 +164,4 @@ bool has_narrow_bias(const Graph& graph, const Node& node) {
          graph.tensors[node.inputs[operands->bias]].type == DType::int32;
 }
 
-}  // namespace plumb
+}  // namespace plumb::formats

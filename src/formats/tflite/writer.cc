@@ -13,7 +13,7 @@
 #include "formats/tflite/source_file.h"
 #include "formats/tflite/write_options.h"
 
-namespace plumb {
+namespace plumb::formats {
 namespace {
 
 using flatbuffers::Offset;
@@ -240,4 +240,4 @@ Result<std::vector<std::byte>> write_model(const Graph& graph, const WriteOption
   return std::move(bytes);
 }
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -9,7 +9,7 @@
 #include "ir/graph.h"
 #include "plumb/result.h"
 
-namespace plumb {
+namespace plumb::formats {
 
 struct MetadataEntry {
   std::string name = {};
@@ -31,4 +31,4 @@ std::vector<TensorId> written_tensors(const Graph& graph);
 // The same graph and options give the same bytes. Equal constants are stored once.
 Result<std::vector<std::byte>> write_model(const Graph& graph, const WriteOptions& options);
 
-}  // namespace plumb
+}  // namespace plumb::formats

@@ -7,7 +7,7 @@
 #include "kernels/api/kernel.h"
 #include "plumb/types.h"
 
-namespace plumb {
+namespace plumb::inline kernels {
 
 // The input is {image, row, column, length, inner}, and the output lacks `length`. Of equal
 // extremes the first wins. NaN wins only from the first place.
@@ -39,4 +39,4 @@ template <class Visit>
   }
 }
 
-}  // namespace plumb
+}  // namespace plumb::inline kernels

@@ -1,6 +1,6 @@
 #include "kernels/api/binary.h"
 
-namespace plumb {
+namespace plumb::inline kernels {
 namespace {
 
 std::int32_t input_image(const Broadcast& broadcast, int input, std::int32_t output_image) {
@@ -46,4 +46,4 @@ Plane next_plane(const KernelCall& call, std::int32_t& y) {
   return plane;
 }
 
-}  // namespace plumb
+}  // namespace plumb::inline kernels

@@ -9,7 +9,7 @@
 #include "kernels/api/kernel.h"
 #include "kernels/api/number.h"
 
-namespace plumb {
+namespace plumb::inline kernels {
 
 // The output as images of rows, columns and channels, and how each input moves along those axes:
 // a stride is zero where it repeats. A tile's blocks are channels.
@@ -137,4 +137,4 @@ struct LinearSumConstants {
   IntegerRange bounds = {};
 };
 
-}  // namespace plumb
+}  // namespace plumb::inline kernels

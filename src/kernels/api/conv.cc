@@ -4,7 +4,7 @@
 #include "core/half.h"
 #include "kernels/api/conv.h"
 
-namespace plumb {
+namespace plumb::inline kernels {
 namespace {
 
 template <class T>
@@ -121,4 +121,4 @@ Multiplier channel_multiplier(const ConvSpec& spec, std::int32_t channel) {
   return to_multiplier(product / spec.output.quant.scale);
 }
 
-}  // namespace plumb
+}  // namespace plumb::inline kernels

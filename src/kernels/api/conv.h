@@ -14,7 +14,7 @@
 #include "kernels/api/kernel.h"
 #include "plumb/conv_spec.h"
 
-namespace plumb {
+namespace plumb::inline kernels {
 
 // A checked convolution. Depthwise is the case of one input channel per group.
 struct ConvParams {
@@ -140,4 +140,4 @@ struct ConvKernel {
   void (*pack)(const ConvProblem&, const ConvWeights&, std::byte* data);
 };
 
-}  // namespace plumb
+}  // namespace plumb::inline kernels

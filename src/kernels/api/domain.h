@@ -6,7 +6,7 @@
 
 #include "kernels/api/kernel.h"
 
-namespace plumb {
+namespace plumb::inline kernels {
 
 // The default is a single tile, for a kernel that always computes its whole output.
 struct Domain {
@@ -72,4 +72,4 @@ constexpr Domain split_domain(Domain domain, Domain::Axis preferred, std::int32_
   return best;
 }
 
-}  // namespace plumb
+}  // namespace plumb::inline kernels

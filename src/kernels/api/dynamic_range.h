@@ -13,7 +13,7 @@
 #include "kernels/api/kernel.h"
 #include "kernels/api/number.h"
 
-namespace plumb {
+namespace plumb::inline kernels {
 
 // One image's quantization: stored = clamp(round(zero_point + x * gain), lowest, 127).
 struct DynamicRange {
@@ -42,4 +42,4 @@ struct DynamicRangeParams {
   }
 };
 
-}  // namespace plumb
+}  // namespace plumb::inline kernels

@@ -4,7 +4,7 @@
 #include <bit>
 #include <limits>
 
-namespace plumb {
+namespace plumb::inline kernels {
 
 Multiplier reciprocal(std::uint32_t value) {
   // Newton's method, on the value brought into [1/2, 1).
@@ -39,4 +39,4 @@ Multiplier reciprocal_sqrt(std::int32_t value) {
           std::min<std::int32_t>(shift, 0)};
 }
 
-}  // namespace plumb
+}  // namespace plumb::inline kernels

@@ -5,7 +5,7 @@
 
 #include "core/fixed_point.h"
 
-namespace plumb {
+namespace plumb::inline kernels {
 
 // `reciprocal` starts from 48/17 - 32/17 x, in Q2.29.
 inline constexpr std::int32_t kReciprocalOne = 1 << 29;
@@ -28,4 +28,4 @@ Multiplier reciprocal(std::uint32_t value);
 // 1 / sqrt(value). Zero counts as one.
 Multiplier reciprocal_sqrt(std::int32_t value);
 
-}  // namespace plumb
+}  // namespace plumb::inline kernels

@@ -12,7 +12,7 @@
 
 #include "core/window.h"
 
-namespace plumb {
+namespace plumb::inline kernels {
 
 // Distances in bytes between neighbours of an image tensor.
 struct ByteStrides {
@@ -74,7 +74,7 @@ struct Kernel {
   KernelFunction* run = nullptr;  // Null if this build is for another architecture.
 };
 
-}  // namespace plumb
+}  // namespace plumb::inline kernels
 
 #define PLUMB_KERNEL(space, function) \
   ::plumb::Kernel { #space "::" #function, &::plumb::space::function }

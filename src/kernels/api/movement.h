@@ -6,7 +6,7 @@
 #include "core/bytes.h"
 #include "kernels/api/kernel.h"
 
-namespace plumb {
+namespace plumb::inline kernels {
 
 // Distances are in bytes, and may be zero or negative.
 struct CopyAxis {
@@ -106,4 +106,4 @@ struct JoinParams {
   std::int32_t joined_bytes = 0;
 };
 
-}  // namespace plumb
+}  // namespace plumb::inline kernels

@@ -9,7 +9,7 @@
 #include "core/bytes.h"
 #include "core/dtype.h"
 
-namespace plumb {
+namespace plumb::inline kernels {
 
 // Inclusive bounds on a float.
 struct RealRange {
@@ -66,4 +66,4 @@ void with_integer_type(DType type, const Visit& visit) {
   }
 }
 
-}  // namespace plumb
+}  // namespace plumb::inline kernels

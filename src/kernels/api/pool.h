@@ -8,7 +8,7 @@
 #include "kernels/api/kernel.h"
 #include "kernels/api/number.h"
 
-namespace plumb {
+namespace plumb::inline kernels {
 
 // NHWC, without dilation, and with some input under every window. A tile's blocks are channels.
 struct PoolParams {
@@ -97,4 +97,4 @@ constexpr Sum rounded_average(Sum sum, std::int32_t count) {
   return (sum > 0 ? sum + count / 2 : sum - count / 2) / count;
 }
 
-}  // namespace plumb
+}  // namespace plumb::inline kernels

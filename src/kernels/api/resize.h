@@ -7,7 +7,7 @@
 #include "kernels/api/kernel.h"
 #include "plumb/types.h"
 
-namespace plumb {
+namespace plumb::inline kernels {
 
 // The two input rows or columns between which an output lies. A nearest neighbour is `low`.
 struct ResizeTap {
@@ -49,4 +49,4 @@ template <class Visit>
   return call.params + sizeof p + p.rows * sizeof(ResizeTap);
 }
 
-}  // namespace plumb
+}  // namespace plumb::inline kernels

@@ -8,7 +8,7 @@
 #include "kernels/api/kernel.h"
 #include "kernels/api/number.h"
 
-namespace plumb {
+namespace plumb::inline kernels {
 
 // An input and an output of one shape, as images of rows of items. An item is `depth` elements:
 // one, or all of the last axis for a kernel such as softmax. A tile's blocks are items of a row.
@@ -142,4 +142,4 @@ struct Softmax16Constants {
   Int16Table reciprocal = {};   // Of 1 to 2.
 };
 
-}  // namespace plumb
+}  // namespace plumb::inline kernels

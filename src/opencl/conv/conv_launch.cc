@@ -28,7 +28,7 @@ ConvArguments untiled_arguments(const ConvParams& p) {
           .output_image = p.output.image / size,
           .input_channel = p.input.channel / size,
           .output_channel = p.output.channel / size,
-          .input_span = static_cast<std::int32_t>(input_bytes(p) / size),
+          .input_span = static_cast<std::int32_t>(conv::input_bytes(p) / size),
           .groups = p.groups,
           .group_inputs = p.group_inputs,
           .group_outputs = p.group_outputs,

@@ -13,9 +13,9 @@
 namespace plumb::opencl {
 namespace {
 
-Result<ConvPlan> plan_for_device(ConvKind kind, const ConvSpec& spec) {
-  PLUMB_TRY_VALUE(problem, make_problem(kind, spec));
-  PLUMB_TRY_VALUE(plan, plan_conv(problem, Target::opencl));
+Result<conv::ConvPlan> plan_for_device(conv::ConvKind kind, const ConvSpec& spec) {
+  PLUMB_TRY_VALUE(problem, conv::make_problem(kind, spec));
+  PLUMB_TRY_VALUE(plan, conv::plan_conv(problem, Target::opencl));
   if (plan.kernel->target != Target::opencl) {
     return unsupported("there is no OpenCL convolution of ", problem.type, " data");
   }
@@ -23,15 +23,15 @@ Result<ConvPlan> plan_for_device(ConvKind kind, const ConvSpec& spec) {
   return plan;
 }
 
-ConvNeeds device_needs_of(const ConvPlan& plan) {
-  return {.output_shape = output_shape(plan.problem),
-          .output_bytes = static_cast<std::size_t>(output_bytes(plan.problem)),
+ConvNeeds device_needs_of(const conv::ConvPlan& plan) {
+  return {.output_shape = conv::output_shape(plan.problem),
+          .output_bytes = static_cast<std::size_t>(conv::output_bytes(plan.problem)),
           .packed_bytes = plan.packed_bytes(),
           .work_items = conv_launch(plan.problem).items,
           .kernel = plan.kernel->entry.name};
 }
 
-Result<ConvNeeds> validate_for_device(ConvKind kind, const ConvSpec& spec) {
+Result<ConvNeeds> validate_for_device(conv::ConvKind kind, const ConvSpec& spec) {
   PLUMB_TRY_VALUE(plan, plan_for_device(kind, spec));
   return device_needs_of(plan);
 }
@@ -80,12 +80,12 @@ Result<Device> Device::create(cl_context context, cl_device_id device,
 }
 
 struct Convolution::State {
-  State(std::shared_ptr<Compiler> its_compiler, const ConvPlan& plan, Owned<cl_mem> its_packed,
-        DeviceKernel its_kernel)
+  State(std::shared_ptr<Compiler> its_compiler, const conv::ConvPlan& plan,
+        Owned<cl_mem> its_packed, DeviceKernel its_kernel)
       : compiler(std::move(its_compiler)),
         needs(device_needs_of(plan)),
         type(plan.problem.type),
-        input_span(input_bytes(plan.problem)),
+        input_span(conv::input_bytes(plan.problem)),
         packed(std::move(its_packed)),
         kernel(std::move(its_kernel)) {}
 
@@ -111,13 +111,14 @@ struct Convolution::State {
 
 Result<Convolution> Convolution::create(const Device& device, bool depthwise, const ConvSpec& spec,
                                         ConstBuffer filter, ConstBuffer bias) {
-  PLUMB_TRY_VALUE(plan, plan_for_device(depthwise ? ConvKind::depthwise : ConvKind::regular, spec));
+  PLUMB_TRY_VALUE(
+      plan, plan_for_device(depthwise ? conv::ConvKind::depthwise : conv::ConvKind::regular, spec));
   PLUMB_TRY(check_values("filter", filter, spec.filter.shape.elements(), spec.filter.type));
   if (!bias.empty()) {
     PLUMB_TRY(check_values("bias", bias, plan.problem.output_channels(), plan.problem.bias_type));
   }
   std::vector<std::byte> bytes(plan.packed_bytes());
-  pack_conv(plan, spec, filter.data(), bias.empty() ? nullptr : bias.data(), bytes.data());
+  conv::pack_conv(plan, spec, filter.data(), bias.empty() ? nullptr : bias.data(), bytes.data());
   PLUMB_TRY_VALUE(packed, make_constants(*device.compiler_, bytes, "the packed filter"));
   PLUMB_TRY_VALUE(kernel, DeviceKernel::create(*device.compiler_, conv_launch(plan.problem)));
   const auto state =
@@ -155,7 +156,7 @@ Result<cl_event> Convolution::run(cl_command_queue queue, DeviceBuffer input, De
 }
 
 Result<ConvNeeds> Conv2D::validate(const ConvSpec& spec) {
-  return validate_for_device(ConvKind::regular, spec);
+  return validate_for_device(conv::ConvKind::regular, spec);
 }
 
 Result<Conv2D> Conv2D::create(const Device& device, const ConvSpec& spec, ConstBuffer filter,
@@ -165,7 +166,7 @@ Result<Conv2D> Conv2D::create(const Device& device, const ConvSpec& spec, ConstB
 }
 
 Result<ConvNeeds> DepthwiseConv2D::validate(const ConvSpec& spec) {
-  return validate_for_device(ConvKind::depthwise, spec);
+  return validate_for_device(conv::ConvKind::depthwise, spec);
 }
 
 Result<DepthwiseConv2D> DepthwiseConv2D::create(const Device& device, const ConvSpec& spec,

@@ -6,7 +6,7 @@
 #include "ops/elementwise/unary.h"
 #include "ops/framework/families.h"
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 Result<UnaryScales> unary_scales(const NodeView& view) {
@@ -186,4 +186,4 @@ std::span<const OpDefinition> activation_ops() {
   return kOps;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -11,7 +11,7 @@
 #include "ops/framework/cortex_m.h"
 #include "ops/framework/families.h"
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 Status check_binary_types(const NodeView& view, std::initializer_list<DType> types) {
@@ -257,4 +257,4 @@ std::span<const OpDefinition> binary_ops() {
   return kOps;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -6,7 +6,7 @@
 
 #include "ops/framework/arithmetic.h"
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 // Axes are counted from the innermost, and a shape has as many of size 1 outside it as needed.
@@ -97,4 +97,4 @@ BroadcastPlan plan_broadcast(const Shape& a, const Shape& b, DType type) {
   return {broadcast, split_outermost(domain, kElementGranule)};
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

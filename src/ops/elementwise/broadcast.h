@@ -5,7 +5,7 @@
 #include "kernels/api/domain.h"
 #include "plumb/result.h"
 
-namespace plumb {
+namespace plumb::ops {
 
 Result<Shape> broadcast_shape(const Shape& a, const Shape& b);
 
@@ -18,4 +18,4 @@ struct BroadcastPlan {
 // the output's.
 BroadcastPlan plan_broadcast(const Shape& a, const Shape& b, DType type);
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -4,7 +4,7 @@
 #include "ops/elementwise/unary.h"
 #include "ops/framework/families.h"
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 Error no_conversion(const NodeView& view) {
@@ -118,4 +118,4 @@ std::span<const OpDefinition> convert_ops() {
   return kOps;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

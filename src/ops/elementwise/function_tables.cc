@@ -7,7 +7,7 @@
 #include "kernels/reference/unary.h"
 #include "ops/framework/arithmetic.h"
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 // `function` takes and gives steps from the zero points.
@@ -102,4 +102,4 @@ std::int32_t fixed_point_exp(std::int32_t x) {
   return result;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -8,7 +8,7 @@
 #include "kernels/api/unary.h"
 #include "plumb/result.h"
 
-namespace plumb {
+namespace plumb::ops {
 
 struct UnaryScales {
   DType type = DType::int8;
@@ -53,4 +53,4 @@ Int16Table sampled_int16_table(Real scale, std::int32_t zero_point, Real output_
 // exp(x) in Q0.31, for x <= 0 in Q5.26.
 std::int32_t fixed_point_exp(std::int32_t x);
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 double ratio_of(Multiplier multiplier) {
@@ -103,4 +103,4 @@ std::optional<LinearSumConstants> find_linear_sum(const QuantizedBinaryConstants
   return linear;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -5,9 +5,9 @@
 
 #include "kernels/api/binary.h"
 
-namespace plumb {
+namespace plumb::ops {
 
 // Proved on all 65,536 pairs of inputs. Nothing if the closest linear formula misses one.
 std::optional<LinearSumConstants> find_linear_sum(const QuantizedBinaryConstants& sum, DType type);
 
-}  // namespace plumb
+}  // namespace plumb::ops

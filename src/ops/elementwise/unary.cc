@@ -5,7 +5,7 @@
 
 #include "kernels/reference/unary.h"
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 std::optional<RampConstants> as_ramp(const ByteTable& table, std::uint8_t flip) {
@@ -85,4 +85,4 @@ Recipe rescale_recipe(const NodeView& view, const RescaleConstants& constants, T
   return table_recipe(*tabulate(recipe, std::as_bytes(std::span(&bytes, 1))), target);
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

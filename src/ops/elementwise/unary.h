@@ -6,7 +6,7 @@
 
 #include "ops/framework/arithmetic.h"
 
-namespace plumb {
+namespace plumb::ops {
 
 // What one result depends on.
 enum class Reach : std::uint8_t { element, last_axis };
@@ -51,4 +51,4 @@ Recipe table_recipe(const ByteTable& table, Target target);
 // From the node's input to its output.
 Recipe rescale_recipe(const NodeView& view, const RescaleConstants& constants, Target target);
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-namespace plumb {
+namespace plumb::ops {
 
 Status check_same_type(const NodeView& view, std::initializer_list<DType> types) {
   const DType type = view.input().type;
@@ -88,4 +88,4 @@ Kernel scalar_kernel(Target target, Kernel reference, Kernel portable) {
   return target == Target::reference ? reference : portable;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -16,7 +16,7 @@
 #define PLUMB_SIMD_OR_REFERENCE(target, function) \
   PLUMB_SIMD_KERNEL(target, function, PLUMB_KERNEL(reference, function))
 
-namespace plumb {
+namespace plumb::ops {
 
 // The first input has one of `types`, and the output has the same.
 Status check_same_type(const NodeView& view, std::initializer_list<DType> types);
@@ -72,4 +72,4 @@ Recipe make_recipe(Kernel kernel, const Constants& constants) {
 // Checks a node, and chooses how to compute it.
 using Chooser = Result<Recipe>(const NodeView&, Target);
 
-}  // namespace plumb
+}  // namespace plumb::ops

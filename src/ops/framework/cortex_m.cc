@@ -5,7 +5,7 @@
 #include "kernels/portable/arithmetic.h"
 #include "kernels/reference/binary.h"
 
-namespace plumb {
+namespace plumb::ops {
 
 Kernel or_cortex_m(Kernel portable, Target target, DType type, std::int32_t channels) {
   struct Replacement {
@@ -35,4 +35,4 @@ Kernel or_cortex_m(Kernel portable, Target target, DType type, std::int32_t chan
   return portable;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -7,11 +7,11 @@
 #include "kernels/api/kernel.h"
 #include "plumb/types.h"
 
-namespace plumb {
+namespace plumb::ops {
 
 // The Cortex-M kernel that takes the same parameters as `portable`, if there is one for this
 // target, type and number of pooled channels. Otherwise `portable`.
 Kernel or_cortex_m(Kernel portable, Target target, DType type,
                    std::int32_t channels = std::numeric_limits<std::int32_t>::max());
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -5,7 +5,7 @@
 
 #include "ops/framework/operator.h"
 
-namespace plumb {
+namespace plumb::ops {
 
 using OpFamily = std::span<const OpDefinition>();
 
@@ -48,4 +48,4 @@ inline constexpr OpFamily* kOpFamilies[] = {
     transpose_conv_ops,  //
 };
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace plumb {
+namespace plumb::ops {
 
 Result<std::vector<std::int64_t>> NodeView::constant_integers(std::size_t position,
                                                               const char* name) const {
@@ -50,4 +50,4 @@ TensorId Lowering::add_tensor(Tensor tensor) {
   return id;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -12,7 +12,7 @@
 #include "ops/framework/task.h"
 #include "plumb/model.h"
 
-namespace plumb {
+namespace plumb::ops {
 
 // One node and its tensors. Errors need not name the operator: the caller adds that.
 class NodeView {
@@ -123,4 +123,4 @@ struct OpDefinition {
   Status (*lower)(Lowering&);
 };
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -8,7 +8,7 @@
 #include "kernels/portable/copy.h"
 #include "ops/framework/families.h"
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 Status check_arity(const Node& node, const Arity& arity) {
@@ -122,4 +122,4 @@ Result<Lowered, LoadError> lower_graph(Graph& graph, const LoweringOptions& opti
   return lowered;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -6,7 +6,7 @@
 
 #include "ops/framework/operator.h"
 
-namespace plumb {
+namespace plumb::ops {
 
 // Null if the operator is not supported.
 const OpDefinition* find_definition(Op op);
@@ -29,4 +29,4 @@ Task copy_task(const Graph& graph, TensorId from, TensorId to, std::int32_t node
 // For a graph whose nodes have all been inferred. It may add tensors.
 Result<Lowered, LoadError> lower_graph(Graph& graph, const LoweringOptions& options);
 
-}  // namespace plumb
+}  // namespace plumb::ops

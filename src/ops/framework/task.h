@@ -11,7 +11,7 @@
 #include "kernels/api/domain.h"
 #include "kernels/api/kernel.h"
 
-namespace plumb {
+namespace plumb::ops {
 
 struct Task {
   Kernel kernel = {};
@@ -48,4 +48,4 @@ struct Lowered {
   std::vector<TensorId> storage = {};
 };
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -8,7 +8,7 @@
 #include "ops/movement/movement.h"
 #include "ops/movement/region.h"
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 // PACK concatenates along a new axis of size 1, and so does a CONCATENATION of scalars.
@@ -149,4 +149,4 @@ std::span<const OpDefinition> concatenation_ops() {
   return kOps;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -6,7 +6,7 @@
 #include "ops/framework/families.h"
 #include "ops/movement/movement.h"
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 // Indices replace the input's axes [first, last). The two tensors share `batch` leading axes, and
@@ -77,4 +77,4 @@ std::span<const OpDefinition> gather_ops() {
   return kOps;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -5,7 +5,7 @@
 
 #include "core/dtype.h"
 
-namespace plumb {
+namespace plumb::ops {
 
 Status check_moved_type(const NodeView& view, std::size_t position) {
   const DType type = view.input(position).type;
@@ -101,4 +101,4 @@ Status check_zero_is_stored(const Tensor& tensor) {
   return invalid("its zero point ", tensor.quant.zero_point(), " is outside ", tensor.type);
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

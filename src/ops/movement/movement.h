@@ -8,7 +8,7 @@
 
 #include "ops/framework/operator.h"
 
-namespace plumb {
+namespace plumb::ops {
 
 // Input `position` has the type of every output. As in TFLite, scales may differ: bytes move as is.
 Status check_moved_type(const NodeView& view, std::size_t position = 0);
@@ -54,4 +54,4 @@ TensorId add_zero_of(Lowering& lowering, const Tensor& tensor);
 // Fails if a quantized tensor's zero point is outside its type.
 Status check_zero_is_stored(const Tensor& tensor);
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -9,7 +9,7 @@
 #include "ops/framework/families.h"
 #include "ops/movement/movement.h"
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 PadMode mode_of(const Node& node) {
@@ -124,4 +124,4 @@ std::span<const OpDefinition> pad_ops() {
   return kOps;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

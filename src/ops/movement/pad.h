@@ -6,7 +6,7 @@
 #include "kernels/api/movement.h"
 #include "ops/framework/operator.h"
 
-namespace plumb {
+namespace plumb::ops {
 
 struct PadOperands {
   TensorId input = kAbsent;
@@ -18,4 +18,4 @@ struct PadOperands {
 void emit_pad(Lowering& lowering, std::span<const PadAxis> axes, PadMode mode,
               const PadOperands& operands);
 
-}  // namespace plumb
+}  // namespace plumb::ops

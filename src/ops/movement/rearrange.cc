@@ -4,7 +4,7 @@
 #include "ops/framework/families.h"
 #include "ops/movement/selection.h"
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 Result<Selection> select_transpose(const NodeView& view) {
@@ -131,4 +131,4 @@ std::span<const OpDefinition> rearrange_ops() {
   return kOps;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

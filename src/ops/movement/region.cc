@@ -8,7 +8,7 @@
 #include "kernels/simd/arithmetic.h"
 #include "ops/movement/movement.h"
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 struct CopyPlan {
@@ -185,4 +185,4 @@ std::vector<BlockMatch> match_blocks(const Region& blocks, const Shape& shape, B
   return matches;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

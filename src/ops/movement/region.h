@@ -7,7 +7,7 @@
 
 #include "ops/framework/operator.h"
 
-namespace plumb {
+namespace plumb::ops {
 
 // Some elements of a tensor, as a box. Distances are in elements.
 struct Region {
@@ -59,4 +59,4 @@ struct BlockMatch {
 std::vector<BlockMatch> match_blocks(const Region& blocks, const Shape& shape, BlockedAxis y,
                                      BlockedAxis x);
 
-}  // namespace plumb
+}  // namespace plumb::ops

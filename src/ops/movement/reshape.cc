@@ -5,7 +5,7 @@
 #include "ops/framework/families.h"
 #include "ops/movement/movement.h"
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 // A vector in the second input overrides the option, in which old converters wrote a scalar as {0}.
@@ -109,4 +109,4 @@ std::span<const OpDefinition> reshape_ops() {
   return kOps;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -4,7 +4,7 @@
 #include "ops/movement/movement.h"
 #include "ops/movement/region.h"
 
-namespace plumb {
+namespace plumb::ops {
 
 struct Selection {
   Region region;
@@ -26,4 +26,4 @@ constexpr OpDefinition selection_op(Op op, std::size_t inputs) {
   return {op, {inputs, inputs}, infer, lower};
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -7,7 +7,7 @@
 #include "ops/framework/families.h"
 #include "ops/movement/selection.h"
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 Result<Selection> select_slice(const NodeView& view) {
@@ -184,4 +184,4 @@ std::span<const OpDefinition> slice_ops() {
   return kOps;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

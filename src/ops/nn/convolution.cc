@@ -9,7 +9,7 @@
 #include "ops/framework/families.h"
 #include "ops/nn/dynamic_range.h"
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 TensorSpec spec_of(const Tensor& tensor) {
@@ -46,7 +46,7 @@ Status describe_dense(const NodeView& view, ConvLayer& layer) {
 
 Status check_weights(const NodeView& view, const ConvLayer& layer, std::int32_t channels) {
   const TensorQuantization& quant = layer.filter.quant;
-  const std::int32_t channel_axis = layer.kind == ConvKind::depthwise ? 3 : 0;
+  const std::int32_t channel_axis = layer.kind == conv::ConvKind::depthwise ? 3 : 0;
   if (quant.per_channel() && (quant.axis != channel_axis || std::ssize(quant.scales) != channels)) {
     return invalid("its filter has ", quant.scales.size(), " scales along axis ", quant.axis,
                    ", but ", channels, " output channels along axis ", channel_axis);
@@ -79,11 +79,11 @@ Result<Shape> dense_output_shape(const NodeView& view, const ConvProblem& proble
 
 Status infer_convolution(Inference& inference) {
   PLUMB_TRY_VALUE(layer, describe_conv(inference));
-  PLUMB_TRY_VALUE(problem, make_problem(layer.kind, layer.spec()));
+  PLUMB_TRY_VALUE(problem, conv::make_problem(layer.kind, layer.spec()));
   PLUMB_TRY(check_weights(inference, layer, problem.output_channels()));
   PLUMB_TRY_VALUE(shape, inference.node().op == Op::fully_connected
                              ? dense_output_shape(inference, problem)
-                             : Result<Shape>(output_shape(problem)));
+                             : Result<Shape>(conv::output_shape(problem)));
   inference.set_output_shape(shape);
   return {};
 }
@@ -103,7 +103,7 @@ std::vector<std::int32_t> quantization_arrays(const ConvProblem& problem, const 
 }
 
 // Emits the task that packs on every run, and returns its result.
-TensorId emit_deferred_pack(Lowering& lowering, const ConvPlan& plan, const ConvLayer& layer,
+TensorId emit_deferred_pack(Lowering& lowering, const conv::ConvPlan& plan, const ConvLayer& layer,
                             const ConvOperands& operands) {
   std::vector<TensorId> inputs = {operands.filter};
   if (operands.bias != kAbsent) inputs.push_back(operands.bias);
@@ -139,7 +139,8 @@ ConvSpec ConvLayer::spec() const {
 
 Result<ConvLayer> describe_conv(const NodeView& view) {
   const Op op = view.node().op;
-  ConvLayer layer = {op == Op::depthwise_conv_2d ? ConvKind::depthwise : ConvKind::regular};
+  ConvLayer layer = {op == Op::depthwise_conv_2d ? conv::ConvKind::depthwise
+                                                 : conv::ConvKind::regular};
   ConvSpec& spec = layer.bare_spec;
   layer.filter = view.input(1);
   if (ignores_zero_points(op, layer.filter)) std::ranges::fill(layer.filter.quant.zero_points, 0);
@@ -163,20 +164,20 @@ Result<ConvLayer> describe_conv(const NodeView& view) {
   return layer;
 }
 
-Task& emit_conv_call(Lowering& lowering, const ConvPlan& plan, std::vector<TensorId> inputs,
+Task& emit_conv_call(Lowering& lowering, const conv::ConvPlan& plan, std::vector<TensorId> inputs,
                      TensorId output) {
   Task& task = lowering.emit(plan.kernel->entry, std::move(inputs), {output});
   task.scratch_bytes = plan.needs.scratch_bytes;
   task.domain = plan.needs.domain;
-  task.multiply_adds = output_shape(plan.problem).elements() * plan.problem.terms();
+  task.multiply_adds = conv::output_shape(plan.problem).elements() * plan.problem.terms();
   return task;
 }
 
 Status emit_conv(Lowering& lowering, ConvLayer layer, const ConvOperands& operands) {
-  PLUMB_TRY_VALUE(problem, make_problem(layer.kind, layer.spec()));
+  PLUMB_TRY_VALUE(problem, conv::make_problem(layer.kind, layer.spec()));
   if (is_dynamic_range(layer)) return emit_dynamic_range(lowering, layer, problem, operands);
   problem.prefers_memory = lowering.prefer() == Preference::memory;
-  PLUMB_TRY_VALUE(plan, plan_conv(problem, lowering.target()));
+  PLUMB_TRY_VALUE(plan, conv::plan_conv(problem, lowering.target()));
   const bool constant =
       layer.filter.is_constant() && (operands.bias == kAbsent || layer.bias.is_constant());
   const TensorId deferred =
@@ -189,8 +190,8 @@ Status emit_conv(Lowering& lowering, ConvLayer layer, const ConvOperands& operan
 
   task.params_bytes = plan.packed_bytes();
   task.write_params = [plan, layer = std::move(layer)](std::byte* packed) {
-    pack_conv(plan, layer.spec(), layer.filter.data.bytes.data(), layer.bias.data.bytes.data(),
-              packed);
+    conv::pack_conv(plan, layer.spec(), layer.filter.data.bytes.data(),
+                    layer.bias.data.bytes.data(), packed);
   };
   return {};
 }
@@ -204,4 +205,4 @@ std::span<const OpDefinition> convolution_ops() {
   return kOps;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

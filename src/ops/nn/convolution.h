@@ -6,11 +6,11 @@
 #include "conv/conv_plan.h"
 #include "ops/framework/operator.h"
 
-namespace plumb {
+namespace plumb::ops {
 
 // A spec, and the tensors and arrays that it speaks of.
 struct ConvLayer {
-  ConvKind kind = ConvKind::regular;
+  conv::ConvKind kind = conv::ConvKind::regular;
   ConvSpec bare_spec = {};  // With empty spans.
   Tensor filter = {};
   Tensor bias = {};
@@ -33,9 +33,9 @@ struct ConvOperands {
 };
 
 // Emits the call of a plan's kernel. Its parameters are left to the caller.
-Task& emit_conv_call(Lowering& lowering, const ConvPlan& plan, std::vector<TensorId> inputs,
+Task& emit_conv_call(Lowering& lowering, const conv::ConvPlan& plan, std::vector<TensorId> inputs,
                      TensorId output);
 
 Status emit_conv(Lowering& lowering, ConvLayer layer, const ConvOperands& operands);
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -7,7 +7,7 @@
 #include "ops/framework/families.h"
 #include "ops/movement/movement.h"
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 Result<reference::DetectionInput> detection_input(const Tensor& tensor, const char* role,
@@ -100,4 +100,4 @@ std::span<const OpDefinition> detection_ops() {
   return kOps;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -10,7 +10,7 @@
 #include "kernels/x86/conv_kernels.h"
 #include "ops/framework/arithmetic.h"
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 // Each of TFLite's kernels has its own way of rounding.
@@ -51,17 +51,17 @@ Status emit_byte_sums(Lowering& lowering, const ConvKernel& kernel, const ConvLa
   spec.activation = Activation::none();
   spec.bias_type = {};
   spec.requantization = {kUnusedRatio, kUnusedRatio};
-  PLUMB_TRY_VALUE(problem, make_problem(layer.kind, spec));
+  PLUMB_TRY_VALUE(problem, conv::make_problem(layer.kind, spec));
   problem.input_zero_point = -1;
   problem.output = ByteStrides::nhwc(problem.y.output, problem.x.output, problem.output_channels(),
                                      sizeof(float));
   problem.prefers_memory = lowering.prefer() == Preference::memory;
-  PLUMB_TRY_VALUE(plan, plan_conv(problem, kernel));
+  PLUMB_TRY_VALUE(plan, conv::plan_conv(problem, kernel));
 
   Task& task = emit_conv_call(lowering, plan, std::move(inputs), sums);
   task.params_bytes = plan.packed_bytes();
   task.write_params = [plan, spec, filter = layer.filter.data](std::byte* packed) {
-    pack_conv(plan, spec, filter.bytes.data(), nullptr, packed);
+    conv::pack_conv(plan, spec, filter.bytes.data(), nullptr, packed);
   };
   return {};
 }
@@ -93,7 +93,7 @@ Status emit_dynamic_range(Lowering& lowering, const ConvLayer& layer, const Conv
   const std::int32_t images =
       lowering.node().op == Op::fully_connected ? problem.x.input : problem.images;
   const Shape input_shape = layer.bare_spec.input.shape;
-  const Shape sums_shape = output_shape(problem);
+  const Shape sums_shape = conv::output_shape(problem);
   if (capped_product(images, sizeof(DynamicRange)) > kMaxBytes ||
       capped_product(layer.filter.bytes(), sizeof(float)) > kMaxBytes) {
     return unsupported("its ranges or its widened filter would exceed ", kMaxBytes, " bytes");
@@ -134,4 +134,4 @@ Status emit_dynamic_range(Lowering& lowering, const ConvLayer& layer, const Conv
   return {};
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -3,7 +3,7 @@
 
 #include "ops/nn/convolution.h"
 
-namespace plumb {
+namespace plumb::ops {
 
 bool is_dynamic_range(const ConvLayer& layer);
 
@@ -11,4 +11,4 @@ bool is_dynamic_range(const ConvLayer& layer);
 Status emit_dynamic_range(Lowering& lowering, const ConvLayer& layer, const ConvProblem& problem,
                           const ConvOperands& operands);
 
-}  // namespace plumb
+}  // namespace plumb::ops

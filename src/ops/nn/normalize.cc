@@ -8,7 +8,7 @@
 #include "ops/elementwise/unary.h"
 #include "ops/framework/families.h"
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 // For an output whose quantization the arithmetic fixes.
@@ -146,4 +146,4 @@ std::span<const OpDefinition> normalize_ops() {
   return kOps;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

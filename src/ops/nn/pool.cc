@@ -6,7 +6,7 @@
 #include "ops/framework/cortex_m.h"
 #include "ops/framework/families.h"
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 Result<PoolParams> describe_pool(const NodeView& view) {
@@ -90,4 +90,4 @@ std::span<const OpDefinition> pool_ops() {
   return kOps;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

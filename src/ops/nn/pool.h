@@ -4,7 +4,7 @@
 #include "kernels/api/pool.h"
 #include "ops/framework/arithmetic.h"
 
-namespace plumb {
+namespace plumb::ops {
 
 // For float32 or a quantized type.
 Kernel max_pool_kernel(const PoolParams& params, Target target);
@@ -14,4 +14,4 @@ Kernel average_pool_kernel(const PoolParams& params, Target target);
 Task& emit_pool(Lowering& lowering, const Recipe& recipe, const PoolParams& params,
                 std::int32_t images);
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -11,7 +11,7 @@
 #include "ops/framework/families.h"
 #include "ops/movement/movement.h"
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 // Each output row and column has an entry in a table.
@@ -170,4 +170,4 @@ std::span<const OpDefinition> resize_ops() {
   return kOps;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

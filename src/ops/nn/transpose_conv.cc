@@ -13,7 +13,7 @@
 #include "ops/movement/region.h"
 #include "ops/nn/convolution.h"
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 std::size_t data_position(const NodeView& view) {
@@ -235,4 +235,4 @@ std::span<const OpDefinition> transpose_conv_ops() {
   return kOps;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

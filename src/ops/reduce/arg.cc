@@ -5,7 +5,7 @@
 #include "ops/framework/families.h"
 #include "ops/movement/movement.h"
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 Status infer_arg(Inference& inference) {
@@ -61,4 +61,4 @@ std::span<const OpDefinition> arg_ops() {
   return kOps;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

@@ -10,7 +10,7 @@
 #include "ops/framework/families.h"
 #include "ops/nn/pool.h"
 
-namespace plumb {
+namespace plumb::ops {
 namespace {
 
 using reference::ReduceParams;
@@ -210,4 +210,4 @@ std::span<const OpDefinition> reduce_ops() {
   return kOps;
 }
 
-}  // namespace plumb
+}  // namespace plumb::ops

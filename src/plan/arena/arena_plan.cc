@@ -6,7 +6,7 @@
 #include "core/bytes.h"
 #include "plan/arena/placement.h"
 
-namespace plumb::planner {
+namespace plumb::plan {
 namespace {
 
 // Makes a block of each whole tensor, and one of each step's rings and scratch.
@@ -86,7 +86,7 @@ class BlockBuilder {
 
     std::int64_t bytes = 0;
     for (std::int32_t stage = 0; stage < segment.tasks.size(); ++stage) {
-      const Task& task = work_.tasks[segment.tasks.begin + stage];
+      const ops::Task& task = work_.tasks[segment.tasks.begin + stage];
       const TensorId id = work_.storage[task.outputs[0]];
       if (!is_private(work_.values[id], segment.tasks) || block_of_[id] != Block::kNone) continue;
       block_of_[id] = workspaces_.back();
@@ -116,7 +116,7 @@ class BlockBuilder {
 }  // namespace
 
 TensorId in_place_input(const Workload& work, std::int32_t time) {
-  const Task& task = work.tasks[time];
+  const ops::Task& task = work.tasks[time];
   if (!task.elementwise || task.outputs.size() != 1) return kAbsent;
   const Value& output = work.value(task.outputs[0]);
   if (output.first_write != time || output.bytes == 0) return kAbsent;
@@ -144,4 +144,4 @@ ArenaPlan lay_out(const Workload& work, std::span<const Segment> segments, std::
   return BlockBuilder(work, segments, alignment).place();
 }
 
-}  // namespace plumb::planner
+}  // namespace plumb::plan

@@ -9,7 +9,7 @@
 #include "plan/workload.h"
 #include "program/program.h"
 
-namespace plumb::planner {
+namespace plumb::plan {
 
 // The tasks of one step, and how they are to run.
 struct Segment {
@@ -45,4 +45,4 @@ std::int64_t part_stride_for(std::int64_t bytes);
 // The segments cover the tasks, in order.
 ArenaPlan lay_out(const Workload& work, std::span<const Segment> segments, std::int64_t alignment);
 
-}  // namespace plumb::planner
+}  // namespace plumb::plan

@@ -9,7 +9,7 @@
 
 #include "core/bytes.h"
 
-namespace plumb::planner {
+namespace plumb::plan {
 namespace {
 
 // Beyond this many blocks alive at once, the longest-lived gets bytes that it shares with no other.
@@ -215,4 +215,4 @@ std::vector<std::int64_t> tops_by_step(const std::vector<Block>& blocks) {
   return tops;
 }
 
-}  // namespace plumb::planner
+}  // namespace plumb::plan

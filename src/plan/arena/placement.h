@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace plumb::planner {
+namespace plumb::plan {
 
 struct Block {
   static constexpr std::int32_t kNone = -1;
@@ -32,4 +32,4 @@ Placement place_blocks(std::vector<Block>& blocks, std::int64_t alignment);
 // For each step, where the highest block that is alive in it ends.
 std::vector<std::int64_t> tops_by_step(const std::vector<Block>& blocks);
 
-}  // namespace plumb::planner
+}  // namespace plumb::plan

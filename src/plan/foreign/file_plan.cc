@@ -7,10 +7,8 @@
 #include "core/error.h"
 #include "plan/arena/placement.h"
 
-namespace plumb {
+namespace plumb::plan {
 namespace {
-
-using planner::Block;
 
 constexpr std::int64_t kForeignAlignment = 16;
 
@@ -65,7 +63,7 @@ Result<ForeignPlan> make_file_plan(const Graph& graph, ForeignRuntime runtime) {
         {has_scratch ? one_scratch_bytes(graph, node) : 0, std::max(time - 1, 0), time + 1});
     result.plan.order.push_back(time);
   }
-  result.arena_bytes = planner::place_blocks(blocks, kForeignAlignment).arena_bytes;
+  result.arena_bytes = place_blocks(blocks, kForeignAlignment).arena_bytes;
   if (result.arena_bytes > kMaxBytes) {
     return unsupported("the file's plan would need ", result.arena_bytes, " bytes, more than ",
                        kMaxBytes);
@@ -78,4 +76,4 @@ Result<ForeignPlan> make_file_plan(const Graph& graph, ForeignRuntime runtime) {
   return result;
 }
 
-}  // namespace plumb
+}  // namespace plumb::plan

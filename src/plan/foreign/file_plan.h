@@ -7,7 +7,7 @@
 #include "ir/graph.h"
 #include "plumb/result.h"
 
-namespace plumb {
+namespace plumb::plan {
 
 enum class ForeignRuntime : std::uint8_t {
   tflite_micro,     // An input lives until its last use. Scratch is the runtime's own business.
@@ -24,4 +24,4 @@ struct ForeignPlan {
 // offset is a multiple of 16. Constants and unused tensors stay unplaced.
 Result<ForeignPlan> make_file_plan(const Graph& graph, ForeignRuntime runtime);
 
-}  // namespace plumb
+}  // namespace plumb::plan

@@ -9,7 +9,7 @@
 #include "plan/arena/placement.h"
 #include "plan/schedule/speed_plan.h"
 
-namespace plumb::planner {
+namespace plumb::plan {
 namespace {
 
 constexpr std::int64_t kScratchAlignment = 8;
@@ -18,7 +18,7 @@ std::int64_t offset_at(const std::vector<std::int64_t>& offsets, std::int32_t in
   return 0 <= index && index < std::ssize(offsets) ? offsets[index] : FilePlan::kUnplaced;
 }
 
-std::int32_t file_index_of(const Workload& work, const Task& task) {
+std::int32_t file_index_of(const Workload& work, const ops::Task& task) {
   return task.node < 0 ? -1 : work.graph->nodes[task.node].file_index;
 }
 
@@ -26,7 +26,7 @@ std::int32_t file_index_of(const Workload& work, const Task& task) {
 void follow_order(Workload& work, const std::vector<std::int32_t>& order) {
   std::map<std::int32_t, std::size_t> ranks;
   for (const std::int32_t file_index : order) ranks.try_emplace(file_index, ranks.size());
-  std::ranges::stable_sort(work.tasks, {}, [&](const Task& task) {
+  std::ranges::stable_sort(work.tasks, {}, [&](const ops::Task& task) {
     const auto rank = ranks.find(file_index_of(work, task));
     return rank == ranks.end() ? ranks.size() : rank->second;
   });
@@ -66,7 +66,7 @@ class Importer {
   }
 
   void add_task(std::int32_t time, std::int32_t parts) {
-    const Task& task = work_.tasks[time];
+    const ops::Task& task = work_.tasks[time];
     for (const TensorId id : task.outputs) {
       if (work_.value(id).first_write == time) add_tensor(work_.storage[id]);
     }
@@ -138,4 +138,4 @@ Result<ArenaPlan> import_plan(Workload& work, const FilePlan& file, const Target
   return std::move(importer).finish(traits.alignment);
 }
 
-}  // namespace plumb::planner
+}  // namespace plumb::plan

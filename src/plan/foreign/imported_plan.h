@@ -7,7 +7,7 @@
 #include "plan/arena/arena_plan.h"
 #include "plan/target_traits.h"
 
-namespace plumb::planner {
+namespace plumb::plan {
 
 // Puts the tasks in the file's order and the tensors at its offsets. What the file leaves out, and
 // scratch that does not fit where it says, goes above. Whether that is safe is for the checker to
@@ -15,4 +15,4 @@ namespace plumb::planner {
 Result<ArenaPlan> import_plan(Workload& work, const FilePlan& file, const TargetTraits& traits,
                               std::int32_t threads);
 
-}  // namespace plumb::planner
+}  // namespace plumb::plan

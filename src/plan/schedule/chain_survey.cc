@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-namespace plumb::planner {
+namespace plumb::plan {
 namespace {
 
 // Bounds the depth of the row scheduler's recursion.
 constexpr std::int32_t kLongestRun = 256;
 
 // Whether a task names the same bytes among its inputs before `position`.
-bool is_repeated_input(const Workload& work, const Task& task, std::size_t position) {
+bool is_repeated_input(const Workload& work, const ops::Task& task, std::size_t position) {
   return std::any_of(task.inputs.begin(),
                      task.inputs.begin() + static_cast<std::ptrdiff_t>(position),
                      [&](TensorId id) { return work.same_bytes(id, task.inputs[position]); });
@@ -27,7 +27,7 @@ ChainSurvey::ChainSurvey(const Workload& work, const Grain& grain, const TargetT
       ring_bytes_(work.values.size()),
       last_whole_access_(work.values.size(), Value::kNever) {
   for (std::int32_t time = 0; time < work.size(); ++time) {
-    const Task& task = work.tasks[time];
+    const ops::Task& task = work.tasks[time];
     for (std::size_t k = 0; k < task.inputs.size(); ++k) {
       if (!work.row_window(task, k)) last_whole_access_[work.storage[task.inputs[k]]] = time;
     }
@@ -48,7 +48,7 @@ ChainSurvey::ChainSurvey(const Workload& work, const Grain& grain, const TargetT
 void ChainSurvey::survey_run(Range run) {
   const RowPlan plan = RowScheduler(work_, run, grain_).plan(1);
   for (std::int32_t time = run.begin; time < run.end; ++time) {
-    const Task& task = work_.tasks[time];
+    const ops::Task& task = work_.tasks[time];
     run_end_[time] = run.end;
     rows_per_call_[time] = grain_.rows_for(work_, task);
     ring_bytes_[work_.storage[task.outputs[0]]] =
@@ -68,7 +68,7 @@ Candidate ChainSurvey::single(std::int32_t time) const {
 
 void ChainSurvey::extend(Candidate& chain) const {
   const std::int32_t time = chain.tasks.end++;
-  const Task& task = work_.tasks[time];
+  const ops::Task& task = work_.tasks[time];
   chain.scratch_bytes =
       std::max(chain.scratch_bytes, aligned(scratch_bytes_of(work_, {time, time + 1})));
   chain.calls += divide_up(task.domain.rows, rows_per_call_[time]);
@@ -97,7 +97,7 @@ void ChainSurvey::extend(Candidate& chain) const {
 
 std::int64_t ChainSurvey::overlap_saving(const Candidate& chain) const {
   const std::int32_t last = chain.tasks.end - 1;
-  const Task& task = work_.tasks[last];
+  const ops::Task& task = work_.tasks[last];
   const Value& output = work_.value(task.outputs[0]);
   if (chain.overwritable == kAbsent || output.first_write < chain.tasks.begin ||
       is_private(output, chain.tasks)) {
@@ -115,4 +115,4 @@ std::int64_t ChainSurvey::overlap_saving(const Candidate& chain) const {
   return std::max<std::int64_t>(aligned(shared) - aligned(margin), 0);
 }
 
-}  // namespace plumb::planner
+}  // namespace plumb::plan

@@ -9,7 +9,7 @@
 #include "plan/arena/arena_plan.h"
 #include "plan/target_traits.h"
 
-namespace plumb::planner {
+namespace plumb::plan {
 
 struct Candidate {
   Range tasks = {};
@@ -66,4 +66,4 @@ class ChainSurvey {
   std::vector<std::int32_t> last_whole_access_;
 };
 
-}  // namespace plumb::planner
+}  // namespace plumb::plan

@@ -8,7 +8,7 @@
 #include "plan/schedule/chain_survey.h"
 #include "plan/schedule/speed_plan.h"
 
-namespace plumb::planner {
+namespace plumb::plan {
 namespace {
 
 constexpr std::int32_t kMostStages = 32;
@@ -166,4 +166,4 @@ ArenaPlan plan_for_memory(const Workload& work, const TargetTraits& traits, cons
   return std::move(search.best());
 }
 
-}  // namespace plumb::planner
+}  // namespace plumb::plan

@@ -6,7 +6,7 @@
 #include "plan/arena/arena_plan.h"
 #include "plan/target_traits.h"
 
-namespace plumb::planner {
+namespace plumb::plan {
 
 // Gives the smallest arena that it can find. If that is below `enough_bytes`, it gives instead the
 // plan with the least streaming within them. Chains run on one thread; other layers get the threads
@@ -14,4 +14,4 @@ namespace plumb::planner {
 ArenaPlan plan_for_memory(const Workload& work, const TargetTraits& traits, const Grain& grain,
                           std::int32_t threads, std::int64_t enough_bytes = 0);
 
-}  // namespace plumb::planner
+}  // namespace plumb::plan

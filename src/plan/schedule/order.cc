@@ -6,7 +6,7 @@
 
 #include "core/window.h"
 
-namespace plumb::planner {
+namespace plumb::plan {
 namespace {
 
 // The tasks of one operator, which stay together.
@@ -24,7 +24,7 @@ std::vector<Unit> find_units(const Workload& work) {
   std::vector<std::int32_t> unit_of(work.tasks.size());
   std::vector<std::int32_t> last_reader(work.values.size(), -1);
   for (std::int32_t time = 0; time < work.size(); ++time) {
-    const Task& task = work.tasks[time];
+    const ops::Task& task = work.tasks[time];
     if (time == 0 || task.node < 0 || task.node != work.tasks[time - 1].node) {
       units.push_back({{time, time}});
     }
@@ -155,7 +155,7 @@ std::int64_t peak_bytes(const Workload& work) {
 }
 
 void permute(Workload& work, const std::vector<std::int32_t>& order) {
-  std::vector<Task> tasks;
+  std::vector<ops::Task> tasks;
   tasks.reserve(order.size());
   for (const std::int32_t time : order) tasks.push_back(std::move(work.tasks[time]));
   work.tasks = std::move(tasks);
@@ -178,4 +178,4 @@ void order_for_memory(Workload& work) {
   permute(work, inverse);
 }
 
-}  // namespace plumb::planner
+}  // namespace plumb::plan

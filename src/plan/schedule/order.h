@@ -3,10 +3,10 @@
 
 #include "plan/workload.h"
 
-namespace plumb::planner {
+namespace plumb::plan {
 
 // Tries an order that finishes one branch before it begins the next, and keeps it only if the most
 // bytes alive at once are then fewer.
 void order_for_memory(Workload& work);
 
-}  // namespace plumb::planner
+}  // namespace plumb::plan

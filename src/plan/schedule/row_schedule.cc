@@ -6,7 +6,7 @@
 #include <numeric>
 #include <utility>
 
-namespace plumb::planner {
+namespace plumb::plan {
 namespace {
 
 RowStep make_row_step(std::int32_t stage, Range rows) {
@@ -20,7 +20,8 @@ Range hull(Range a, Range b) {
 }
 
 // The first byte of a tensor that some rows of a task read; its size if they read none by rows.
-std::int64_t first_byte_read(const Workload& work, const Task& task, Range rows, TensorId tensor) {
+std::int64_t first_byte_read(const Workload& work, const ops::Task& task, Range rows,
+                             TensorId tensor) {
   const std::int64_t image_bytes = work.value(tensor).bytes / task.domain.images;
   std::int64_t first = image_bytes;
   for (std::size_t k = 0; k < task.inputs.size(); ++k) {
@@ -33,7 +34,7 @@ std::int64_t first_byte_read(const Workload& work, const Task& task, Range rows,
 
 }  // namespace
 
-std::int32_t Grain::rows_for(const Workload& work, const Task& task) const {
+std::int32_t Grain::rows_for(const Workload& work, const ops::Task& task) const {
   const std::int32_t width = work.tensor(task.outputs[0]).shape[2];
   const std::int32_t least =
       std::max(divide_up(pixels, width), divide_up(task.domain.rows, most_calls));
@@ -41,7 +42,7 @@ std::int32_t Grain::rows_for(const Workload& work, const Task& task) const {
 }
 
 bool can_stream(const Workload& work, std::int32_t time) {
-  const Task& task = work.tasks[time];
+  const ops::Task& task = work.tasks[time];
   if (task.row_windows.empty() || task.outputs.size() != 1) return false;
   const Tensor& output = work.tensor(task.outputs[0]);
   const auto is_unfinished = [&](TensorId id) { return work.value(id).last_write >= time; };
@@ -52,7 +53,7 @@ bool can_stream(const Workload& work, std::int32_t time) {
 }
 
 std::int32_t earliest_chain_start(const Workload& work, std::int32_t time) {
-  const Task& task = work.tasks[time];
+  const ops::Task& task = work.tasks[time];
   if (time == 0 || !can_stream(work, time) || !can_stream(work, time - 1) ||
       work.tasks[time - 1].domain.images != task.domain.images) {
     return time;
@@ -76,7 +77,7 @@ std::int32_t earliest_chain_start(const Workload& work, std::int32_t time) {
 
 RowScheduler::RowScheduler(const Workload& work, Range tasks, const Grain& grain) {
   for (std::int32_t stage = 0; stage < tasks.size(); ++stage) {
-    const Task& task = work.tasks[tasks.begin + stage];
+    const ops::Task& task = work.tasks[tasks.begin + stage];
     stages_.push_back({task.domain.rows, grain.rows_for(work, task), stage,
                        is_private(work.value(task.outputs[0]), tasks)});
     // Stages that each write a part of one tensor keep their order in every row.
@@ -224,7 +225,7 @@ std::int64_t overlap_lead(const Workload& work, Range tasks, std::span<const Row
   std::int64_t lead = -input_image;
   std::int64_t first_needed = input_image;
   for (auto step = schedule.rbegin(); step != schedule.rend(); ++step) {
-    const Task& task = work.tasks[tasks.begin + step->stage];
+    const ops::Task& task = work.tasks[tasks.begin + step->stage];
     const Range rows = {step->first_row, step->first_row + step->rows};
     first_needed = std::min(first_needed, first_byte_read(work, task, rows, input));
     if (!work.same_bytes(task.outputs[0], output)) continue;
@@ -233,4 +234,4 @@ std::int64_t overlap_lead(const Workload& work, Range tasks, std::span<const Row
   return lead + (images - 1) * std::max<std::int64_t>(output_image - input_image, 0);
 }
 
-}  // namespace plumb::planner
+}  // namespace plumb::plan

@@ -9,7 +9,7 @@
 #include "plan/workload.h"
 #include "program/chain.h"
 
-namespace plumb::planner {
+namespace plumb::plan {
 
 // How much one call in a chain computes: more is faster, and needs longer rings.
 struct Grain {
@@ -17,7 +17,7 @@ struct Grain {
   std::int32_t pixels = 1;        // Narrow layers get a multiple of `rows`, to reach this many.
   std::int32_t most_calls = 256;  // And so do tall ones, to stay within this many calls an image.
 
-  [[nodiscard]] std::int32_t rows_for(const Workload& work, const Task& task) const;
+  [[nodiscard]] std::int32_t rows_for(const Workload& work, const ops::Task& task) const;
 };
 
 // Whether a task can be a stage of a chain.
@@ -32,7 +32,7 @@ inline bool is_private(const Value& value, Range tasks) {
 }
 
 // The bytes of one row of a task's output.
-inline std::int64_t output_row_bytes(const Workload& work, const Task& task) {
+inline std::int64_t output_row_bytes(const Workload& work, const ops::Task& task) {
   return work.value(task.outputs[0]).bytes / task.domain.images / task.domain.rows;
 }
 
@@ -83,4 +83,4 @@ class RowScheduler {
 std::int64_t overlap_lead(const Workload& work, Range tasks, std::span<const RowStep> schedule,
                           TensorId input, TensorId output);
 
-}  // namespace plumb::planner
+}  // namespace plumb::plan

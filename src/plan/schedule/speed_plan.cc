@@ -7,7 +7,7 @@
 
 #include "plan/schedule/chain_survey.h"
 
-namespace plumb::planner {
+namespace plumb::plan {
 namespace {
 
 constexpr std::int32_t kMostFusedStages = 8;
@@ -27,7 +27,7 @@ class ChainAppraiser {
     double nanoseconds = 0;
     double saving = 0;
     for (std::int32_t time = chain.tasks.begin; time < chain.tasks.end; ++time) {
-      const Task& task = work_.tasks[time];
+      const ops::Task& task = work_.tasks[time];
       working_set += static_cast<std::int64_t>(task.params_bytes);
       nanoseconds += estimate_nanoseconds(work_, task, traits_);
       if (time + 1 < chain.tasks.end) saving += spill_nanoseconds(time);
@@ -51,7 +51,7 @@ class ChainAppraiser {
   }
 
   [[nodiscard]] std::int64_t touched_bytes(std::int32_t time) const {
-    const Task& task = work_.tasks[time];
+    const ops::Task& task = work_.tasks[time];
     std::int64_t bytes = task.elementwise ? 0 : work_.value(task.outputs[0]).bytes;
     for (const TensorId id : task.inputs) bytes += work_.value(id).bytes;
     return bytes;
@@ -63,7 +63,7 @@ class ChainAppraiser {
     const std::vector<Range> rows = scheduler.rows_of_band(bands / 2, bands);
     double waste = 0;
     for (std::int32_t stage = 0; stage < tasks.size(); ++stage) {
-      const Task& task = work_.tasks[tasks.begin + stage];
+      const ops::Task& task = work_.tasks[tasks.begin + stage];
       const double share = static_cast<double>(rows[stage].size()) * bands / task.domain.rows;
       waste += std::max(share - 1, 0.0) * estimate_nanoseconds(work_, task, traits_);
     }
@@ -134,7 +134,7 @@ bool overlap_depthwise(const Workload& work, const TargetTraits& traits, const A
 
 std::int32_t parts_for_call(const Workload& work, std::int32_t time, const TargetTraits& traits,
                             std::int32_t threads) {
-  const Task& task = work.tasks[time];
+  const ops::Task& task = work.tasks[time];
   const auto most =
       static_cast<std::int32_t>(std::clamp<std::int64_t>(task.domain.work_items(), 1, threads));
   return worthwhile_parts(estimate_nanoseconds(work, task, traits), most);
@@ -148,4 +148,4 @@ ArenaPlan plan_for_speed(const Workload& work, const TargetTraits& traits, std::
   return smaller.arena_bytes < plan.arena_bytes ? std::move(smaller) : std::move(plan);
 }
 
-}  // namespace plumb::planner
+}  // namespace plumb::plan

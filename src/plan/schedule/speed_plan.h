@@ -6,7 +6,7 @@
 #include "plan/arena/arena_plan.h"
 #include "plan/target_traits.h"
 
-namespace plumb::planner {
+namespace plumb::plan {
 
 // How many threads a task that is in no chain should use.
 std::int32_t parts_for_call(const Workload& work, std::int32_t time, const TargetTraits& traits,
@@ -16,4 +16,4 @@ std::int32_t parts_for_call(const Workload& work, std::int32_t time, const Targe
 // threads, and lets a depthwise layer work in place where that lowers the peak.
 ArenaPlan plan_for_speed(const Workload& work, const TargetTraits& traits, std::int32_t threads);
 
-}  // namespace plumb::planner
+}  // namespace plumb::plan

@@ -50,11 +50,11 @@ class KernelCheck {
       : random_(recipe.seed + 1),
         conv_(recipe),
         data_(random_data(conv_)),
-        plan_(*plan_conv(conv_.problem(), kernel)),
+        plan_(*conv::plan_conv(conv_.problem(), kernel)),
         input_(data_.input, random_),
         packed_(guarded_pack(), random_),
         scratch_(plan_.needs.scratch_bytes, {}, random_),
-        output_(output_bytes(plan_.problem), kUnwritten, random_) {}
+        output_(conv::output_bytes(plan_.problem), kUnwritten, random_) {}
 
   void check_whole() {
     for (std::int32_t image = 0; image < domain().images; ++image) run(domain().whole(image));
@@ -108,8 +108,8 @@ class KernelCheck {
     const GuardedBuffer filter(data_.filter, random_);
     const GuardedBuffer bias(data_.bias, random_);
     const GuardedBuffer packed(plan_.packed_bytes(), kUnwritten, random_);
-    pack_conv(plan_, conv_.spec(), filter.data(), data_.bias.empty() ? nullptr : bias.data(),
-              packed.data());
+    conv::pack_conv(plan_, conv_.spec(), filter.data(), data_.bias.empty() ? nullptr : bias.data(),
+                    packed.data());
     if (!packed.margins_intact()) throw Fault("packing wrote outside its buffer");
     return {packed.bytes().begin(), packed.bytes().end()};
   }
@@ -179,7 +179,7 @@ class KernelCheck {
   Random random_;
   ConvCase conv_;
   ConvData data_;
-  ConvPlan plan_;
+  conv::ConvPlan plan_;
   GuardedBuffer input_;
   GuardedBuffer packed_;
   GuardedBuffer scratch_;
@@ -205,7 +205,7 @@ std::optional<Recipe> accepted_recipe(const ConvKernel& kernel, std::uint64_t se
 
 bool is_ever_chosen(const ConvKernel& kernel) {
   const auto chooses_it = [&](const ConvProblem& problem) {
-    return plan_conv(problem, kernel.target)->kernel == &kernel;
+    return conv::plan_conv(problem, kernel.target)->kernel == &kernel;
   };
   return find_recipe(0, chooses_it).has_value();
 }

@@ -14,7 +14,7 @@ Shape shape_of(Layout layout, std::int32_t images, Size2D size, std::int32_t cha
 Shape filter_shape(const Recipe& r, Random& random) {
   const std::int32_t outputs = r.groups * r.group_outputs;
   const bool channels_lead =
-      r.kind == ConvKind::regular || (r.filter_layout == Layout::nchw && random.percent(50));
+      r.kind == conv::ConvKind::regular || (r.filter_layout == Layout::nchw && random.percent(50));
   return channels_lead ? shape_of(r.filter_layout, outputs, r.filter, r.group_inputs)
                        : shape_of(r.filter_layout, 1, r.filter, outputs);
 }
@@ -95,9 +95,9 @@ ConvCase::ConvCase(const Recipe& recipe) : recipe_(recipe) {
   if (r.input_gaps) spec_.input.strides = strides_with_gaps(spec_.input.shape, r.layout, random);
   if (r.output_gaps) {
     spec_.output.strides =
-        strides_with_gaps(output_shape(*make_problem(r.kind, spec_)), r.layout, random);
+        strides_with_gaps(conv::output_shape(*conv::make_problem(r.kind, spec_)), r.layout, random);
   }
-  problem_ = *make_problem(r.kind, spec_);
+  problem_ = *conv::make_problem(r.kind, spec_);
   problem_.prefers_memory = r.prefers_memory;
 }
 
@@ -147,10 +147,10 @@ double typical_sum(const Recipe& r) {
          std::sqrt(r.filter.height * r.filter.width * r.group_inputs);
 }
 
-Bytes pack(const ConvPlan& plan, const ConvSpec& spec, const ConvData& data) {
+Bytes pack(const conv::ConvPlan& plan, const ConvSpec& spec, const ConvData& data) {
   Bytes packed(plan.packed_bytes(), std::byte{0xa5});
-  pack_conv(plan, spec, data.filter.data(), data.bias.empty() ? nullptr : data.bias.data(),
-            packed.data());
+  conv::pack_conv(plan, spec, data.filter.data(), data.bias.empty() ? nullptr : data.bias.data(),
+                  packed.data());
   return packed;
 }
 

@@ -46,7 +46,7 @@ struct ConvData {
 ConvData random_data(const ConvCase& conv);
 
 // The plan's packed bytes.
-Bytes pack(const ConvPlan& plan, const ConvSpec& spec, const ConvData& data);
+Bytes pack(const conv::ConvPlan& plan, const ConvSpec& spec, const ConvData& data);
 
 // The size of a typical sum of products, for integer data.
 double typical_sum(const Recipe& recipe);

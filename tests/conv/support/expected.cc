@@ -10,9 +10,9 @@ namespace plumb::conv_test {
 namespace {
 
 Bytes reference_output(const ConvProblem& problem, const ConvSpec& spec, const ConvData& data) {
-  const ConvPlan plan = *plan_conv(problem, Target::reference);
+  const conv::ConvPlan plan = *conv::plan_conv(problem, Target::reference);
   const Bytes packed = pack(plan, spec, data);
-  Bytes output(output_bytes(problem), kUnwritten);
+  Bytes output(conv::output_bytes(problem), kUnwritten);
   const InputRows input_rows = {data.input.data()};
   const OutputRows output_rows = {output.data()};
   for (std::int32_t image = 0; image < problem.images; ++image) {

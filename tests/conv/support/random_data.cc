@@ -46,7 +46,7 @@ float random_float(Values values, Random& random) {
 }
 
 Bytes random_input(const ConvProblem& p, Values values, Random& random) {
-  Bytes input(input_bytes(p), std::byte{0xff});
+  Bytes input(conv::input_bytes(p), std::byte{0xff});
   if (is_quantized(p.type)) random.fill(input);
   const Spread spread = random_spread(values, random);
   for_each_input(p, [&](Position /*at*/, std::int32_t offset) {

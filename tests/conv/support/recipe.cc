@@ -32,7 +32,7 @@ std::int32_t random_channels(Random& random) {
 }
 
 void choose_channels(Random& random, Recipe& r) {
-  if (r.kind == ConvKind::depthwise) {
+  if (r.kind == conv::ConvKind::depthwise) {
     r.groups = random_channels(random);
     if (random.percent(30)) r.group_outputs = random.one_of({2, 2, 3, 4, 5, 8, 16, 17, 33});
   } else {
@@ -44,8 +44,8 @@ void choose_channels(Random& random, Recipe& r) {
 
 // As networks have them.
 void choose_usual_window(Random& random, Recipe& r) {
-  const std::int32_t size =
-      r.kind == ConvKind::depthwise ? random.one_of({3, 3, 3, 5}) : random.one_of({1, 1, 1, 3, 3});
+  const std::int32_t size = r.kind == conv::ConvKind::depthwise ? random.one_of({3, 3, 3, 5})
+                                                                : random.one_of({1, 1, 1, 3, 3});
   const std::int32_t stride = random.one_of({1, 1, 2});
   r.filter = {size, size};
   r.stride = {stride, stride};
@@ -95,7 +95,7 @@ std::int64_t work_per_pixel(const Recipe& r) {
 }
 
 Recipe any_recipe(Random& random, std::int32_t work_limit) {
-  Recipe r = {.kind = random.one_of({ConvKind::regular, ConvKind::depthwise})};
+  Recipe r = {.kind = random.one_of({conv::ConvKind::regular, conv::ConvKind::depthwise})};
   choose_types(random, r);
   choose_channels(random, r);
   random.percent(50) ? choose_usual_window(random, r) : choose_any_window(random, r);
@@ -181,7 +181,7 @@ std::vector<Recipe> simpler_recipes(const Recipe& recipe) {
 std::string describe(const Recipe& r) {
   constexpr const char* kValues[] = {"realistic", "tying", "extreme", "overflowing"};
   constexpr const char* kBounds[] = {"no bounds", "relu", "relu6", "arbitrary bounds"};
-  std::string text = r.kind == ConvKind::depthwise ? "depthwise " : "regular ";
+  std::string text = r.kind == conv::ConvKind::depthwise ? "depthwise " : "regular ";
   text +=
       std::string(name_of(r.type)) + (r.layout == Layout::nhwc ? " NHWC, " : " NCHW, ") +
       std::to_string(r.images) + " image(s) of " + text_of(r.input) + ", " +

@@ -20,7 +20,7 @@ enum class Values : std::uint8_t {
 enum class Bounds : std::uint8_t { none, relu, relu6, arbitrary };
 
 struct Recipe {
-  ConvKind kind = ConvKind::regular;
+  conv::ConvKind kind = conv::ConvKind::regular;
   DType type = DType::float32;
   DType filter_type = DType::float32;
   DType bias_type = DType::float32;

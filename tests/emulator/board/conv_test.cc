@@ -26,7 +26,7 @@ void enlarge(Recipe& recipe, conv_test::Random& random) {
   recipe.filter = random.one_of<Size2D>({{1, 1}, {3, 3}});
   recipe.groups = std::min<std::int32_t>(recipe.groups, 2);
   recipe.group_outputs = std::min<std::int32_t>(recipe.group_outputs, 5);
-  if (recipe.kind == ConvKind::depthwise) {
+  if (recipe.kind == conv::ConvKind::depthwise) {
     recipe.input = {2, random.between(50, 150)};
   } else {
     recipe.input = {random.between(1, 2), random.between(1, 4)};
@@ -35,7 +35,8 @@ void enlarge(Recipe& recipe, conv_test::Random& random) {
 }
 
 cortex_m::Finish finish_of(const ConvKernel& kernel, const ConvCase& conv) {
-  const auto packed = pack(*plan_conv(conv.problem(), kernel), conv.spec(), random_data(conv));
+  const auto packed =
+      pack(*conv::plan_conv(conv.problem(), kernel), conv.spec(), random_data(conv));
   return load<cortex_m::PackedLayer>(packed.data()).schedule.finish;
 }
 

@@ -10,10 +10,10 @@ constexpr int kArenaBytes = 100;
 
 // Plays the host's part.
 [[gnu::constructor]] void write_request() {
-  const plumb::tools::BoardRequest request = {.arena_bytes = kArenaBytes};
+  const plumb::emulator::BoardRequest request = {.arena_bytes = kArenaBytes};
   const std::byte arena[kArenaBytes] = {};
-  board::write_file(plumb::tools::kRequestFile, std::as_bytes(std::span(&request, 1)));
-  board::write_file(plumb::tools::kArenaBeforeFile, arena);
+  board::write_file(plumb::emulator::kRequestFile, std::as_bytes(std::span(&request, 1)));
+  board::write_file(plumb::emulator::kArenaBeforeFile, arena);
 }
 
 }  // namespace

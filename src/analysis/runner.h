@@ -1,0 +1,16 @@
+// Compiles a model and runs it, on this machine or on an emulated one, as its target needs.
+#pragma once
+
+#include "runtime/runner.h"
+
+namespace plumb::analysis {
+
+Outcome<runtime::SharedModel> compile_shared(formats::ModelFile file, const ModelOptions& options);
+
+// Chooses by the model's target.
+Outcome<std::unique_ptr<runtime::Runner>> make_runner(runtime::SharedModel model);
+
+Outcome<std::vector<runtime::Bytes>> run_once(runtime::SharedModel model,
+                                              std::span<const runtime::Bytes> inputs);
+
+}  // namespace plumb::analysis
