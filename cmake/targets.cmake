@@ -12,7 +12,8 @@ function(plumb_configure target)
   target_compile_options(${target} PRIVATE
     -ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers
     $<$<BOOL:${PLUMB_WERROR}>:-Werror>)
-  target_compile_definitions(${target} PRIVATE $<$<BOOL:${PLUMB_EMULATE_VNNI}>:PLUMB_EMULATE_VNNI>)
+  target_compile_definitions(${target} PRIVATE
+    $<$<BOOL:${PLUMB_EMULATE_VNNI}>:PLUMB_EMULATE_VNNI> $<$<CONFIG:Debug,Checked>:PLUMB_DEBUG_CHECKS>)
 endfunction()
 
 # For vector kernels, which would take minutes to compile with the sanitizers' checks inline. ASan's

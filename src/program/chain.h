@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 
+#include "core/check.h"
 #include "kernels/api/domain.h"
 #include "kernels/api/kernel.h"
 
@@ -70,6 +71,7 @@ struct Memory {
 template <class Operands>
 [[nodiscard]] bool run_tile(const BasicStage<Operands>& stage, const Tile& tile,
                             const Memory& memory) {
+  PLUMB_DCHECK(stage.inputs.size() <= kMaxOperands && stage.outputs.size() <= kMaxOperands);
   InputRows inputs[kMaxOperands];
   OutputRows outputs[kMaxOperands];
   for (std::size_t i = 0; i < stage.inputs.size(); ++i) {
