@@ -3,11 +3,19 @@
 set(PLUMB_FREESTANDING_FLAGS -fno-exceptions -fno-rtti -fno-math-errno)
 
 plumb_sources(sources src/core src/kernels/api src/kernels/reference src/kernels/portable
-              src/kernels/packing src/kernels/x86 src/kernels/neon src/kernels/cortex_m
-              src/kernels/opencl src/conv)
+              src/kernels/cortex_m src/kernels/opencl src/kernels/table src/conv)
+# What chooses, sizes and packs a vector kernel is plain C++, so that any host can compile a model
+# for any target.
+file(GLOB vector_packers CONFIGURE_DEPENDS
+  ${PROJECT_SOURCE_DIR}/src/kernels/vector/common/*.cc
+  ${PROJECT_SOURCE_DIR}/src/kernels/vector/gemm/packer.cc
+  ${PROJECT_SOURCE_DIR}/src/kernels/vector/depthwise/*/packer.cc
+  ${PROJECT_SOURCE_DIR}/src/kernels/vector/depthwise/adapters/repeat.cc
+  ${PROJECT_SOURCE_DIR}/src/kernels/vector/depthwise/adapters/transpose.cc)
+list(APPEND sources ${vector_packers})
 if(CMAKE_SYSTEM_NAME STREQUAL Generic)
   # Firmware does not pack for larger CPUs.
-  list(FILTER sources EXCLUDE REGEX "/src/kernels/(neon|opencl|packing|x86)/")
+  list(FILTER sources EXCLUDE REGEX "/src/kernels/(opencl/|vector/|table/vector_)")
 endif()
 add_library(plumb_conv STATIC ${sources})
 plumb_configure(plumb_conv)
@@ -15,11 +23,11 @@ plumb_configure(plumb_conv)
 # their time here.
 target_compile_options(plumb_conv PRIVATE ${PLUMB_FREESTANDING_FLAGS} $<$<CONFIG:Checked,Emulated>:-O1>)
 
-# Compiles SOURCES, which are patterns within src/kernels, into namespace plumb::<isa> with FLAGS. They
+# Compiles SOURCES, which are patterns within src/kernels/vector, into namespace plumb::<isa> with FLAGS. They
 # are always optimized: a shared inline function left out of line could be the copy that the linker keeps.
 function(plumb_add_isa isa)
   cmake_parse_arguments(PARSE_ARGV 1 "" "" "" "SOURCES;FLAGS")
-  list(TRANSFORM _SOURCES PREPEND ${PROJECT_SOURCE_DIR}/src/kernels/)
+  list(TRANSFORM _SOURCES PREPEND ${PROJECT_SOURCE_DIR}/src/kernels/vector/)
   file(GLOB sources CONFIGURE_DEPENDS ${_SOURCES})
   add_library(plumb_${isa} OBJECT ${sources})
   plumb_configure(plumb_${isa})
@@ -31,22 +39,35 @@ function(plumb_add_isa isa)
   target_sources(plumb_conv PRIVATE $<TARGET_OBJECTS:plumb_${isa}>)
 endfunction()
 
-# Every instruction set's flat depthwise kernel moves its bands with its own vectors.
-set(dot_sources simd/dot/*.cc simd/flat_band.cc simd/transposing.cc)
+# A depthwise kernel moves its data with the vectors of its own instruction set.
+set(movers depthwise/flat/staging.cc depthwise/adapters/transpose_loops.cc)
+# For the base instruction set of every family of CPUs.
+set(base_sources ${movers} arithmetic/*.cc gemm/entry.cc depthwise/flat/entry.cc
+    depthwise/sliding/entry.cc)
+# For every extension that adds a dot product of bytes.
+set(dot_sources ${movers} gemm/entry_dot.cc depthwise/flat/entry_dot.cc
+    depthwise/sliding/entry_dot.cc)
+
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND base_sources gemm/entry_byte_pairs.cc depthwise/flat/entry_pairs.cc
+       depthwise/indirect/entry.cc depthwise/paired/loops.cc)
+  list(APPEND dot_sources gemm/entry_dot_to_floats.cc depthwise/indirect/entry_dot.cc
+       depthwise/zipped/loops.cc)
   set(avx2 -mavx2 -mfma -mf16c)
   # GCC 12's own AVX-512 headers set off these warnings.
   set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl
       -Wno-uninitialized $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
-  plumb_add_isa(avx2 SOURCES simd/*.cc x86/simd/*.cc FLAGS ${avx2})
-  plumb_add_isa(avx512 SOURCES simd/*.cc x86/simd/*.cc FLAGS ${avx512})
-  plumb_add_isa(avxvnni SOURCES ${dot_sources} x86/simd/dot/*.cc FLAGS ${avx2} -mavxvnni)
-  plumb_add_isa(avx512vnni SOURCES ${dot_sources} x86/simd/dot/*.cc FLAGS ${avx512} -mavx512vnni)
+  plumb_add_isa(avx2 SOURCES ${base_sources} FLAGS ${avx2})
+  plumb_add_isa(avx512 SOURCES ${base_sources} FLAGS ${avx512})
+  plumb_add_isa(avxvnni SOURCES ${dot_sources} FLAGS ${avx2} -mavxvnni)
+  plumb_add_isa(avx512vnni SOURCES ${dot_sources} FLAGS ${avx512} -mavx512vnni)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  list(APPEND base_sources gemm/entry_dot.cc depthwise/flat/entry_shorts.cc
+       depthwise/listed/entry_bytes.cc depthwise/listed/entry_shorts.cc)
+  list(APPEND dot_sources depthwise/listed/entry_bytes.cc)
   # These passes of GCC's move loads so far ahead that tiles spill.
   set(neon $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns> $<$<CXX_COMPILER_ID:GNU>:-fno-gcse>)
-  plumb_add_isa(neon SOURCES simd/*.cc simd/dot/gemm.cc neon/simd/*.cc FLAGS ${neon})
-  plumb_add_isa(neon_dot SOURCES ${dot_sources} neon/simd/listed_bytes.cc
-                FLAGS ${neon} -march=armv8.2-a+dotprod)
-  plumb_add_isa(neon_i8mm SOURCES simd/dot/gemm.cc FLAGS ${neon} -march=armv8.2-a+dotprod+i8mm)
+  plumb_add_isa(neon SOURCES ${base_sources} FLAGS ${neon})
+  plumb_add_isa(neon_dot SOURCES ${dot_sources} FLAGS ${neon} -march=armv8.2-a+dotprod)
+  plumb_add_isa(neon_i8mm SOURCES gemm/entry_dot.cc FLAGS ${neon} -march=armv8.2-a+dotprod+i8mm)
 endif()

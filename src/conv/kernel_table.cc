@@ -1,11 +1,11 @@
 // Alone in this file, because exported firmware has a shorter table in its place.
 #include "conv/conv_plan.h"
 #include "kernels/cortex_m/conv_table.h"
-#include "kernels/neon/conv_kernels.h"
 #include "kernels/opencl/conv_table.h"
 #include "kernels/portable/conv.h"
 #include "kernels/reference/conv.h"
-#include "kernels/x86/conv_kernels.h"
+#include "kernels/table/vector_conv_neon.h"
+#include "kernels/table/vector_conv_x86.h"
 
 namespace plumb::conv {
 

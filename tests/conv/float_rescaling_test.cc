@@ -1,5 +1,5 @@
 // The vector kernels' short requantization, at every step of random and of awkward multipliers.
-#include "kernels/packing/float_rescaling.h"
+#include "kernels/vector/common/float_rescaling.h"
 
 #include <gtest/gtest.h>
 

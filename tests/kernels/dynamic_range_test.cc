@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "conv/support/random.h"
-#include "kernels/simd/dynamic_range.h"
+#include "kernels/vector/arithmetic/dynamic_range.h"
 #include "ops/framework/arithmetic.h"
 
 namespace plumb::test {

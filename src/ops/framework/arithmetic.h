@@ -9,7 +9,7 @@
 
 #include "core/fixed_point.h"
 #include "kernels/api/unary.h"
-#include "kernels/simd/arithmetic.h"
+#include "kernels/vector/arithmetic/arithmetic.h"
 #include "ops/framework/operator.h"
 
 // The vector kernel `function` if the target has vectors, or else the reference's of that name.

@@ -5,7 +5,7 @@
 
 #include "kernels/portable/movement.h"
 #include "kernels/reference/movement.h"
-#include "kernels/simd/arithmetic.h"
+#include "kernels/vector/arithmetic/arithmetic.h"
 #include "ops/movement/movement.h"
 
 namespace plumb::ops {

@@ -6,8 +6,8 @@
 
 #include "conv/conv_plan.h"
 #include "kernels/reference/dynamic_range.h"
-#include "kernels/simd/dynamic_range.h"
-#include "kernels/x86/conv_kernels.h"
+#include "kernels/table/vector_conv_x86.h"
+#include "kernels/vector/arithmetic/dynamic_range.h"
 #include "ops/framework/arithmetic.h"
 
 namespace plumb::ops {

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "kernels/portable/resize.h"
-#include "kernels/simd/resize.h"
+#include "kernels/vector/arithmetic/resize.h"
 #include "ops/framework/arithmetic.h"
 #include "ops/framework/families.h"
 #include "ops/movement/movement.h"

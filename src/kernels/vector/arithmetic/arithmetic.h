@@ -1,0 +1,60 @@
+// Vector kernels of the arithmetic operators. Each takes the parameters of the scalar kernel whose
+// name it has. Floats are the reference's too, but for sums and transcendental functions.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/vector/common/entry.h"
+
+namespace plumb {
+
+PLUMB_DECLARE_SIMD_KERNEL(function_float);
+PLUMB_DECLARE_SIMD_KERNEL(clamp_float);
+PLUMB_DECLARE_SIMD_KERNEL(requantize);  // From int16.
+PLUMB_DECLARE_SIMD_KERNEL(lookup_8bit);
+PLUMB_DECLARE_SIMD_KERNEL(quantize);
+PLUMB_DECLARE_SIMD_KERNEL(dequantize);
+PLUMB_DECLARE_SIMD_KERNEL(widen_float16);  // A cast to float32.
+
+// A table that is one ramp between two flat parts, as are ReLUs and changes of sign convention:
+// clamp(byte ^ flip, lower, upper) + offset, modulo 256.
+struct RampConstants {
+  std::uint8_t flip = 0;
+  std::uint8_t lower = 0;
+  std::uint8_t upper = 0;
+  std::uint8_t offset = 0;
+};
+PLUMB_DECLARE_SIMD_KERNEL(ramp_8bit);
+
+PLUMB_DECLARE_SIMD_KERNEL(binary_float);       // All but floor_div.
+PLUMB_DECLARE_SIMD_KERNEL(extreme_quantized);  // As binary_integer, for maximum and minimum.
+PLUMB_DECLARE_SIMD_KERNEL(linear_sum_8bit);
+PLUMB_DECLARE_SIMD_KERNEL(add_quantized);
+PLUMB_DECLARE_SIMD_KERNEL(mul_quantized);
+PLUMB_DECLARE_SIMD_KERNEL(squared_difference_quantized);  // For int8.
+PLUMB_DECLARE_SIMD_KERNEL(prelu_quantized);
+
+PLUMB_DECLARE_SIMD_KERNEL(max_pool);  // For float32 and the quantized types.
+PLUMB_DECLARE_SIMD_KERNEL(average_pool_float);
+PLUMB_DECLARE_SIMD_KERNEL(average_pool_quantized);  // For sums of at most 2^30.
+PLUMB_DECLARE_SIMD_KERNEL(scaled_sum_8bit);
+
+// As the reference's reductions, for a sum or mean of at most 2^22 adjacent values.
+PLUMB_DECLARE_SIMD_KERNEL(mean_runs_float);
+PLUMB_DECLARE_SIMD_KERNEL(sum_runs_8bit);
+
+// For float32 and the quantized types, along a last axis whose length is in these bounds.
+inline constexpr std::int32_t kLeastVectorArgLength = 5;
+inline constexpr std::int32_t kMostVectorArgLength = 32000;
+PLUMB_DECLARE_SIMD_KERNEL(arg_extreme);
+
+// For an output of the input's type, and at most this depth.
+inline constexpr std::int32_t kMostVectorSoftmaxDepth = 32000;
+PLUMB_DECLARE_SIMD_KERNEL(softmax_8bit);
+PLUMB_DECLARE_SIMD_KERNEL(softmax_float);
+
+// As strided_copy, for runs of 1, 2 or 4 bytes that are adjacent in the target along the last axis,
+// and in the source along the one before.
+PLUMB_DECLARE_SIMD_KERNEL(transposing_copy);
+
+}  // namespace plumb

@@ -1,0 +1,140 @@
+// Functions of two broadcast inputs.
+#include "kernels/vector/arithmetic/arithmetic.h"
+#include "kernels/vector/arithmetic/broadcast.h"
+#include "kernels/vector/arithmetic/lanes.h"
+
+namespace plumb::PLUMB_ISA {
+namespace {
+
+template <class V, class Function>
+PLUMB_INLINE void map_vector_pairs(const KernelCall& call, const Function& function) {
+  for_each_vector_pair(call, [=](const std::byte* a, const std::byte* b, std::byte* to) {
+    store_vector(to, function(load_vector<V>(a), load_vector<V>(b)));
+  });
+}
+
+// `formula(a, b)` takes and gives steps from the zero points.
+template <class T, class Formula>
+PLUMB_INLINE void map_step_pairs(const KernelCall& call, const QuantizedBinaryConstants& c,
+                                 const Formula& formula) {
+  const StoredValues<T> stored(c.output_zero_point, c.bounds);
+  const I32 zero_a = splat<I32>(c.zero_points[0]);
+  const I32 zero_b = splat<I32>(c.zero_points[1]);
+  for_each_vector_pair(call, [=](const std::byte* a, const std::byte* b, std::byte* to) {
+    stored.store_all(to, [&](int part) {
+      return formula(load_part<T>(a, part) - zero_a, load_part<T>(b, part) - zero_b);
+    });
+  });
+}
+
+// The sum or difference of two inputs, on the scale that they share.
+class CommonScale {
+ public:
+  explicit CommonScale(const QuantizedBinaryConstants& c)
+      : first_(c.multipliers[0]),
+        second_(c.multipliers[1]),
+        left_shift_(splat<U32>(c.left_shift)),
+        negate_(splat<I32>(c.second_sign < 0 ? -1 : 0)) {}
+
+  PLUMB_INLINE I32 operator()(I32 a, I32 b) const {
+    return first_(shifted(a)) + ((second_(shifted(b)) ^ negate_) - negate_);
+  }
+
+ private:
+  [[nodiscard]] PLUMB_INLINE I32 shifted(I32 x) const { return as<I32>(as<U32>(x) << left_shift_); }
+
+  LaneRescaler first_;
+  LaneRescaler second_;
+  U32 left_shift_;
+  I32 negate_;
+};
+
+}  // namespace
+
+[[gnu::flatten]] void binary_float(const KernelCall& call) {
+  const auto c = binary_constants<PlainBinaryConstants>(call);
+  const F32 lower = splat<F32>(c.bounds.min);
+  const F32 upper = splat<F32>(c.bounds.max);
+  const auto map = [&](const auto& function) {
+    map_vector_pairs<F32>(call, [=](F32 a, F32 b) { return clamp(function(a, b), lower, upper); });
+  };
+  switch (c.function) {
+    case BinaryFunction::add:
+      return map([](F32 a, F32 b) { return a + b; });
+    case BinaryFunction::sub:
+      return map([](F32 a, F32 b) { return a - b; });
+    case BinaryFunction::mul:
+      return map([](F32 a, F32 b) { return a * b; });
+    case BinaryFunction::div:
+      return map([](F32 a, F32 b) { return a / b; });
+    case BinaryFunction::maximum:
+      return map([](F32 a, F32 b) { return max(a, b); });
+    case BinaryFunction::minimum:
+      return map([](F32 a, F32 b) { return min(a, b); });
+    case BinaryFunction::prelu:
+      return map([](F32 a, F32 b) { return a >= 0 ? a : a * b; });
+    case BinaryFunction::squared_difference:
+      return map([](F32 a, F32 b) { return (a - b) * (a - b); });
+    case BinaryFunction::floor_div:
+      __builtin_trap();
+  }
+}
+
+[[gnu::flatten]] void extreme_quantized(const KernelCall& call) {
+  const bool is_maximum =
+      binary_constants<PlainBinaryConstants>(call).function == BinaryFunction::maximum;
+  with_quantized_type(binary_type(call), [&]<class T>(T) {
+    map_vector_pairs<Vector<T>>(
+        call, [=](Vector<T> a, Vector<T> b) { return is_maximum ? max(a, b) : min(a, b); });
+  });
+}
+
+[[gnu::flatten]] void linear_sum_8bit(const KernelCall& call) {
+  const auto c = binary_constants<LinearSumConstants>(call);
+  const LinearSum sum(c);
+  const U8 flip = splat<U8>(sign_flip(binary_type(call)));
+  const U8 lower = splat<U8>(static_cast<std::uint8_t>(c.bounds.min));
+  const U8 upper = splat<U8>(static_cast<std::uint8_t>(c.bounds.max));
+  map_vector_pairs<U8>(
+      call, [=](U8 a, U8 b) { return min(max(sum(a ^ flip, b ^ flip), lower), upper) ^ flip; });
+}
+
+[[gnu::flatten]] void add_quantized(const KernelCall& call) {
+  const auto c = binary_constants<QuantizedBinaryConstants>(call);
+  const CommonScale sum(c);
+  const LaneRescaler to_output(c.output_multiplier);
+  with_quantized_type(binary_type(call), [&]<class T>(T) {
+    map_step_pairs<T>(call, c, [=](I32 a, I32 b) { return to_output(sum(a, b)); });
+  });
+}
+
+[[gnu::flatten]] void mul_quantized(const KernelCall& call) {
+  const auto c = binary_constants<QuantizedBinaryConstants>(call);
+  const LaneRescaler to_output(c.output_multiplier);
+  with_quantized_type(binary_type(call), [&]<class T>(T) {
+    map_step_pairs<T>(call, c, [=](I32 a, I32 b) { return to_output(multiply_small(a, b)); });
+  });
+}
+
+[[gnu::flatten]] void squared_difference_quantized(const KernelCall& call) {
+  const auto c = binary_constants<QuantizedBinaryConstants>(call);
+  const CommonScale subtract(c);
+  const LaneRescaler to_output(c.output_multiplier);
+  map_step_pairs<std::int8_t>(call, c, [=](I32 a, I32 b) {
+    const I32 difference = subtract(a, b);
+    return to_output(multiply_small(difference, difference));
+  });
+}
+
+[[gnu::flatten]] void prelu_quantized(const KernelCall& call) {
+  const auto c = binary_constants<QuantizedBinaryConstants>(call);
+  const LaneRescaler positive(c.multipliers[0]);
+  const LaneRescaler negative(c.output_multiplier);
+  const auto prelu = [=](I32 a, I32 slope) {
+    return a < 0 ? negative(multiply_small(a, slope)) : positive(a);
+  };
+  if (binary_type(call) == DType::int8) return map_step_pairs<std::int8_t>(call, c, prelu);
+  map_step_pairs<std::uint8_t>(call, c, prelu);
+}
+
+}  // namespace plumb::PLUMB_ISA

@@ -1,0 +1,105 @@
+#include "kernels/vector/arithmetic/broadcast.h"
+
+#include "kernels/vector/arithmetic/lanes.h"
+
+namespace plumb::PLUMB_ISA {
+namespace {
+
+// An input that repeats within kLongestPeriod bytes is spelled out on the stack, and serves for
+// kStretch bytes of the other at a time.
+constexpr std::ptrdiff_t kLongestPeriod = 512;
+constexpr std::ptrdiff_t kStretch = 1024;
+
+struct PairRun {
+  const std::byte* inputs[2];
+  std::byte* output;
+  std::ptrdiff_t bytes;
+};
+
+void run_dense(PairLoop loop, const PairRun& run) {
+  const std::ptrdiff_t rest = run.bytes & (kVectorBytes - 1);
+  const std::ptrdiff_t whole = run.bytes - rest;
+  if (whole > 0) loop.run(loop.context, run.inputs[0], run.inputs[1], run.output, whole);
+  if (rest == 0) return;
+  const PaddedTail<kVectorBytes> a(run.inputs[0] + whole, rest);
+  const PaddedTail<kVectorBytes> b(run.inputs[1] + whole, rest);
+  PaddedTail<kVectorBytes> results;
+  loop.run(loop.context, a.bytes, b.bytes, results.bytes, kVectorBytes);
+  results.copy_to(run.output + whole, rest);
+}
+
+// May write on to the end of a vector.
+void spell_out(const std::byte* pattern, std::ptrdiff_t period, std::byte* to,
+               std::ptrdiff_t bytes) {
+  if (period == 1 || period == 2 || period == 4) {
+    const U32 words = splat<U32>(period == 1   ? load<std::uint8_t>(pattern) * 0x01010101U
+                                 : period == 2 ? load<std::uint16_t>(pattern) * 0x00010001U
+                                               : load<std::uint32_t>(pattern));
+    for (std::ptrdiff_t i = 0; i < bytes; i += kVectorBytes) store_vector(to + i, words);
+    return;
+  }
+  std::memcpy(to, pattern, period);
+  for (std::ptrdiff_t done = period; done < bytes; done *= 2) {
+    std::memcpy(to + done, to, min(done, bytes - done));
+  }
+}
+
+// Input number `cyclic` starts again after `period` bytes.
+void run_cyclic(PairLoop loop, PairRun run, int cyclic, std::int32_t period) {
+  alignas(kVectorBytes) std::byte pattern[kStretch + kLongestPeriod];
+  spell_out(run.inputs[cyclic], period, pattern, min(run.bytes, kStretch + period));
+  std::int32_t phase = 0;
+  for (std::ptrdiff_t left = run.bytes;; left -= kStretch) {
+    run.inputs[cyclic] = pattern + phase;
+    run.bytes = min(left, kStretch);
+    run_dense(loop, run);
+    if (left <= kStretch) return;
+    run.inputs[1 - cyclic] += kStretch;
+    run.output += kStretch;
+    phase = (phase + static_cast<std::int32_t>(kStretch)) % period;
+  }
+}
+
+// Whether one column of an input lies under all of another that has no gaps, as a factor for each
+// channel does.
+bool repeats_column(const Plane& plane, int input, std::int32_t column_bytes) {
+  const auto& repeated = plane.inputs[input];
+  const auto& other = plane.inputs[1 - input];
+  return repeated.column_stride == 0 && repeated.channel_stride != 0 &&
+         other.column_stride == column_bytes && other.channel_stride != 0 &&
+         plane.output.column_stride == column_bytes;
+}
+
+void run_plane(PairLoop loop, const Plane& plane) {
+  const std::int32_t element_bytes = plane.output.channel_stride;
+  const std::int32_t column_bytes = plane.channels * element_bytes;
+  const auto columns_from = [&](std::ptrdiff_t x, std::ptrdiff_t count) {
+    return PairRun{{plane.inputs[0].data + x * plane.inputs[0].column_stride,
+                    plane.inputs[1].data + x * plane.inputs[1].column_stride},
+                   plane.output.data + x * plane.output.column_stride,
+                   count * column_bytes};
+  };
+  for (int input = 0; input < 2 && column_bytes <= kLongestPeriod; ++input) {
+    if (repeats_column(plane, input, column_bytes)) {
+      return run_cyclic(loop, columns_from(0, plane.columns), input, column_bytes);
+    }
+  }
+  for (std::int32_t x = 0; x < plane.columns; ++x) {
+    if (plane.inputs[0].channel_stride == 0 || plane.inputs[1].channel_stride == 0) {
+      run_cyclic(loop, columns_from(x, 1), plane.inputs[0].channel_stride == 0 ? 0 : 1,
+                 element_bytes);
+    } else {
+      run_dense(loop, columns_from(x, 1));
+    }
+  }
+}
+
+}  // namespace
+
+void walk_pairs(const KernelCall& call, PairLoop loop) {
+  for (std::int32_t y = call.tile.rows.begin; y < call.tile.rows.end;) {
+    run_plane(loop, next_plane(call, y));
+  }
+}
+
+}  // namespace plumb::PLUMB_ISA

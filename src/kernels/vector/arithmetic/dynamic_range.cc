@@ -1,0 +1,105 @@
+#include "kernels/vector/arithmetic/dynamic_range.h"
+
+#include "kernels/reference/dynamic_range.h"
+#include "kernels/vector/arithmetic/lanes.h"
+
+namespace plumb::PLUMB_ISA {
+namespace {
+
+// A vector's worth of an array of floats, or what is left at its end.
+struct FloatPiece {
+  std::ptrdiff_t at;
+  std::ptrdiff_t bytes;
+
+  [[nodiscard]] PLUMB_INLINE F32 read(const std::byte* array) const {
+    return bytes == kVectorBytes ? load_vector<F32>(array + at)
+                                 : load_first<F32>(array + at, bytes);
+  }
+
+  PLUMB_INLINE void write(std::byte* array, F32 values) const {
+    bytes == kVectorBytes ? store_vector(array + at, values)
+                          : store_first(array + at, values, bytes);
+  }
+};
+
+template <class Visit>
+PLUMB_INLINE void for_each_float_piece(std::ptrdiff_t bytes, const Visit& visit) {
+  std::ptrdiff_t at = 0;
+  for (; at + kVectorBytes <= bytes; at += kVectorBytes) visit(FloatPiece{at, kVectorBytes});
+  if (at < bytes) visit(FloatPiece{at, bytes - at});
+}
+
+PLUMB_INLINE I32 quantized(F32 values, const DynamicRange& range) {
+  // Adding the float below one half and cutting rounds ties away from zero.
+  const F32 nearly_half = splat<F32>(0x1.fffffep-2F);
+  const F32 level = range.zero_point + values * range.gain;
+  const F32 held = min(max(level, splat<F32>(range.lowest)), splat<F32>(127));
+  return convert<I32>(held + with_sign_of(nearly_half, held));
+}
+
+}  // namespace
+
+[[gnu::flatten]] void measure_range(const KernelCall& call) {
+  const auto p = load<DynamicRangeParams>(call.params);
+  const std::byte* image = call.inputs[0].data + p.offset(call.tile.image, 0);
+  F32 least = {};
+  F32 most = {};
+  for_each_float_piece(p.offset(1, 0), [&](FloatPiece piece) {
+    least = min(piece.read(image), least);
+    most = max(piece.read(image), most);
+  });
+  least = fold_lanes(least, [](F32 a, F32 b) { return min(a, b); });
+  most = fold_lanes(most, [](F32 a, F32 b) { return max(a, b); });
+  store(call.outputs[0].data, call.tile.image,
+        reference::choose_range(least[0], most[0], p.symmetric));
+}
+
+[[gnu::flatten]] void quantize_to_range(const KernelCall& call) {
+  const auto p = load<DynamicRangeParams>(call.params);
+  const auto range = load<DynamicRange>(call.inputs[1].data, call.tile.image);
+  const std::ptrdiff_t first = p.offset(call.tile.image, call.tile.rows.begin);
+  const std::byte* input = call.inputs[0].data + first;
+  std::byte* output = call.outputs[0].data + first;
+  for_each_float_piece(p.offset(0, call.tile.rows.size()), [&](FloatPiece piece) {
+    piece.write(output, convert<F32>(quantized(piece.read(input), range)) - range.zero_point);
+  });
+}
+
+[[gnu::flatten]] void quantize_to_bytes(const KernelCall& call) {
+  const auto p = load<DynamicRangeParams>(call.params);
+  const auto range = load<DynamicRange>(call.inputs[1].data, call.tile.image);
+  const std::ptrdiff_t first = p.offset(call.tile.image, call.tile.rows.begin);
+  const std::byte* input = call.inputs[0].data + first;
+  std::byte* output = call.outputs[0].data + first / 4;
+  const StoredValues<std::uint8_t> stored(kDynamicByteOffset, {0, 255});
+  std::ptrdiff_t left = p.offset(0, call.tile.rows.size()) / 4;
+  for (; left >= kVectorBytes;
+       left -= kVectorBytes, input += 4 * kVectorBytes, output += kVectorBytes) {
+    stored.store_all(output, [&](int part) {
+      return quantized(load_vector<F32>(input + part * kVectorBytes), range);
+    });
+  }
+  for_each_float_piece(left * 4, [&](FloatPiece piece) {
+    stored.store_part(output + piece.at / 4, quantized(piece.read(input), range), piece.bytes / 4);
+  });
+}
+
+[[gnu::flatten]] void scale_from_range(const KernelCall& call) {
+  const auto p = load<DynamicRangeParams>(call.params);
+  const float scale = load<DynamicRange>(call.inputs[1].data, call.tile.image).scale;
+  const float inner = p.filter_scale_first ? 1 : scale;
+  const float outer = p.filter_scale_first ? scale : 1;
+  const std::byte* filter_scales = call.params + sizeof p;
+  const std::byte* bias = call.inputs[2].data;
+  for (std::int32_t pixel = call.tile.rows.begin; pixel < call.tile.rows.end; ++pixel) {
+    const std::byte* sums = call.inputs[0].data + p.offset(call.tile.image, pixel);
+    std::byte* output = call.outputs[0].data + p.offset(call.tile.image, pixel);
+    for_each_float_piece(p.offset(0, 1), [&](FloatPiece piece) {
+      const F32 real = piece.read(sums) * (piece.read(filter_scales) * inner) * outer;
+      piece.write(output, clamp(real + piece.read(bias), splat<F32>(p.bounds.min),
+                                splat<F32>(p.bounds.max)));
+    });
+  }
+}
+
+}  // namespace plumb::PLUMB_ISA

@@ -1,0 +1,59 @@
+// Sums and means of runs of adjacent values, such as the last axis.
+#include "kernels/reference/reduce.h"
+
+#include "kernels/vector/arithmetic/arithmetic.h"
+#include "kernels/vector/arithmetic/lanes.h"
+
+namespace plumb::PLUMB_ISA {
+namespace {
+
+// Calls finish(totals, first, count) for the runs of kLanes outputs at a time. `read` gives kLanes
+// values of T as a vector.
+template <class T, class Read, class Finish>
+PLUMB_INLINE void for_each_total(const KernelCall& call, std::int32_t length, const Read& read,
+                                 const Finish& finish) {
+  using Sum = decltype(read(nullptr));
+  const std::int32_t whole = length / kLanes * kLanes;
+  const Range outputs = call.tile.blocks;
+  const std::byte* run = call.inputs[0].data + std::ptrdiff_t{outputs.begin} * length * sizeof(T);
+  for (std::int32_t first = outputs.begin; first < outputs.end; first += kLanes) {
+    const std::int32_t count = min(outputs.end - first, kLanes);
+    Sum totals = {};
+    for (std::int32_t lane = 0; lane < count; ++lane, run += length * sizeof(T)) {
+      const U8 rest = load_first<U8>(run + whole * sizeof(T), (length - whole) * sizeof(T));
+      Sum sum = read(reinterpret_cast<const std::byte*>(&rest));
+      for (std::int32_t i = 0; i < whole; i += kLanes) sum += read(run + i * sizeof(T));
+      totals = kLaneNumbers == lane ? fold_lanes(sum, [](Sum a, Sum b) { return a + b; }) : totals;
+    }
+    finish(totals, first, count);
+  }
+}
+
+}  // namespace
+
+[[gnu::flatten]] void mean_runs_float(const KernelCall& call) {
+  const auto p = load<reference::ReduceParams>(call.params);
+  const auto divisor = static_cast<float>(p.count);
+  for_each_total<float>(
+      call, p.count, [](const std::byte* values) { return load_vector<F32>(values); },
+      [&](F32 totals, std::ptrdiff_t first, std::ptrdiff_t count) {
+        store_first(call.outputs[0].data + first * 4, totals / divisor, count * 4);
+      });
+}
+
+[[gnu::flatten]] void sum_runs_8bit(const KernelCall& call) {
+  const auto p = load<reference::ReduceParams>(call.params);
+  const LaneRescaler to_output(p.scaling.multiplier);
+  const auto sum = [&]<class T>(T, IntegerRange range) {
+    const StoredValues<T> stored(p.scaling.output_zero_point, range);
+    for_each_total<T>(
+        call, p.count, [](const std::byte* values) { return load_widened<T>(values); },
+        [&](I32 totals, std::int32_t first, std::int32_t count) {
+          stored.store_part(call.outputs[0].data + first, to_output(totals + p.scaling.bias),
+                            count);
+        });
+  };
+  p.type == DType::int8 ? sum(std::int8_t{}, {-128, 127}) : sum(std::uint8_t{}, {0, 255});
+}
+
+}  // namespace plumb::PLUMB_ISA

@@ -1,0 +1,173 @@
+// Functions of one element, and changes of type.
+#include <numbers>
+
+#include "core/half.h"
+#include "kernels/api/unary.h"
+#include "kernels/vector/arithmetic/arithmetic.h"
+#include "kernels/vector/arithmetic/exponential.h"
+#include "kernels/vector/arithmetic/lanes.h"
+
+namespace plumb::PLUMB_ISA {
+namespace {
+
+// Covers the tile with calls of `block(input, output)`, each of which writes one vector.
+template <class Input, class Output, class Block>
+PLUMB_INLINE void for_each_output_vector(const KernelCall& call, const Block& block) {
+  constexpr int kCount = kVectorBytes / sizeof(Output);
+  for_each_run(call, [&](const std::byte* input, std::byte* output, std::int32_t count) {
+    for (; count >= kCount; count -= kCount) {
+      block(input, output);
+      input += kCount * sizeof(Input);
+      output += kVectorBytes;
+    }
+    if (count == 0) return;
+    PaddedTail<kVectorBytes> results;
+    block(PaddedTail<kCount * sizeof(Input)>(input, count * sizeof(Input)).bytes, results.bytes);
+    results.copy_to(output, count * sizeof(Output));
+  });
+}
+
+template <class V, class Function>
+PLUMB_INLINE void map_vectors(const KernelCall& call, const Function& function) {
+  for_each_output_vector<LaneOf<V>, LaneOf<V>>(call, [&](const std::byte* from, std::byte* to) {
+    store_vector(to, function(load_vector<V>(from)));
+  });
+}
+
+PLUMB_INLINE F32 logistic_lanes(F32 x) {
+  const F32 small = Exponential(-magnitude_of(x)).value();
+  return (x < 0 ? small : splat<F32>(1)) / (1 + small);
+}
+
+PLUMB_INLINE F32 tanh_lanes(F32 x) {
+  const F32 less_one = Exponential(-2 * magnitude_of(x)).less_one();
+  return with_sign_of(magnitude_of(less_one / (less_one + 2)), x);
+}
+
+// By formula 7.1.26 of Abramowitz and Stegun, whose error in erfc is below 1.5e-7.
+PLUMB_INLINE F32 gelu_lanes(F32 x) {
+  const F32 z = magnitude_of(x) * (std::numbers::sqrt2_v<float> / 2);
+  const F32 t = 1 / multiply_add(z, splat<F32>(0.3275911F), splat<F32>(1));
+  F32 series = splat<F32>(1.061405429F);
+  for (const float term : {-1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F}) {
+    series = multiply_add(series, t, splat<F32>(term));
+  }
+  const F32 tail = series * t * Exponential(-z * z).value();
+  return 0.5F * x * (x < 0 ? tail : 2 - tail);
+}
+
+PLUMB_INLINE F32 gelu_by_tanh_lanes(F32 x) {
+  constexpr auto kGain = static_cast<float>(2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi);
+  return x * logistic_lanes(kGain * (x + 0.044715F * x * x * x));
+}
+
+PLUMB_INLINE F32 hard_swish_lanes(F32 x) {
+  // One correction makes this the rounded quotient by 6, at a fraction of a division's cost. Only
+  // an infinity leaves no remainder to correct by.
+  const F32 sixth = splat<F32>(1.0F / 6);
+  const F32 product = x * clamp(x + 3, F32{}, splat<F32>(6));
+  const F32 estimate = product * sixth;
+  const F32 excess = multiply_add(estimate, splat<F32>(6), -product);
+  return excess < 0x1p127F ? multiply_add(-excess, sixth, estimate) : estimate;
+}
+
+}  // namespace
+
+[[gnu::flatten]] void function_float(const KernelCall& call) {
+  const auto constants = load<FunctionConstants>(unary_constants(call));
+  const auto map = [&](const auto& function) { map_vectors<F32>(call, function); };
+  switch (constants.function) {
+    case UnaryFunction::abs:
+      return map([](F32 x) { return magnitude_of(x); });
+    case UnaryFunction::elu:
+      return map([](F32 x) { return x < 0 ? Exponential(x).less_one() : x; });
+    case UnaryFunction::exp:
+      return map([](F32 x) { return Exponential(x).value(); });
+    case UnaryFunction::gelu:
+      return map([](F32 x) { return gelu_lanes(x); });
+    case UnaryFunction::gelu_by_tanh:
+      return map([](F32 x) { return gelu_by_tanh_lanes(x); });
+    case UnaryFunction::hard_swish:
+      return map([](F32 x) { return hard_swish_lanes(x); });
+    case UnaryFunction::leaky_relu:
+      return map([&](F32 x) { return x > 0 ? x : x * constants.alpha; });
+    case UnaryFunction::logistic:
+      return map([](F32 x) { return logistic_lanes(x); });
+    case UnaryFunction::neg:
+      return map([](F32 x) { return -x; });
+    case UnaryFunction::rsqrt:
+      return map([](F32 x) { return 1 / square_root(x); });
+    case UnaryFunction::sqrt:
+      return map([](F32 x) { return square_root(x); });
+    case UnaryFunction::square:
+      return map([](F32 x) { return x * x; });
+    case UnaryFunction::tanh:
+      return map([](F32 x) { return tanh_lanes(x); });
+  }
+}
+
+[[gnu::flatten]] void clamp_float(const KernelCall& call) {
+  const auto bounds = load<RealRange>(unary_constants(call));
+  map_vectors<F32>(call,
+                   [&](F32 x) { return clamp(x, splat<F32>(bounds.min), splat<F32>(bounds.max)); });
+}
+
+[[gnu::flatten]] void lookup_8bit(const KernelCall& call) {
+  map_vectors<U8>(call, ByteLookup(unary_constants(call)));
+}
+
+[[gnu::flatten]] void ramp_8bit(const KernelCall& call) {
+  const auto c = load<RampConstants>(unary_constants(call));
+  map_vectors<U8>(call, [&](U8 x) {
+    return min(max(x ^ c.flip, splat<U8>(c.lower)), splat<U8>(c.upper)) + c.offset;
+  });
+}
+
+[[gnu::flatten]] void requantize(const KernelCall& call) {
+  const Items items = unary_items(call);
+  const auto c = load<RescaleConstants>(unary_constants(call));
+  const LaneRescaler positive(c.positive);
+  const LaneRescaler negative(c.negative);
+  with_quantized_type(items.output, [&]<class Output>(Output) {
+    const StoredValues<Output> stored(c.output_zero_point, c.bounds);
+    for_each_output_vector<std::int16_t, Output>(call, [&](const std::byte* from, std::byte* to) {
+      stored.store_all(to, [&](int part) {
+        const I32 x = load_part<std::int16_t>(from, part);
+        return x < 0 ? negative(x) : positive(x);
+      });
+    });
+  });
+}
+
+[[gnu::flatten]] void quantize(const KernelCall& call) {
+  const DType type = unary_items(call).output;
+  const auto affine = load<Affine>(unary_constants(call));
+  // Adding the float below one half and cutting rounds ties away from zero. NaN goes to -limit.
+  const F32 nearly_half = splat<F32>(0x1.fffffep-2F);
+  const F32 limit = splat<F32>(65536);
+  with_quantized_type(type, [&]<class T>(T) {
+    const StoredValues<T> stored(affine.zero_point, range_of(type));
+    for_each_output_vector<float, T>(call, [&](const std::byte* from, std::byte* to) {
+      stored.store_all(to, [&](int part) {
+        const F32 x = load_vector<F32>(from + part * kVectorBytes) / affine.scale;
+        return convert<I32>(min(max(x + with_sign_of(nearly_half, x), -limit), limit));
+      });
+    });
+  });
+}
+
+[[gnu::flatten]] void dequantize(const KernelCall& call) {
+  const auto affine = load<Affine>(unary_constants(call));
+  with_quantized_type(unary_items(call).input, [&]<class T>(T) {
+    for_each_output_vector<T, float>(call, [&](const std::byte* from, std::byte* to) {
+      store_vector(to, convert<F32>(load_widened<T>(from) - affine.zero_point) * affine.scale);
+    });
+  });
+}
+
+[[gnu::flatten]] void widen_float16(const KernelCall& call) {
+  for_each_output_vector<Half, float>(
+      call, [](const std::byte* from, std::byte* to) { store_vector(to, load_halves(from)); });
+}
+
+}  // namespace plumb::PLUMB_ISA

@@ -1,0 +1,11 @@
+#include "kernels/vector/common/conv_entries.h"
+#include "kernels/vector/depthwise/adapters/repeat_loops.h"
+#include "kernels/vector/depthwise/sliding/loops.h"
+
+namespace plumb::PLUMB_ISA {
+
+void depthwise_sliding_float(const KernelCall& call) {
+  run_adapted<run_sliding_depthwise<FloatMath<false>>>(call);
+}
+
+}  // namespace plumb::PLUMB_ISA

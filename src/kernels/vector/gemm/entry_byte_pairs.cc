@@ -1,0 +1,8 @@
+#include "kernels/vector/common/conv_entries.h"
+#include "kernels/vector/gemm/loops.h"
+
+namespace plumb::PLUMB_ISA {
+
+void conv_q8_few_pixels(const KernelCall& call) { Gemm<BytePairMath>(call).run(); }
+
+}  // namespace plumb::PLUMB_ISA

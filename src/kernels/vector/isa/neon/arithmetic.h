@@ -1,0 +1,81 @@
+// What the arithmetic kernels need of NEON. See simd/lanes.h for the contracts.
+#pragma once
+
+#include "kernels/api/binary.h"
+#include "kernels/vector/isa/neon/dot.h"
+
+namespace plumb::PLUMB_ISA {
+
+PLUMB_INLINE F32 square_root(F32 values) { return vsqrtq_f32(values); }
+
+PLUMB_INLINE I32 multiply_small(I32 a, I32 b) { return a * b; }
+
+PLUMB_INLINE I32 gather_words(const std::byte* table, I32 indices) {
+  const auto word = [&](int lane) { return load<std::int32_t>(table, indices[lane]); };
+  return I32{word(0), word(1), word(2), word(3)};
+}
+
+template <class T>
+PLUMB_INLINE U8 narrow_with_offset(const I32 (&values)[4], I16 offset) {
+  const I16 low = vqaddq_s16(vqmovn_high_s32(vqmovn_s32(values[0]), values[1]), offset);
+  const I16 high = vqaddq_s16(vqmovn_high_s32(vqmovn_s32(values[2]), values[3]), offset);
+  if constexpr (std::is_signed_v<T>) return as<U8>(vqmovn_high_s16(vqmovn_s16(low), high));
+  return vqmovun_high_s16(vqmovun_s16(low), high);
+}
+
+// Each weight is split at bit 15, so that widening multiply-adds of int16 give all 39 bits.
+class LinearSum {
+ public:
+  explicit LinearSum(const LinearSumConstants& c)
+      : weights_(convert<int16x4_t>(I32{c.weights[0] & 0x7fff, c.weights[1] & 0x7fff,
+                                        c.weights[0] >> 15, c.weights[1] >> 15})),
+        rounding_(splat<I32>(c.rounding)),
+        to_high_half_(splat<I32>(31 - c.shift)),
+        offset_(splat<I16>(static_cast<std::int16_t>(c.offset))) {}
+
+  PLUMB_INLINE U8 operator()(U8 a, U8 b) const {
+    const I16 low = of_shorts(as<I16>(vmovl_u8(vget_low_u8(a))), as<I16>(vmovl_u8(vget_low_u8(b))));
+    const I16 high = of_shorts(as<I16>(vmovl_high_u8(a)), as<I16>(vmovl_high_u8(b)));
+    return vqmovun_high_s16(vqmovun_s16(low), high);
+  }
+
+ private:
+  [[nodiscard]] PLUMB_INLINE I32 of_half(int16x4_t a, int16x4_t b) const {
+    const I32 low = vmlal_lane_s16(vmlal_lane_s16(rounding_, a, weights_, 0), b, weights_, 1);
+    const I32 high = vmlal_lane_s16(vmull_lane_s16(a, weights_, 2), b, weights_, 3);
+    return vshlq_s32(vsraq_n_s32(high, low, 15), to_high_half_);
+  }
+
+  [[nodiscard]] PLUMB_INLINE I16 of_shorts(I16 a, I16 b) const {
+    return vqaddq_s16(high_halves(of_half(vget_low_s16(a), vget_low_s16(b)),
+                                  of_half(vget_high_s16(a), vget_high_s16(b))),
+                      offset_);
+  }
+
+  int16x4_t weights_;
+  I32 rounding_;
+  I32 to_high_half_;
+  I16 offset_;
+};
+
+// A lookup reaches a quarter of the table, and leaves a byte alone if its index is beyond that.
+class ByteLookup {
+ public:
+  explicit ByteLookup(const std::byte* table) {
+    PLUMB_UNROLL (k, 4) {
+      quarters_[k] = vld1q_u8_x4(reinterpret_cast<const std::uint8_t*>(table) + 64 * k);
+    }
+  }
+
+  PLUMB_INLINE U8 operator()(U8 bytes) const {
+    U8 entries = vqtbl4q_u8(quarters_[0], bytes);
+    entries = vqtbx4q_u8(entries, quarters_[1], bytes ^ 0x40);
+    entries = vqtbx4q_u8(entries, quarters_[2], bytes ^ 0x80);
+    return vqtbx4q_u8(entries, quarters_[3], bytes ^ 0xc0);
+  }
+
+ private:
+  uint8x16x4_t quarters_[4];
+};
+
+}  // namespace plumb::PLUMB_ISA

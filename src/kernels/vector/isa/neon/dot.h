@@ -1,0 +1,72 @@
+// Integer products within a lane, and the shuffles that feed them.
+//
+// Without the dot-product extension, the first half of each lane's values lie in the low half of a
+// vector, and the rest in the high.
+#pragma once
+
+#include "kernels/vector/isa/neon/widening.h"
+#include "kernels/vector/isa/vector.h"
+
+namespace plumb::PLUMB_ISA {
+
+// Pins a sum here. GCC would otherwise reorder its additions, or update a copy for each later use.
+template <class V>
+PLUMB_INLINE V in_register(V sum) {
+  asm("" : "+w"(sum));
+  return sum;
+}
+
+// Adds to each lane its two products of int16.
+PLUMB_INLINE I32 dot_pairs(I32 sum, I32 a, I32 b) {
+  add_products<Side::low>(sum, as<I16>(a), as<I16>(b));
+  add_products<Side::high>(sum, as<I16>(a), as<I16>(b));
+  return sum;
+}
+
+// doubling_high_multiply of each lane.
+PLUMB_INLINE I32 multiply_fraction(I32 values, I32 mantissas) {
+  return vqrdmulhq_s32(values, mantissas);
+}
+
+template <class T>
+PLUMB_INLINE I32 widen_to_pairs(Halves bytes) {
+  return as<I32>(widen_bytes<T>(bytes));
+}
+
+// Adds to each lane its four products of int8.
+PLUMB_INLINE I32 dot_quads(I32 sum, I32 data, I32 weights) {
+#if defined(__ARM_FEATURE_DOTPROD)
+  return vdotq_s32(sum, as<I8>(data), as<I8>(weights));
+#else
+  add_neighbours(sum, multiply_wide<Side::low>(as<I8>(data), as<I8>(weights)));
+  add_neighbours(sum, multiply_wide<Side::high>(as<I8>(data), as<I8>(weights)));
+  return sum;
+#endif
+}
+
+// Lane i of the result's four vectors, counted across them, holds byte i of each of `rows`.
+PLUMB_INLINE void interleave_quads(const U8 (&rows)[4], I32 (&quads)[4]) {
+  const uint8x16x2_t upper = vzipq_u8(rows[0], rows[1]);
+  const uint8x16x2_t lower = vzipq_u8(rows[2], rows[3]);
+  PLUMB_UNROLL (half, 2) {
+    quads[2 * half] = as<I32>(vzip1q_u16(as<U16>(upper.val[half]), as<U16>(lower.val[half])));
+    quads[2 * half + 1] = as<I32>(vzip2q_u16(as<U16>(upper.val[half]), as<U16>(lower.val[half])));
+  }
+}
+
+// Lane i holds byte `offset + i` of each of `count` rows, and anything in its other bytes. `count`
+// is a constant, at most 4.
+PLUMB_INLINE I32 load_quads(const std::byte* const* rows, int count, std::ptrdiff_t offset) {
+  const auto two_rows = [&](int first) {
+    return vzip1_u8(load_word(rows[first] + offset),
+                    load_word(rows[first + 1 < count ? first + 1 : first] + offset));
+  };
+  // As an intrinsic, this would first have the upper halves of its operands cleared.
+  I32 quads;
+  asm("zip1 %0.8h, %1.8h, %2.8h"
+      : "=w"(quads)
+      : "w"(two_rows(0)), "w"(two_rows(count > 2 ? 2 : 0)));
+  return quads;
+}
+
+}  // namespace plumb::PLUMB_ISA

@@ -1,0 +1,77 @@
+// The vector layer for AArch64's NEON. See simd/vector.h for the contracts.
+#pragma once
+
+#include <arm_neon.h>
+
+#include <bit>
+
+#define PLUMB_VECTOR_BYTES 16
+#include "core/bytes.h"
+#include "kernels/vector/isa/partial_vectors.h"
+#include "kernels/vector/isa/vector_types.h"
+
+namespace plumb::PLUMB_ISA {
+
+inline constexpr int kRegisters = 32;
+
+using Bytes16 = U8;
+using Halves = Vector<std::uint8_t, kVectorBytes / 2>;
+
+// Four bytes, then zeros.
+PLUMB_INLINE Halves load_word(const std::byte* bytes) {
+  return vcreate_u8(load<std::uint32_t>(bytes));
+}
+
+// Half a vector of int8 or uint8, as int16.
+template <class T>
+PLUMB_INLINE I16 widen_bytes(Halves bytes) {
+  if constexpr (std::is_signed_v<T>) return vmovl_s8(as<int8x8_t>(bytes));
+  return as<I16>(vmovl_u8(bytes));
+}
+
+template <class T>
+PLUMB_INLINE I32 load_widened(const std::byte* bytes) {
+  if constexpr (sizeof(T) == 1) return vmovl_s16(vget_low_s16(widen_bytes<T>(load_word(bytes))));
+  return vmovl_s16(load_vector<int16x4_t>(bytes));
+}
+
+// GCC would convert a vector this small lane by lane.
+template <>
+PLUMB_INLINE Vector<std::int32_t, 8> convert<Vector<std::int32_t, 8>>(
+    Vector<std::int16_t, 4> vector) {
+  return vget_low_s32(vmovl_s16(vcreate_s16(std::bit_cast<std::uint32_t>(vector))));
+}
+
+PLUMB_INLINE F32 load_halves(const std::byte* bytes) {
+  return vcvt_f32_f16(load_vector<float16x4_t>(bytes));
+}
+
+PLUMB_INLINE Halves to_halves(F32 values) { return as<Halves>(vcvt_f16_f32(values)); }
+
+PLUMB_INLINE F64 widen(Vector<float, kVectorBytes / 2> values) { return vcvt_f64_f32(values); }
+
+PLUMB_INLINE EightShorts floor_to_shorts(F64 values) {
+  const int32x2_t words = vmovn_s64(vcvtmq_s64_f64(values));
+  return vcombine_s16(vqmovn_s32(vcombine_s32(words, int32x2_t{})), int16x4_t{});
+}
+
+PLUMB_INLINE F32 multiply_add(F32 a, F32 b, F32 c) { return vfmaq_f32(c, a, b); }
+PLUMB_INLINE F64 multiply_add(F64 a, F64 b, F64 c) { return vfmaq_f64(c, a, b); }
+
+// fmax would turn -0 into a bound of +0, which the reference does not.
+PLUMB_INLINE F32 clamp(F32 values, F32 lower, F32 upper) { return min(upper, max(lower, values)); }
+
+PLUMB_INLINE F32 clamp_sum(F32 values, F32 lower, F32 upper) {
+  return vminq_f32(vmaxq_f32(values, lower), upper);
+}
+
+PLUMB_INLINE Bytes16 shuffle_bytes(Bytes16 bytes, Bytes16 indices) {
+  return vqtbl1q_u8(bytes, indices);
+}
+
+// The high 16 bits of each lane of both.
+PLUMB_INLINE I16 high_halves(I32 first, I32 second) {
+  return vuzp2q_s16(as<I16>(first), as<I16>(second));
+}
+
+}  // namespace plumb::PLUMB_ISA
