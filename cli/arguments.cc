@@ -85,7 +85,7 @@ CLI::App& add_command(CLI::App& app, Arguments& arguments, const char* name, Com
   return sub;
 }
 
-void add_preprocessing(CLI::App& app, Preprocessing& preprocessing) {
+void add_preprocessing(CLI::App& app, tasks::Preprocessing& preprocessing) {
   CLI::Option* mean = add_parsed(app, "--mean", preprocessing.mean, parse_means,
                                  "Subtract this from pixels, which are 0 to 255");
   CLI::Option* deviation =

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/preprocessing.h"
 #include "plumb/model.h"
+#include "tasks/inputs/preprocessing.h"
 
 namespace plumb::cli {
 
@@ -24,7 +24,7 @@ struct Arguments {
   ModelOptions options = {};
 
   std::vector<std::string> inputs = {};  // Each is FILE, or NAME=FILE.
-  Preprocessing preprocessing = {};
+  tasks::Preprocessing preprocessing = {};
   std::string labels = {};
   std::size_t top = 5;
   std::vector<std::string> selected = {};  // Outputs, by name or position.

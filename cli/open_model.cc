@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "analysis/runner.h"
-#include "cli/strings.h"
+#include "text/strings.h"
 
 namespace plumb::cli {
 

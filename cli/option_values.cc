@@ -1,25 +1,15 @@
 #include "cli/option_values.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <limits>
 #include <utility>
 
-#include "cli/strings.h"
 #include "core/target.h"
+#include "text/strings.h"
 
 namespace plumb::cli {
 namespace {
-
-template <class T>
-std::optional<T> parse_number(std::string_view text) {
-  T value = 0;
-  const char* end = text.data() + text.size();
-  const std::from_chars_result parsed = std::from_chars(text.data(), end, value);
-  if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
-  return value;
-}
 
 // A bare K or M is binary, as in a linker script.
 constexpr std::pair<std::string_view, std::size_t> kByteUnits[] = {
@@ -27,10 +17,6 @@ constexpr std::pair<std::string_view, std::size_t> kByteUnits[] = {
     {"kb", 1'000}, {"m", 1 << 20}, {"mib", 1 << 20}, {"mb", 1'000'000}};
 
 }  // namespace
-
-std::optional<std::size_t> parse_digits(std::string_view text) {
-  return parse_number<std::size_t>(text);
-}
 
 Outcome<std::size_t> parse_count(std::string_view text, std::size_t most) {
   const std::size_t count = parse_digits(text).value_or(0);

@@ -2,16 +2,12 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <string_view>
 #include <vector>
 
 #include "cli/common.h"
 
 namespace plumb::cli {
-
-// Decimal digits and nothing else.
-std::optional<std::size_t> parse_digits(std::string_view text);
 
 Outcome<std::size_t> parse_count(std::string_view text, std::size_t most);  // From 1 to `most`.
 Outcome<std::size_t> parse_bytes(std::string_view text);                    // 48000, 256KiB or 1MB.

@@ -2,25 +2,16 @@
 
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(Threads REQUIRED)
-find_path(PLUMB_STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
-
-plumb_sources(sources cli/io)
-add_library(plumb_cli_io OBJECT ${sources})
-plumb_configure(plumb_cli_io)
-target_include_directories(plumb_cli_io PRIVATE ${PROJECT_SOURCE_DIR})
-target_include_directories(plumb_cli_io SYSTEM PRIVATE ${PLUMB_STB_INCLUDE_DIR})
-set_source_files_properties(${PROJECT_SOURCE_DIR}/cli/io/stb_image.cc PROPERTIES
-  COMPILE_OPTIONS -O2 SKIP_UNITY_BUILD_INCLUSION ON)
+include(${CMAKE_CURRENT_LIST_DIR}/tasks.cmake)
 
 plumb_sources(sources cli cli/commands cli/report)
 set(front ${PROJECT_SOURCE_DIR}/cli/main.cc ${PROJECT_SOURCE_DIR}/cli/arguments.cc)
 list(REMOVE_ITEM sources ${front})
 
-add_library(plumb_cli STATIC ${sources} $<TARGET_OBJECTS:plumb_cli_io>)
+add_library(plumb_cli STATIC ${sources})
 plumb_configure(plumb_cli)
 target_include_directories(plumb_cli PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(plumb_cli PUBLIC plumb_tools PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(plumb_cli PUBLIC plumb_tasks PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(plumb_command ${front})
 plumb_configure(plumb_command)
@@ -28,7 +19,7 @@ set_target_properties(plumb_command PROPERTIES OUTPUT_NAME plumb)
 target_compile_definitions(plumb_command PRIVATE PLUMB_VERSION="${PROJECT_VERSION}")
 target_link_libraries(plumb_command PRIVATE plumb_cli CLI11::CLI11)
 
-# Only pictures and arrays take time here. The rest runs once, and compiles several times faster so.
+# This code runs once, and compiles several times faster so.
 target_compile_options(plumb_cli PRIVATE -O0)
 target_compile_options(plumb_command PRIVATE -O0)
-plumb_unite(plumb_cli_io plumb_cli plumb_command)
+plumb_unite(plumb_cli plumb_command)

@@ -2,7 +2,7 @@
 
 find_package(Threads REQUIRED)
 
-plumb_tree_sources(sources src/firmware src/analysis src/tasks)
+plumb_tree_sources(sources src/firmware src/analysis)
 # Not its boards, which are for the emulated cores.
 plumb_sources(emulator src/emulator)
 list(APPEND sources ${emulator})

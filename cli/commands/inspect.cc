@@ -9,9 +9,9 @@
 #include "cli/report/describe.h"
 #include "cli/report/report.h"
 #include "cli/report/table.h"
-#include "cli/strings.h"
 #include "opencl/engine/placement.h"
 #include "platform/files.h"
+#include "text/strings.h"
 
 namespace plumb::cli {
 namespace {

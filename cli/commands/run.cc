@@ -3,13 +3,13 @@
 
 #include "analysis/dump.h"
 #include "analysis/runner.h"
-#include "cli/classes.h"
 #include "cli/commands/commands.h"
-#include "cli/io/npy.h"
 #include "cli/open_model.h"
 #include "cli/report/describe.h"
 #include "cli/report/summary.h"
 #include "platform/files.h"
+#include "tasks/classes/ranking.h"
+#include "tasks/inputs/npy.h"
 
 namespace plumb::cli {
 namespace {
@@ -19,26 +19,26 @@ Outcome<std::string> write_tensor(const std::filesystem::path& folder, std::stri
                                   std::size_t number, const TensorInfo& info,
                                   const runtime::Bytes& bytes) {
   const std::filesystem::path path = folder / concat(stem, "_", number, ".npy");
-  PLUMB_TRY(platform::write_file(path, encode_npy(info.type, info.shape, bytes)));
+  PLUMB_TRY(platform::write_file(path, tasks::encode_npy(info.type, info.shape, bytes)));
   return path.string();
 }
 
 // By output. Only the one that --labels is for has names.
-Outcome<std::vector<Labels>> labels_by_output(const std::string& path,
-                                              std::span<const TensorInfo> outputs,
-                                              std::span<const std::size_t> selected) {
-  std::vector<Labels> labels(outputs.size());
+Outcome<std::vector<tasks::Labels>> labels_by_output(const std::string& path,
+                                                     std::span<const TensorInfo> outputs,
+                                                     std::span<const std::size_t> selected) {
+  std::vector<tasks::Labels> labels(outputs.size());
   if (path.empty()) return labels;
-  const Outcome<std::size_t> position = find_classifier(outputs, selected);
+  const Outcome<std::size_t> position = tasks::find_classifier(outputs, selected);
   if (!position) return refusal("cannot use --labels: ", position.error().message());
-  PLUMB_TRY_VALUE(read, read_labels(path, class_count(outputs[*position])));
+  PLUMB_TRY_VALUE(read, tasks::read_labels(path, tasks::class_count(outputs[*position])));
   labels[*position] = read;
   return labels;
 }
 
 Outcome<Reply> report_output(const Arguments& arguments, std::size_t position,
                              const TensorInfo& info, const runtime::Bytes& bytes,
-                             const Labels& labels) {
+                             const tasks::Labels& labels) {
   Reply reply = {
       concat("\n", describe_place("Output", position, info), ": ", describe_type(info), "\n"),
       tensor_json(info)};
@@ -49,7 +49,7 @@ Outcome<Reply> report_output(const Arguments& arguments, std::size_t position,
     reply.json.emplace_back("file", path);
   }
   if (labels.names.empty()) summarize_values(info, bytes, reply);
-  if (!labels.names.empty() || (info.shape.rank() == 2 && class_count(info) != 0)) {
+  if (!labels.names.empty() || (info.shape.rank() == 2 && tasks::class_count(info) != 0)) {
     summarize_classes(info, bytes, labels, arguments.top, reply);
   }
   return reply;

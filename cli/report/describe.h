@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "cli/commands/commands.h"
-#include "cli/io/inputs.h"
+#include "cli/inputs.h"
 #include "program/program.h"
 
 namespace plumb::cli {

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "cli/classes.h"
 #include "cli/report/table.h"
 #include "cli/report/terminal.h"
 #include "core/dtype.h"
+#include "tasks/classes/ranking.h"
 
 namespace plumb::cli {
 namespace {
@@ -29,14 +29,14 @@ bool are_probabilities(const TensorInfo& output, std::span<const double> scores)
 
 // Returns the table, and appends the same to `items`.
 std::string rank_classes(const TensorInfo& output, std::span<const double> scores,
-                         const Labels& labels, std::size_t count, Json::Array& items) {
+                         const tasks::Labels& labels, std::size_t count, Json::Array& items) {
   const bool probabilities = are_probabilities(output, scores);
   const bool named = !labels.names.empty();
   const bool quantized = !is_float(output.type) && output.scale != 0;
   std::vector<Row> rows = {
       {named ? "class" : "index", named ? "label" : "", quantized ? "stored" : "", "score"}};
   Json::Array ranked;
-  for (const std::size_t index : top_classes(scores, count)) {
+  for (const std::size_t index : tasks::top_classes(scores, count)) {
     const double real = runtime::real_value(output, scores[index]);
     rows.push_back(
         {concat(index), named ? labels.names[index] : "", quantized ? fixed(scores[index], 0) : "",
@@ -74,11 +74,11 @@ void summarize_values(const TensorInfo& output, const runtime::Bytes& bytes, Rep
   reply.json.insert(reply.json.end(), {{"min", least}, {"max", most}, {"mean", mean}});
 }
 
-void summarize_classes(const TensorInfo& output, const runtime::Bytes& bytes, const Labels& labels,
-                       std::size_t count, Reply& reply) {
+void summarize_classes(const TensorInfo& output, const runtime::Bytes& bytes,
+                       const tasks::Labels& labels, std::size_t count, Reply& reply) {
   constexpr std::size_t kItemsShown = 8;
   const std::vector<double> scores = runtime::stored_values(output.type, bytes);
-  const std::size_t classes = class_count(output);
+  const std::size_t classes = tasks::class_count(output);
   const std::size_t batch = scores.size() / classes;
   if (!labels.note.empty()) reply.text += concat("  - ", labels.note, "\n");
   Json::Array items;

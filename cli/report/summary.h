@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "cli/commands/commands.h"
-#include "cli/io/labels.h"
+#include "tasks/classes/labels.h"
 
 namespace plumb::cli {
 
@@ -12,7 +12,7 @@ namespace plumb::cli {
 void summarize_values(const TensorInfo& output, const runtime::Bytes& bytes, Reply& reply);
 
 // The `count` best classes of each item of the batch. `labels` may have no names.
-void summarize_classes(const TensorInfo& output, const runtime::Bytes& bytes, const Labels& labels,
-                       std::size_t count, Reply& reply);
+void summarize_classes(const TensorInfo& output, const runtime::Bytes& bytes,
+                       const tasks::Labels& labels, std::size_t count, Reply& reply);
 
 }  // namespace plumb::cli

@@ -1,11 +1,11 @@
 // Parses a file of labels for several numbers of classes.
-#include "cli/io/labels.h"
 #include "fuzz/fuzzer.h"
+#include "tasks/classes/labels.h"
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace plumb;
   for (const std::size_t classes : {1, 2, 3, 10}) {
-    const auto labels = cli::parse_labels({reinterpret_cast<const char*>(data), size}, classes);
+    const auto labels = tasks::parse_labels({reinterpret_cast<const char*>(data), size}, classes);
     fuzz::require(!labels || labels->names.size() == classes, "each class has a name");
   }
   return 0;

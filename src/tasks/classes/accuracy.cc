@@ -1,0 +1,57 @@
+#include "tasks/classes/accuracy.h"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <mutex>
+#include <utility>
+
+#include "analysis/runner.h"
+#include "tasks/classes/ranking.h"
+
+namespace plumb::tasks {
+namespace {
+
+Outcome<InputValue> read_picture(const PictureInput& input, const std::filesystem::path& path) {
+  PLUMB_TRY_VALUE(file, runtime::read_file(path));
+  Outcome<InputValue> value = input.convert(file.bytes);
+  if (!value) return refusal("cannot use ", path.string(), ": ", value.error().message());
+  return value;
+}
+
+Outcome<Verdict> classify(const Classifier& classifier, runtime::Runner& runner,
+                          const Example& example) {
+  const Outcome<InputValue> input = read_picture(classifier.input, example.file);
+  if (!input) return Verdict{.problem = input.error().message()};
+  PLUMB_TRY_VALUE(outputs, runner.run({&input->bytes, 1}));
+  const TensorInfo& info = classifier.model->outputs[classifier.output];
+  const std::vector<double> scores = runtime::stored_values(info.type, outputs[classifier.output]);
+  const std::vector<std::size_t> best = top_classes(std::span(scores).first(class_count(info)), 5);
+  return Verdict{best.front() == example.expected, std::ranges::count(best, example.expected) != 0};
+}
+
+}  // namespace
+
+Outcome<std::vector<Verdict>> classify_all(const Classifier& classifier,
+                                           std::span<const Example> examples, std::size_t workers,
+                                           const std::function<void(const Verdict&)>& on_verdict) {
+  std::vector<Verdict> verdicts(examples.size());
+  std::atomic<std::size_t> next = 0;
+  std::mutex reporting;
+  const auto work = [&]() -> Outcome<> {
+    PLUMB_TRY_VALUE(runner, analysis::make_runner(classifier.model));
+    for (std::size_t i = next++; i < examples.size(); i = next++) {
+      PLUMB_TRY_VALUE(verdict, classify(classifier, *runner, examples[i]));
+      const std::scoped_lock lock(reporting);
+      on_verdict(verdict);
+      verdicts[i] = std::move(verdict);
+    }
+    return {};
+  };
+  std::vector<std::future<Outcome<>>> running(workers);
+  for (auto& worker : running) worker = std::async(std::launch::async, work);
+  for (auto& worker : running) PLUMB_TRY(worker.get());
+  return verdicts;
+}
+
+}  // namespace plumb::tasks

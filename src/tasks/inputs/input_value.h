@@ -1,0 +1,28 @@
+// One input of a model, ready to run.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/values.h"
+#include "text/text.h"
+
+namespace plumb::tasks {
+
+struct InputValue {
+  runtime::Bytes bytes = {};
+  std::vector<std::string> steps = {};  // What was done to the file's contents, for people.
+};
+
+// Whether real numbers have a meaning in this tensor: it is float, or quantized with a scale.
+bool takes_reals(const TensorInfo& tensor);
+
+// Stores `reals`, none of them NaN in a quantized tensor, as QUANTIZE would. Returns whether any
+// lay beyond the tensor's range and was clamped.
+bool store_reals(std::span<const float> reals, const TensorInfo& tensor, runtime::Bytes& bytes);
+
+// As in "quantized with scale 0.5 and zero point 3".
+std::string describe_quantizing(const TensorInfo& tensor, bool clamped);
+
+}  // namespace plumb::tasks
