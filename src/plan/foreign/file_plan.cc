@@ -6,28 +6,12 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "plan/arena/placement.h"
+#include "plan/foreign/one_scratch.h"
 
 namespace plumb::plan {
 namespace {
 
 constexpr std::int64_t kForeignAlignment = 16;
-
-// The larger of what ONE's two kinds of kernel take: a whole im2col matrix, or with CMSIS-NN two
-// columns of int16.
-std::int64_t one_scratch_bytes(const Graph& graph, const Node& conv) {
-  const Tensor& input = graph.tensors[conv.inputs[0]];
-  const Shape& filter = graph.tensors[conv.inputs[1]].shape;
-  const Shape& output = graph.tensors[conv.outputs[0]].shape;
-  const std::int64_t column = capped_product(filter[1], filter[2], input.shape[3]);
-  const Options& options = conv.options;
-  const bool is_matrix_product = filter[1] == 1 && filter[2] == 1 && options.stride.height == 1 &&
-                                 options.stride.width == 1 && options.dilation.height == 1 &&
-                                 options.dilation.width == 1;
-  const std::int64_t matrix = is_matrix_product ? 0
-                                                : capped_product(output[0], output[1], output[2],
-                                                                 column, size_of(input.type));
-  return std::max(matrix, 4 * round_up(column, kForeignAlignment));
-}
 
 // A block per tensor, which is empty if it needs no place.
 std::vector<Block> tensor_blocks(const Graph& graph, ForeignRuntime runtime) {
@@ -57,10 +41,10 @@ Result<ForeignPlan> make_file_plan(const Graph& graph, ForeignRuntime runtime) {
   std::vector<Block> blocks = tensor_blocks(graph, runtime);
   ForeignPlan result;
   for (std::int32_t time = 0; time < std::ssize(graph.nodes); ++time) {
-    const Node& node = graph.nodes[time];
-    const bool has_scratch = runtime == ForeignRuntime::one_interpreter && node.op == Op::conv_2d;
-    blocks.push_back(
-        {has_scratch ? one_scratch_bytes(graph, node) : 0, std::max(time - 1, 0), time + 1});
+    const std::int64_t scratch = runtime == ForeignRuntime::one_interpreter
+                                     ? one_scratch_bytes(graph, graph.nodes[time])
+                                     : 0;
+    blocks.push_back({scratch, std::max(time - 1, 0), time + 1});
     result.plan.order.push_back(time);
   }
   result.arena_bytes = place_blocks(blocks, kForeignAlignment).arena_bytes;

@@ -11,7 +11,7 @@ namespace plumb::plan {
 
 enum class ForeignRuntime : std::uint8_t {
   tflite_micro,     // An input lives until its last use. Scratch is the runtime's own business.
-  one_interpreter,  // Inputs live for ever. A CONV_2D gets scratch, alive a step either side.
+  one_interpreter,  // Inputs live for ever. Scratch lives a step before and after its use.
 };
 
 struct ForeignPlan {
