@@ -10,9 +10,9 @@ namespace {
 File read_content(const nb::bytes& given, std::uint32_t subgraph) {
   const auto* const first = static_cast<const std::byte*>(given.data());
   // The copy is aligned, as FlatBuffers needs.
-  SharedBytes content = share({first, first + given.size()});
-  if (subgraph != 0) content = value_or_raise(formats::with_subgraph_first(content, subgraph));
-  return {content, value_or_raise(without_gil([&] { return formats::read_model(content); }))};
+  const SharedBytes content = share({first, first + given.size()});
+  return {content, subgraph,
+          value_or_raise(without_gil([&] { return formats::read_model(content, subgraph); }))};
 }
 
 nb::bytes to_bytes(const SharedBytes& shared) {
@@ -20,7 +20,7 @@ nb::bytes to_bytes(const SharedBytes& shared) {
 }
 
 nb::dict stored_tensors(const File& file) {
-  const auto open_shapes = value_or_raise(formats::read_open_shapes(file.content));
+  const auto open_shapes = value_or_raise(formats::read_open_shapes(file.content, file.subgraph));
   nb::dict tensors;
   for (std::size_t id = 0; id < open_shapes.size(); ++id) {
     const Tensor& tensor = file.model.graph.tensors[id];

@@ -8,6 +8,7 @@ namespace plumb::python {
 
 struct File {
   SharedBytes content;
+  std::uint32_t subgraph;  // The one that `model` holds.
   formats::ModelFile model;
 };
 

@@ -51,7 +51,7 @@ class Model:
 
     def __init__(
         self,
-        source: Source,
+        source: Source | _native.File,
         *,
         threads: int = 1,
         target: str = "host",
@@ -74,7 +74,7 @@ class Model:
             "" if device is None else text("device", str(device)),
             bool(tune),
         )
-        self._file = read_file(source)
+        self._file = source if isinstance(source, _native.File) else read_file(source)
         self._program = _native.Program(self._file, self._options, False)
 
     def run(self, *inputs: ArrayLike) -> list[Array]:

@@ -28,7 +28,7 @@ class Subgraph:
         if self._model is not None:
             return
         shapes = {self.inputs.index(index): shape for index, shape in self._resized.items()}
-        model = Model(self._file.content(), threads=self._threads, shapes=shapes)
+        model = Model(self._file, threads=self._threads, shapes=shapes)
         held = [
             *model.inputs,
             *model.outputs,

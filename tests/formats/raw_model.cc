@@ -124,4 +124,9 @@ SharedBytes shared_text(std::string_view text) {
   return share({bytes.begin(), bytes.end()});
 }
 
+SharedBytes finished_bytes(const flatbuffers::FlatBufferBuilder& builder) {
+  return shared_text(
+      {reinterpret_cast<const char*>(builder.GetBufferPointer()), builder.GetSize()});
+}
+
 }  // namespace plumb::test

@@ -82,5 +82,6 @@ struct RawModel {
 RawModel raw_convolution();
 
 SharedBytes shared_text(std::string_view text);
+SharedBytes finished_bytes(const flatbuffers::FlatBufferBuilder& builder);
 
 }  // namespace plumb::test

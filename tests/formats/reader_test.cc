@@ -117,6 +117,22 @@ TEST(Reader, AnInt16LayerThatDeclaresAnInt32BiasGetsOne) {
   EXPECT_THAT(bias.data.bytes, ::testing::ElementsAreArray(std::vector<std::byte>(8)));
 }
 
+TEST(Reader, ReadsAnySubgraph) {
+  flatbuffers::FlatBufferBuilder builder;
+  const std::vector<std::int32_t> ends = {0};
+  std::vector<flatbuffers::Offset<schema::Subgraph>> subgraphs;
+  for (const std::vector<std::int32_t>& shape : {std::vector{2}, std::vector{3, 4}}) {
+    const std::vector tensors = {schema::CreateTensorDirect(builder, &shape)};
+    subgraphs.push_back(schema::CreateSubgraphDirect(builder, &tensors, &ends, &ends));
+  }
+  builder.Finish(schema::CreateModelDirect(builder, 3, nullptr, &subgraphs), "TFL3");
+  const SharedBytes file = finished_bytes(builder);
+  EXPECT_EQ(formats::read_model(file)->graph.tensors[0].shape, Shape{2});
+  EXPECT_EQ(formats::read_model(file, 1)->graph.tensors[0].shape, (Shape{3, 4}));
+  EXPECT_EQ(formats::read_model(file, 2).error().message(),
+            "there is no subgraph 2 among the file's 2");
+}
+
 TEST(Reader, ReadsMediaPipesOptions) {
   const RawModel model = {.operators = {{.code = Builtin::CUSTOM,
                                          .custom_name = "Convolution2DTransposeBias",

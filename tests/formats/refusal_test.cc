@@ -153,8 +153,7 @@ std::string refusal_of_counts(std::size_t operator_count, std::size_t tensor_cou
   const std::vector subgraphs = {
       schema::CreateSubgraphDirect(builder, &tensors, nullptr, nullptr, &operators)};
   builder.Finish(schema::CreateModelDirect(builder, 3, nullptr, &subgraphs), "TFL3");
-  return refusal_of_text(
-      {reinterpret_cast<const char*>(builder.GetBufferPointer()), builder.GetSize()});
+  return formats::read_model(finished_bytes(builder)).error().message();
 }
 
 TEST(Refusal, TooManyOperatorsOrTensors) {

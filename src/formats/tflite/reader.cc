@@ -134,11 +134,11 @@ void add_declared_biases(const VerifiedFile& file, Graph& graph) {
 
 }  // namespace
 
-Result<ModelFile, LoadError> read_model(const SharedBytes& file) {
-  PLUMB_TRY_VALUE(verified, VerifiedFile::open(file));
+Result<ModelFile, LoadError> read_model(const SharedBytes& file, std::uint32_t subgraph) {
+  PLUMB_TRY_VALUE(verified, VerifiedFile::open(file, subgraph));
   PLUMB_TRY(check_dialect(verified));
   PLUMB_TRY_VALUE(graph, read_graph(verified));
-  std::optional<FilePlan> plan = read_plan(verified, graph);
+  std::optional<FilePlan> plan = subgraph == 0 ? read_plan(verified, graph) : std::nullopt;
   add_declared_biases(verified, graph);
   if (plan) plan->tensor_offsets.resize(graph.tensors.size(), FilePlan::kUnplaced);
   return ModelFile{std::move(graph), std::move(plan)};

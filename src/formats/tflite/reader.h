@@ -14,8 +14,10 @@ struct ModelFile {
   std::optional<FilePlan> plan = {};
 };
 
+// Reads one of the file's graphs, of which the first is the model itself and alone has a plan.
+//
 // Verifies the file's structure and the invariants of Graph. What is well formed but unsupported is
 // marked in the graph, not refused, so that every reason can be listed at once.
-Result<ModelFile, LoadError> read_model(const SharedBytes& file);
+Result<ModelFile, LoadError> read_model(const SharedBytes& file, std::uint32_t subgraph = 0);
 
 }  // namespace plumb::formats

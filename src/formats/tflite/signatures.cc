@@ -2,18 +2,11 @@
 
 #include <algorithm>
 
-#include "core/bytes.h"
 #include "core/error.h"
 #include "formats/tflite/verified_file.h"
 
 namespace plumb::formats {
 namespace {
-
-Result<const schema::Subgraph*> find_subgraph(const VerifiedFile& file, std::uint32_t index) {
-  const std::uint32_t count = length_of(file.model().subgraphs());
-  if (index >= count) return invalid("there is no subgraph ", index, " among the file's ", count);
-  return file.model().subgraphs()->Get(index);
-}
 
 Result<std::vector<Signature::End>> read_ends(const char* role,
                                               const std::vector<const schema::NamedTensor*>& stored,
@@ -30,7 +23,7 @@ Result<std::vector<Signature::End>> read_ends(const char* role,
 }
 
 Result<Signature> read_signature(const VerifiedFile& file, const schema::Signature& stored) {
-  PLUMB_TRY_VALUE(graph, find_subgraph(file, stored.subgraph()));
+  PLUMB_TRY_VALUE(graph, file.find_subgraph(stored.subgraph()));
   PLUMB_TRY_VALUE(inputs,
                   read_ends("input", tables_of(stored.inputs()), values_of(graph->inputs())));
   PLUMB_TRY_VALUE(outputs,
@@ -51,27 +44,15 @@ Result<std::vector<Signature>> read_signatures(const SharedBytes& file) {
   return signatures;
 }
 
-Result<std::vector<std::vector<std::int32_t>>> read_open_shapes(const SharedBytes& file) {
-  PLUMB_TRY_VALUE(verified, VerifiedFile::open(file));
+Result<std::vector<std::vector<std::int32_t>>> read_open_shapes(const SharedBytes& file,
+                                                                std::uint32_t subgraph) {
+  PLUMB_TRY_VALUE(verified, VerifiedFile::open(file, subgraph));
   std::vector<std::vector<std::int32_t>> shapes;
   for (const schema::Tensor* tensor : tables_of(verified.subgraph().tensors())) {
     const std::span<const std::int32_t> dims = values_of(tensor->shape_signature());
     shapes.emplace_back(dims.begin(), dims.end());
   }
   return shapes;
-}
-
-Result<SharedBytes> with_subgraph_first(const SharedBytes& file, std::uint32_t subgraph) {
-  PLUMB_TRY_VALUE(verified, VerifiedFile::open(file));
-  PLUMB_TRY_VALUE(chosen, find_subgraph(verified, subgraph));
-  // A vector's entry is the distance from itself to its table.
-  const auto* const entry =
-      reinterpret_cast<const std::byte*>(verified.model().subgraphs()->Data());
-  const auto distance =
-      static_cast<flatbuffers::uoffset_t>(reinterpret_cast<const std::byte*>(chosen) - entry);
-  std::vector<std::byte> copy(file.bytes.begin(), file.bytes.end());
-  store(copy.data() + (entry - file.bytes.data()), 0, distance);
-  return share(std::move(copy));
 }
 
 }  // namespace plumb::formats

@@ -24,10 +24,8 @@ struct Signature {
 
 Result<std::vector<Signature>> read_signatures(const SharedBytes& file);
 
-// For each tensor of the first subgraph: its shape with -1 for an open dimension, or nothing.
-Result<std::vector<std::vector<std::int32_t>>> read_open_shapes(const SharedBytes& file);
-
-// A copy of the file with that subgraph in the place of the first, which is the one that is read.
-Result<SharedBytes> with_subgraph_first(const SharedBytes& file, std::uint32_t subgraph);
+// For each tensor of a subgraph: its shape with -1 for an open dimension, or nothing.
+Result<std::vector<std::vector<std::int32_t>>> read_open_shapes(const SharedBytes& file,
+                                                                std::uint32_t subgraph);
 
 }  // namespace plumb::formats

@@ -79,7 +79,7 @@ Status check_limits(const VerifiedFile& file) {
 
 }  // namespace
 
-Result<VerifiedFile> VerifiedFile::open(const SharedBytes& file) {
+Result<VerifiedFile> VerifiedFile::open(const SharedBytes& file, std::uint32_t subgraph) {
   PLUMB_TRY_VALUE(format, identify(file.bytes));
   if (!has_sound_structure(file.bytes)) {
     return invalid("the file is truncated or corrupt: its ", file.bytes.size(),
@@ -87,8 +87,16 @@ Result<VerifiedFile> VerifiedFile::open(const SharedBytes& file) {
   }
   VerifiedFile verified(file, format);
   if (length_of(verified.model().subgraphs()) == 0) return invalid("the model has no graph");
+  PLUMB_TRY_VALUE(chosen, verified.find_subgraph(subgraph));
+  verified.subgraph_ = chosen;
   PLUMB_TRY(check_limits(verified));
   return verified;
+}
+
+Result<const schema::Subgraph*> VerifiedFile::find_subgraph(std::uint32_t index) const {
+  const std::uint32_t count = length_of(model().subgraphs());
+  if (index >= count) return invalid("there is no subgraph ", index, " among the file's ", count);
+  return model().subgraphs()->Get(index);
 }
 
 Result<std::span<const std::byte>> VerifiedFile::buffer(std::uint32_t index) const {

@@ -40,14 +40,14 @@ inline std::string_view string_of(const flatbuffers::String* string) {
 
 class VerifiedFile {
  public:
-  // `file` is aligned to 8 bytes.
-  static Result<VerifiedFile> open(const SharedBytes& file);
+  // `file` is aligned to 8 bytes. `subgraph` says which of its graphs is meant from here on.
+  static Result<VerifiedFile> open(const SharedBytes& file, std::uint32_t subgraph = 0);
 
   [[nodiscard]] Format format() const { return format_; }
   [[nodiscard]] const SharedBytes& bytes() const { return file_; }
   [[nodiscard]] const schema::Model& model() const { return *schema::GetModel(file_.bytes.data()); }
-  // The first, which is the one that runs.
-  [[nodiscard]] const schema::Subgraph& subgraph() const { return *model().subgraphs()->Get(0); }
+  [[nodiscard]] const schema::Subgraph& subgraph() const { return *subgraph_; }
+  [[nodiscard]] Result<const schema::Subgraph*> find_subgraph(std::uint32_t index) const;
 
   // These find their bytes inside the flatbuffer or after it.
   [[nodiscard]] Result<std::span<const std::byte>> buffer(std::uint32_t index) const;
@@ -65,6 +65,7 @@ class VerifiedFile {
 
   SharedBytes file_;
   Format format_;
+  const schema::Subgraph* subgraph_ = nullptr;
 };
 
 }  // namespace plumb::formats
