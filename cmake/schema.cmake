@@ -15,10 +15,12 @@ else()
   set(flatc flatbuffers::flatc)
 endif()
 
+# The object API gives each table a plain struct, and reflection tells how many fields it has.
 set(schema ${PROJECT_SOURCE_DIR}/src/formats/tflite/schema.fbs)
 add_custom_command(
   OUTPUT ${generated}/formats/tflite/schema_generated.h
-  COMMAND ${flatc} --cpp --scoped-enums -o ${generated}/formats/tflite ${schema}
+  COMMAND ${flatc} --cpp --scoped-enums --gen-object-api --reflect-names
+          -o ${generated}/formats/tflite ${schema}
   DEPENDS ${schema})
 add_custom_target(plumb_schema_header DEPENDS ${generated}/formats/tflite/schema_generated.h)
 

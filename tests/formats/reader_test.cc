@@ -129,8 +129,8 @@ TEST(Reader, ReadsAnySubgraph) {
   const SharedBytes file = finished_bytes(builder);
   EXPECT_EQ(formats::read_model(file)->graph.tensors[0].shape, Shape{2});
   EXPECT_EQ(formats::read_model(file, 1)->graph.tensors[0].shape, (Shape{3, 4}));
-  EXPECT_EQ(formats::read_model(file, 2).error().message(),
-            "there is no subgraph 2 among the file's 2");
+  EXPECT_STREQ(formats::read_model(file, 2).error().message(),
+               "there is no subgraph 2 among the file's 2");
 }
 
 TEST(Reader, ReadsMediaPipesOptions) {

@@ -139,9 +139,10 @@ TEST(Writer, KeepsRangesAndOpenDimensions) {
   EXPECT_EQ(fixed.subgraph().tensors()->Get(0)->shape_signature(), nullptr);
 }
 
-TEST(Writer, KeepsMetadataButNoPlan) {
+TEST(Writer, KeepsMetadataButNotWhatDescribesTheOldGraph) {
   const formats::VerifiedFile file = rewritten({.metadata = {{"ONE_execution_plan_table", {1}},
                                                              {"min_runtime_version", {'2'}},
+                                                             {"model_control_dependencies", {1}},
                                                              {"OfflineMemoryAllocation", {1}}}});
   ASSERT_EQ(file.model().metadata()->size(), 1);
   EXPECT_THAT(*file.buffer(file.find_metadata("min_runtime_version")->buffer()),

@@ -27,6 +27,12 @@ Result<Options> decode_transpose_bias(std::span<const std::byte> bytes) {
   if (bytes.size() < sizeof(TransposeBiasRecord)) {
     return invalid("its options have only ", bytes.size(), " bytes");
   }
+  // Newer writers go on with an activation and a bias type, which MediaPipe's own kernel ignores
+  // and its delegates may not.
+  if (std::ranges::any_of(bytes.subspan(sizeof(TransposeBiasRecord)),
+                          [](std::byte byte) { return byte != std::byte{0}; })) {
+    return unsupported("its options hold more than a padding and two strides");
+  }
   const auto record = load<TransposeBiasRecord>(bytes.data());
   const bool same = record.padding == TransposeBiasRecord::kSame;
   if (!same && record.padding != TransposeBiasRecord::kValid) {

@@ -11,6 +11,10 @@ namespace {
 // For each operator, the nodes of the original network that it came from.
 constexpr std::string_view kOneOriginTable = "ONE_op_table";
 
+// Pairs of operators, by number, that must keep their order for the sake of a side effect. None of
+// the operators that Plumb writes has one.
+constexpr std::string_view kControlDependencies = "model_control_dependencies";
+
 std::vector<std::byte> renumbered_origins(const KeyedTable& origins, const Graph& graph) {
   KeyedTable renumbered;
   for (std::uint32_t index = 0; index < graph.nodes.size(); ++index) {
@@ -27,7 +31,7 @@ Result<std::vector<MetadataEntry>> kept_metadata(const VerifiedFile& file, const
   const schema::Metadata* origin_table = file.find_metadata(kOneOriginTable);
   for (const schema::Metadata* entry : tables_of(file.model().metadata())) {
     const std::string_view name = string_of(entry->name());
-    if (name == kOnePlanTable || name == kMicroPlanTable) continue;
+    if (name == kOnePlanTable || name == kMicroPlanTable || name == kControlDependencies) continue;
     PLUMB_TRY_VALUE(bytes, file.buffer(entry->buffer()));
     kept.push_back({std::string(name), {bytes.begin(), bytes.end()}});
     if (entry != origin_table) continue;

@@ -8,7 +8,8 @@
 
 namespace plumb::formats {
 
-// Every entry but the memory plans. One that counts operators is renumbered for `graph`.
+// Every entry but the memory plans and the control dependencies, which describe the old graph.
+// ONE's table of each operator's origins is renumbered for `graph`.
 Result<std::vector<MetadataEntry>> kept_metadata(const VerifiedFile& file, const Graph& graph);
 
 }  // namespace plumb::formats

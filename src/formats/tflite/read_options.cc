@@ -3,6 +3,7 @@
 #include <string>
 
 #include "formats/tflite/codes.h"
+#include "formats/tflite/unknown_fields.h"
 #include "formats/tflite/verified_file.h"
 
 namespace plumb::formats {
@@ -50,6 +51,7 @@ void read_own_fields(const schema::PoolOptions& table, Node& node) {
 
 void read_own_fields(const schema::DenseOptions& table, Node& node) {
   if (table.weights_format() != 0) node.unsupported = "has shuffled weights";
+  if (length_of(table.quant_spec()) != 0) node.unsupported = "has a quant_spec";
   node.options.asymmetric_quantize_inputs = table.asymmetric_quantize_inputs();
 }
 
@@ -106,6 +108,9 @@ void read_present_table(Node& node, const auto*... tables) {
     if (table == nullptr) return;
     read_common_fields(*table, node);
     read_own_fields(*table, node);
+    if (const auto slot = unknown_slot(*table)) {
+      node.unsupported = "has an option that Plumb does not know, in slot " + std::to_string(*slot);
+    }
   };
   (read(tables), ...);
 }

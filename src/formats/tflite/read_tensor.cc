@@ -8,6 +8,7 @@
 #include "core/dtype.h"
 #include "core/error.h"
 #include "formats/tflite/codes.h"
+#include "formats/tflite/unknown_fields.h"
 
 namespace plumb::formats {
 namespace {
@@ -32,8 +33,11 @@ std::string why_unusable(const schema::Tensor& stored, Format format) {
   if (stored.sparsity() != nullptr) return "is sparse";
   if (format == Format::circle && stored.circle_compression() != 0) return "is compressed";
   if (stored.is_variable()) return "is a variable, which keeps state between runs";
-  if (stored.quantization() != nullptr && stored.quantization()->scheme() != 0) {
-    return "has blockwise or custom quantization";
+  if (const schema::Quantization* quant = stored.quantization()) {
+    if (quant->scheme() != 0) return "has blockwise or custom quantization";
+    if (const auto slot = unknown_slot(*quant)) {
+      return "has a quantization field that Plumb does not know, in slot " + std::to_string(*slot);
+    }
   }
   if (dims.size() > Shape::kMaxRank) {
     return "has rank " + std::to_string(dims.size()) + "; the limit is " +

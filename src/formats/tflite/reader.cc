@@ -75,6 +75,9 @@ Result<Node> read_node(const VerifiedFile& file, const schema::Operator& stored)
                read_ids(stored.outputs())};
   if (node.op == Op::foreign) {
     node.foreign_name = foreign_name(builtin, custom_name);
+  } else if (stored.second_options_tag() != 0 ||
+             (stored.options_type() != options_tag(node.op) && file.stores_options(stored))) {
+    node.unsupported = "has options that Plumb does not know for this operator";
   } else if (builtin == schema::Builtin::CUSTOM) {
     PLUMB_TRY_VALUE(bytes, file.custom_options(stored));
     PLUMB_TRY_VALUE(options, decode_custom_options(node.op, bytes));

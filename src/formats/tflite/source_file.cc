@@ -25,12 +25,18 @@ const schema::Operator* SourceFile::operation(const Node& node) const {
                                        : nullptr;
 }
 
+bool SourceFile::has_same_operator(const Node& node) const {
+  if (operation(node) == nullptr) return false;
+  const schema::OperatorCode& code = code_of(node);
+  return decode_op(builtin_of(code, file_->format()), string_of(code.custom_name())) == node.op;
+}
+
 std::int32_t SourceFile::version(const Node& node) const {
-  const schema::Operator* stored = operation(node);
-  if (stored == nullptr) return 1;
-  const schema::OperatorCode& code = *file_->model().operator_codes()->Get(stored->code_index());
-  // A pass may have made another operator of it.
-  return builtin_of(code, file_->format()) == encode_op(node.op) ? code.version() : 1;
+  return has_same_operator(node) ? code_of(node).version() : 1;
+}
+
+const schema::OperatorCode& SourceFile::code_of(const Node& node) const {
+  return *file_->model().operator_codes()->Get(operation(node)->code_index());
 }
 
 std::int32_t written_axis(const Tensor& tensor, const schema::Tensor* stored) {

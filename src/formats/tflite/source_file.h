@@ -19,10 +19,15 @@ class SourceFile {
   [[nodiscard]] const schema::Tensor* tensor(TensorId id) const;
   [[nodiscard]] const schema::Operator* operation(const Node& node) const;
 
+  // Whether the node is from the file, and no pass has made another operator of it.
+  [[nodiscard]] bool has_same_operator(const Node& node) const;
+
   // The version that the file gave the operator, or 1.
   [[nodiscard]] std::int32_t version(const Node& node) const;
 
  private:
+  [[nodiscard]] const schema::OperatorCode& code_of(const Node& node) const;
+
   std::optional<VerifiedFile> file_;
 };
 

@@ -5,17 +5,17 @@
 #include "core/error.h"
 #include "formats/tflite/identify.h"
 #include "formats/tflite/limits.h"
+#include "formats/tflite/unknown_fields.h"
 
 namespace plumb::formats {
 namespace {
 
-bool has_sound_structure(std::span<const std::byte> file) {
+flatbuffers::Verifier verifier_of(std::span<const std::byte> file) {
   // Only buffers that follow the flatbuffer can make a file longer than this.
   const std::size_t size = std::min<std::size_t>(file.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);
   flatbuffers::Verifier::Options options;
   options.max_tables = 8 * kMaxTensors;
-  flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(file.data()), size, options);
-  return schema::VerifyModelBuffer(verifier);
+  return flatbuffers::Verifier(reinterpret_cast<const std::uint8_t*>(file.data()), size, options);
 }
 
 template <class... T>
@@ -32,7 +32,7 @@ std::uint64_t unshared_graph_bytes(const VerifiedFile& file) {
     }
   }
   for (const schema::Operator* op : tables_of(file.subgraph().operators())) {
-    bytes += bytes_of(op->inputs(), op->outputs());
+    bytes += bytes_of(op->inputs(), op->outputs(), op->mutating_inputs());
     if (const auto* options = op->options_as_reshape()) bytes += bytes_of(options->dims());
     if (const auto* options = op->options_as_squeeze()) bytes += bytes_of(options->dims());
     if (const auto custom = file.custom_options(*op)) bytes += custom->size();
@@ -50,7 +50,7 @@ std::uint64_t unshared_metadata_bytes(const VerifiedFile& file) {
     if (const auto contents = file.buffer(index)) bytes += contents->size();
   }
   for (const schema::Signature* signature : tables_of(file.model().signatures())) {
-    bytes += bytes_of(signature->key());
+    bytes += bytes_of(signature->key(), signature->tag());
     for (const auto* ends : {signature->inputs(), signature->outputs()}) {
       for (const schema::NamedTensor* end : tables_of(ends)) bytes += bytes_of(end->name());
     }
@@ -81,7 +81,8 @@ Status check_limits(const VerifiedFile& file) {
 
 Result<VerifiedFile> VerifiedFile::open(const SharedBytes& file, std::uint32_t subgraph) {
   PLUMB_TRY_VALUE(format, identify(file.bytes));
-  if (!has_sound_structure(file.bytes)) {
+  if (flatbuffers::Verifier verifier = verifier_of(file.bytes);
+      !schema::VerifyModelBuffer(verifier)) {
     return invalid("the file is truncated or corrupt: its ", file.bytes.size(),
                    " bytes do not hold a whole model");
   }
@@ -110,6 +111,24 @@ Result<std::span<const std::byte>> VerifiedFile::buffer(std::uint32_t index) con
 
 Result<std::span<const std::byte>> VerifiedFile::custom_options(const schema::Operator& op) const {
   return payload(op.custom_options(), op.custom_options_offset(), op.custom_options_size());
+}
+
+std::int32_t VerifiedFile::debug_index() const {
+  if (format_ == Format::circle) return subgraph_->circle_debug_index();
+  // Our schema has Circle's byte in this slot, so only one of the four bytes has been verified.
+  constexpr auto kSlot = schema::Subgraph::VT_CIRCLE_CHANNELS_FIRST;
+  const auto& table = *reinterpret_cast<const flatbuffers::Table*>(subgraph_);
+  const bool is_sound =
+      table.VerifyField<std::int32_t>(verifier_of(file_.bytes), kSlot, alignof(std::int32_t));
+  return is_sound ? table.GetField<std::int32_t>(kSlot, -1) : -1;
+}
+
+bool VerifiedFile::stores_options(const schema::Operator& op) const {
+  if (op.options_type() == schema::Options::NONE || op.options() == nullptr) return false;
+  // The verifier has skipped the table if our schema lacks its tag.
+  flatbuffers::Verifier verifier = verifier_of(file_.bytes);
+  return !verifier.VerifyTable(static_cast<const schema::Opaque*>(op.options())) ||
+         first_stored_slot(op.options(), 0);
 }
 
 const schema::Metadata* VerifiedFile::find_metadata(std::string_view name) const {

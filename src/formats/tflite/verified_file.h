@@ -53,6 +53,12 @@ class VerifiedFile {
   [[nodiscard]] Result<std::span<const std::byte>> buffer(std::uint32_t index) const;
   [[nodiscard]] Result<std::span<const std::byte>> custom_options(const schema::Operator& op) const;
 
+  // The subgraph's place in the debugging metadata, or -1.
+  [[nodiscard]] std::int32_t debug_index() const;
+
+  // Whether an operator has options with any field in them, in a table of any kind.
+  [[nodiscard]] bool stores_options(const schema::Operator& op) const;
+
   // Null if no entry has that name.
   [[nodiscard]] const schema::Metadata* find_metadata(std::string_view name) const;
 

@@ -11,6 +11,7 @@
 #include "formats/tflite/custom_options.h"
 #include "formats/tflite/kept_metadata.h"
 #include "formats/tflite/source_file.h"
+#include "formats/tflite/unknown_fields.h"
 #include "formats/tflite/write_options.h"
 
 namespace plumb::formats {
@@ -90,7 +91,19 @@ class ModelWriter {
     const auto outputs = write_ids(graph_.outputs);
     const auto operator_list = builder_.CreateVector(operators);
     const auto name = copy(source_.file() == nullptr ? nullptr : source_.file()->subgraph().name());
-    return schema::CreateSubgraph(builder_, tensor_list, inputs, outputs, operator_list, name);
+    const std::int32_t debug_index = source_.file() == nullptr ? -1 : source_.file()->debug_index();
+    schema::SubgraphBuilder subgraph(builder_);
+    subgraph.add_tensors(tensor_list);
+    subgraph.add_inputs(inputs);
+    subgraph.add_outputs(outputs);
+    subgraph.add_operators(operator_list);
+    subgraph.add_name(name);
+    if (options_.format == Format::circle) {
+      subgraph.add_circle_debug_index(debug_index);
+    } else {
+      builder_.AddElement(schema::Subgraph::VT_CIRCLE_CHANNELS_FIRST, debug_index, -1);
+    }
+    return subgraph.Finish();
   }
 
   Offset<schema::Tensor> write_tensor(const Tensor& tensor, const schema::Tensor* stored) {
@@ -135,11 +148,30 @@ class ModelWriter {
     const auto inputs = write_ids(node.inputs);
     const auto outputs = write_ids(node.outputs);
     PLUMB_TRY_VALUE(options, write_options(builder_, graph_, node));
-    const VectorOffset<std::uint8_t> custom =
-        is_custom(node.op) ? builder_.CreateVector(encode_custom_options(node.op, node.options))
-                           : 0;
-    return schema::CreateOperator(builder_, code, inputs, outputs, options_tag(node.op), options,
-                                  custom);
+    PLUMB_TRY_VALUE(custom_options, write_custom_options(node));
+    schema::OperatorBuilder written(builder_);
+    written.add_code_index(code);
+    written.add_inputs(inputs);
+    written.add_outputs(outputs);
+    written.add_options(options);
+    written.add_custom_options(custom_options);
+    written.add_options_type(options_tag(node.op));
+    if (const schema::Operator* stored = source_.operation(node)) {
+      written.add_custom_options_format(stored->custom_options_format());
+      written.add_debug_index(stored->debug_index());
+    }
+    return written.Finish();
+  }
+
+  // No pass changes custom options. The source's own bytes also keep what Plumb does not read.
+  Result<VectorOffset<std::uint8_t>> write_custom_options(const Node& node) {
+    if (source_.has_same_operator(node)) {
+      PLUMB_TRY_VALUE(bytes, source_.file()->custom_options(*source_.operation(node)));
+      return write_unless_empty<std::uint8_t>(
+          {reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()});
+    }
+    if (!is_custom(node.op)) return VectorOffset<std::uint8_t>();
+    return builder_.CreateVector(encode_custom_options(node.op, node.options));
   }
 
   std::uint32_t code_index(const Node& node) {
@@ -172,7 +204,9 @@ class ModelWriter {
     for (const schema::Signature* signature : tables_of(source_.file()->model().signatures())) {
       const auto inputs = write_named_tensors(tables_of(signature->inputs()));
       const auto outputs = write_named_tensors(tables_of(signature->outputs()));
-      written.push_back(schema::CreateSignature(builder_, inputs, outputs, copy(signature->key())));
+      const auto key = copy(signature->key());
+      const auto tag = copy(signature->tag());
+      written.push_back(schema::CreateSignature(builder_, inputs, outputs, key, tag));
     }
     return builder_.CreateVector(written);
   }
@@ -231,6 +265,7 @@ Result<std::vector<std::byte>> write_model(const Graph& graph, const WriteOption
     if (const std::uint32_t graphs = file->model().subgraphs()->size(); graphs > 1) {
       return unsupported("the model has ", graphs, " graphs, and Plumb can write only one");
     }
+    PLUMB_TRY(check_nothing_is_lost(*file));
     PLUMB_TRY_VALUE(kept, kept_metadata(*file, graph));
     metadata = std::move(kept);
   }

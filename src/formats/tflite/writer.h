@@ -19,7 +19,8 @@ struct MetadataEntry {
 struct WriteOptions {
   Format format = Format::tflite;
   // The file that the graph was read from, if any. It supplies the description, signatures,
-  // metadata, attached files, operator versions and recorded ranges, but never a memory plan.
+  // metadata, attached files, operator versions, custom options, debug indices and recorded ranges,
+  // but never a memory plan. Writing fails if it has a field that would be lost.
   SharedBytes source = {};
   bool keep_open_dimensions = true;          // Whether the source's resizable dimensions stay so.
   std::vector<MetadataEntry> metadata = {};  // Besides the source's.
