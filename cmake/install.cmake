@@ -6,7 +6,7 @@ include(CMakePackageConfigHelpers)
 install(TARGETS ${PLUMB_PUBLIC_LIBRARIES} EXPORT plumb-targets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 if(NOT PLUMB_BUILD_ENGINE)
-  set(engine_headers PATTERN model.h EXCLUDE PATTERN opencl.h EXCLUDE)
+  set(engine_headers PATTERN load_error.h EXCLUDE PATTERN model.h EXCLUDE PATTERN opencl.h EXCLUDE)
 endif()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/plumb TYPE INCLUDE ${engine_headers})
 if(TARGET plumb_command)

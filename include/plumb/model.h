@@ -14,24 +14,11 @@
 #include <vector>
 
 #include "plumb/export.h"
+#include "plumb/load_error.h"
 #include "plumb/result.h"
 #include "plumb/types.h"
 
 namespace plumb {
-
-// Why a model did not load. Unlike an Error, it has room for every reason at once, a line each.
-class LoadError {
- public:
-  LoadError(ErrorCode code, std::string message) : code_(code), message_(std::move(message)) {}
-  LoadError(const Error& error) : LoadError(error.code(), error.message()) {}
-
-  [[nodiscard]] ErrorCode code() const { return code_; }
-  [[nodiscard]] const char* message() const { return message_.c_str(); }
-
- private:
-  ErrorCode code_;
-  std::string message_;
-};
 
 enum class Preference : std::uint8_t { speed, memory };
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ir/graph.h"
-#include "plumb/model.h"
+#include "plumb/load_error.h"
 
 namespace plumb::passes {
 

@@ -5,7 +5,7 @@
 
 #include "ir/file_plan.h"
 #include "ir/graph.h"
-#include "plumb/model.h"
+#include "plumb/load_error.h"
 
 namespace plumb::formats {
 
