@@ -7,5 +7,6 @@
 namespace plumb::cli {
 
 using runtime::Bytes;
+using runtime::describe_type;
 
 }  // namespace plumb::cli

@@ -1,6 +1,5 @@
 // Runs one command, prints its reply and chooses the exit code.
 #include <cerrno>
-#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <exception>
@@ -8,6 +7,7 @@
 
 #include "cli/commands/commands.h"
 #include "cli/report/terminal.h"
+#include "platform/cleanup.h"
 
 namespace plumb::cli {
 namespace {
@@ -51,8 +51,6 @@ int run_command_line(int argc, const char* const* argv) {
 }  // namespace plumb::cli
 
 int main(int argc, char** argv) {
-  // A closed pipe or a file size limit then fails the write, which can be reported.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
+  plumb::platform::handle_signals();
   return plumb::cli::run_command_line(argc, argv);
 }

@@ -8,5 +8,9 @@ plumb_unite(plumb)
 find_package(Threads REQUIRED)
 target_link_libraries(plumb PUBLIC plumb_conv PRIVATE Threads::Threads)
 
+# Only {fmt}'s headers are used, so an installed Plumb does not need it.
+find_package(fmt 9 REQUIRED)
+target_link_libraries(plumb PRIVATE $<BUILD_INTERFACE:fmt::fmt-header-only>)
+
 include(${CMAKE_CURRENT_LIST_DIR}/schema.cmake)
 target_link_libraries(plumb PRIVATE $<BUILD_INTERFACE:plumb_schema>)

@@ -5,7 +5,7 @@ set -euo pipefail
 root=$(realpath -m "$(dirname "$0")/../build/aarch64-libraries")
 
 wanted=(libcli11-dev nlohmann-json3-dev libstb-dev libgtest-dev libgmock-dev librapidcheck-dev
-        libxnnpack-dev libxnnpack0 libpthreadpool-dev libpthreadpool0 libcpuinfo0)
+        libxnnpack-dev libxnnpack0 libpthreadpool-dev libpthreadpool0 libcpuinfo0 libfmt-dev libfmt9)
 
 missing=()
 for package in "${wanted[@]}"; do

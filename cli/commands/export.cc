@@ -8,6 +8,7 @@
 #include "cli/report/describe.h"
 #include "cli/report/table.h"
 #include "firmware/codegen/codegen.h"
+#include "firmware/export/export_folder.h"
 
 namespace plumb::cli {
 

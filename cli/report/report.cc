@@ -1,9 +1,9 @@
 #include "cli/report/report.h"
 
 #include "analysis/layers.h"
+#include "cli/common.h"
 #include "cli/report/arena_chart.h"
 #include "cli/report/html.h"
-#include "text/text.h"
 
 namespace plumb::cli {
 namespace {

@@ -1,13 +1,12 @@
 #include "cli/report/terminal.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
 
 #include "cli/common.h"
 #include "ir/graph.h"
+#include "platform/environment.h"
 
 namespace plumb::cli {
 namespace {
@@ -42,7 +41,8 @@ std::string bar(double share, int width) {
   return drawn;
 }
 
-ProgressBar::ProgressBar(std::size_t total) : visible_(isatty(STDERR_FILENO) != 0), total_(total) {}
+ProgressBar::ProgressBar(std::size_t total)
+    : visible_(platform::standard_error_is_terminal()), total_(total) {}
 
 void ProgressBar::advance() {
   constexpr int kWidth = 40;

@@ -1,8 +1,7 @@
 #include "boundary.h"
 
-#include <unistd.h>
-
 #include "core/target.h"
+#include "platform/threads.h"
 #include "text/text.h"
 
 namespace plumb::python {
@@ -28,13 +27,20 @@ Target target_named(std::string_view name) {
         concat("there is no target '", name, "'; the targets are ", join(kTargets, ", ")));
 }
 
-Unlocked::~Unlocked() {
+void Unlocked::lock() {
   try {
     PyEval_RestoreThread(state_);
   } catch (...) {
     // At exit, Python before 3.14 ends a daemon thread by unwinding it, which would abort here.
-    while (true) pause();
+    platform::sleep_forever();
   }
+}
+
+bool Unlocked::run_signal_handlers() {
+  lock();
+  const bool raised = PyErr_CheckSignals() != 0;
+  state_ = PyEval_SaveThread();
+  return raised;
 }
 
 }  // namespace plumb::python

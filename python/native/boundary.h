@@ -11,6 +11,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "platform/interrupt.h"
 #include "plumb/result.h"
 #include "plumb/types.h"
 
@@ -45,17 +46,29 @@ class Unlocked {
   Unlocked() : state_(PyEval_SaveThread()) {}
   Unlocked(const Unlocked&) = delete;
   Unlocked& operator=(const Unlocked&) = delete;
-  ~Unlocked();
+  ~Unlocked() { lock(); }
+
+  // Takes the GIL for a moment. True if a handler raised, as Ctrl-C's does; its exception is then
+  // pending.
+  bool run_signal_handlers();
 
  private:
+  void lock();
+
   PyThreadState* state_;
 };
 
-// `work` must not touch Python.
+// `work` must not touch Python. If a signal's handler raises meanwhile, the work stops at its next
+// platform::check_interrupt(), and this raises that exception.
 template <class Work>
 auto without_gil(const Work& work) {
-  const Unlocked unlocked;
-  return work();
+  auto result = [&] {
+    Unlocked unlocked;
+    const platform::InterruptScope scope([&] { return unlocked.run_signal_handlers(); });
+    return work();
+  }();
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  return result;
 }
 
 }  // namespace plumb::python

@@ -1,6 +1,9 @@
 #include "convolve.h"
 
+#include <algorithm>
+
 #include "array.h"
+#include "platform/aligned_bytes.h"
 #include "plumb/owning_conv.h"
 
 namespace plumb::python {
@@ -33,13 +36,35 @@ Padding padding_from(nb::handle pads) {
   return Padding::pads(pad(0), pad(1), pad(2), pad(3));
 }
 
+// Runs a large convolution as several windows of its work items, so that Ctrl-C can come between.
+template <class Conv>
+Status run_interruptibly(const Conv& conv, const ConvSpec& spec, Buffer input, Buffer output) {
+  // A fraction of a second for the reference kernels, and still long for the vector ones.
+  constexpr std::int64_t kMultiplyAddsPerWindow = 100'000'000;
+  const ConvNeeds& needs = conv.needs();
+  const std::int64_t channels = needs.output_shape[spec.layout == Layout::nchw ? 1 : 3];
+  const std::int64_t multiply_adds =
+      needs.output_shape.elements() / channels * spec.filter.shape.elements();
+  const std::int64_t windows = 1 + multiply_adds / kMultiplyAddsPerWindow;
+  const std::int64_t items_per_window = 1 + needs.work_items / windows;
+
+  PLUMB_TRY_VALUE(scratch, platform::AlignedBytes::allocate(needs.scratch_bytes));
+  for (std::int64_t first = 0; first < needs.work_items; first += items_per_window) {
+    PLUMB_TRY(platform::check_interrupt());
+    const std::int64_t last = std::min(first + items_per_window, needs.work_items);
+    PLUMB_TRY(conv.run(input, output, scratch, {first, last}));
+  }
+  return {};
+}
+
 template <class Conv>
 nb::object convolve_as(const ConvSpec& spec, Buffer input, Buffer filter, Buffer bias) {
   Owning<Conv> conv =
       value_or_raise(without_gil([&] { return Owning<Conv>::create(spec, filter, bias); }));
   nb::object result = ArrayMaker(spec.output.type, conv.needs().output_shape).make();
   const ArrayView output("output", result);
-  value_or_raise(without_gil([&] { return conv.run(input, output.bytes()); }));
+  value_or_raise(
+      without_gil([&] { return run_interruptibly(conv.conv(), spec, input, output.bytes()); }));
   return result;
 }
 

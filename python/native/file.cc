@@ -3,6 +3,7 @@
 #include <new>
 
 #include "formats/tflite/signatures.h"
+#include "platform/read_file.h"
 
 namespace plumb::python {
 namespace {
@@ -17,6 +18,12 @@ File read_content(const nb::bytes& given, std::uint32_t subgraph) {
 
 nb::bytes to_bytes(const SharedBytes& shared) {
   return nb::bytes(shared.bytes.data(), shared.bytes.size());
+}
+
+nb::bytes read_open_file(int descriptor) {
+  const platform::AlignedBytes content =
+      value_or_raise(without_gil([&] { return platform::read_open_file(descriptor, "the file"); }));
+  return nb::bytes(content.data(), content.size());
 }
 
 nb::dict stored_tensors(const File& file) {
@@ -66,6 +73,7 @@ std::vector<TensorId> operator_results(const File& file) {
 }
 
 void bind_file(nb::module_& module) {
+  module.def("read_open_file", read_open_file);
   nb::class_<File>(module, "File")
       .def("__init__",
            [](File* self, const nb::bytes& content, std::uint32_t subgraph) {

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "platform/fork_detector.h"
 #include "runtime/instance.h"
 
 namespace plumb::python {
@@ -16,22 +17,17 @@ class InstancePool {
       : model_(std::move(model)) {}
   InstancePool(const InstancePool&) = delete;
   InstancePool& operator=(const InstancePool&) = delete;
-  ~InstancePool() { abandon_if_forked(); }
 
+  // An idle instance, or else a new one.
   std::unique_ptr<runtime::Instance> take();
   void give_back(std::unique_ptr<runtime::Instance> instance) {
     idle_.push_back(std::move(instance));
   }
 
  private:
-  static unsigned count_forks();
-
-  // A child process lacks the instances' threads, so it can neither wake nor join them.
-  void abandon_if_forked();
-
   std::shared_ptr<const runtime::CompiledModel> model_;
   std::vector<std::unique_ptr<runtime::Instance>> idle_;
-  unsigned forks_ = count_forks();
+  platform::ForkDetector fork_;
 };
 
 }  // namespace plumb::python

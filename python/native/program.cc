@@ -84,7 +84,8 @@ class BoundProgram {
   [[nodiscard]] nb::tuple profile(const nb::tuple& arrays, double seconds) const {
     const std::vector<runtime::Bytes> inputs =
         arrays.empty() ? runtime::random_inputs(model_->inputs) : copy_inputs(arrays);
-    const auto runner = value_or_raise(analysis::make_host_runner(model_));
+    const auto runner =
+        value_or_raise(without_gil([&] { return analysis::make_host_runner(model_); }));
     const runtime::Profile costs =
         value_or_raise(without_gil([&] { return runner->profile(inputs, seconds); }));
     return nb::make_tuple(costs.median, costs.least, costs.runs, to_tuple(costs.layers));

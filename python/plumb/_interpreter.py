@@ -81,7 +81,7 @@ class Interpreter:
         try:
             self._file = read_file(source)
         except OSError as error:
-            raise InvalidError(f"cannot read {model_path}: {error.strerror}") from error
+            raise InvalidError(f"cannot read {model_path}: {error.strerror or error}") from error
         self._keep_results = experimental_preserve_all_tensors
         self._main = Subgraph(self._file, self._threads, self._keep_results)
         self._subgraphs = {0: self._main}

@@ -169,7 +169,9 @@ def read_file(source: Source, subgraph: int = 0) -> _native.File:
     if isinstance(source, bytes | bytearray | memoryview):
         return _native.File(bytes(source), subgraph)
     try:
-        return _native.File(Path(source).read_bytes(), subgraph)
+        # Python opens it, for its own errors. Plumb reads it, to notice a copy over it meanwhile.
+        with Path(source).open("rb") as file:
+            return _native.File(_native.read_open_file(file.fileno()), subgraph)
     except Error as error:
         raise type(error)(f"cannot load {os.fspath(source)}: {error}") from None
 

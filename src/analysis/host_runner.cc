@@ -4,6 +4,7 @@
 #include <chrono>
 #include <utility>
 
+#include "platform/interrupt.h"
 #include "runtime/instance.h"
 
 namespace plumb::analysis {
@@ -74,6 +75,7 @@ class HostRunner final : public runtime::Runner {
     std::vector<double> runs;
     while (runs.size() < phase.least_runs ||
            (runs.size() < phase.most_runs && Clock::now() < end)) {
+      PLUMB_TRY(platform::check_interrupt());
       PLUMB_TRY_VALUE(time, timed_run(inputs, times));
       runs.push_back(time);
       for (std::size_t i = 0; i < layers.size(); ++i) {

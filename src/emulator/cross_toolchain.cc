@@ -2,15 +2,14 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
-#include <future>
 #include <sstream>
-#include <thread>
 #include <utility>
 
 #include "emulator/object_cache.h"
 #include "firmware/export/embedded_sources.h"
+#include "platform/environment.h"
 #include "platform/files.h"
+#include "platform/threads.h"
 
 namespace plumb::emulator {
 namespace {
@@ -42,10 +41,10 @@ std::vector<std::string> missing_packages(const fs::path& folder) {
 
 // Empty if GCC is to compile.
 std::string chosen_clang(Target target) {
-  if (const char* given = std::getenv("PLUMB_CLANG")) {
+  if (const auto given = platform::environment_variable("PLUMB_CLANG")) {
     // It will run in another folder.
     std::error_code ignored;
-    return fs::path(given).has_parent_path() ? fs::absolute(given, ignored) : given;
+    return fs::path(*given).has_parent_path() ? fs::absolute(*given, ignored).string() : *given;
   }
   if (target != Target::cortex_m55) return "";
   for (int version = kNewestClang; version >= kOldestClang; --version) {
@@ -142,11 +141,8 @@ Outcome<> CrossToolchain::compile(const firmware::SourceFiles& files) const {
     for (std::size_t i = next++; i < sources.size(); i = next++) PLUMB_TRY(compile_one(sources[i]));
     return {};
   };
-  std::vector<std::future<Outcome<>>> workers(
-      std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, sources.size()));
-  for (auto& worker : workers) worker = std::async(std::launch::async, work);
-  for (auto& worker : workers) PLUMB_TRY(worker.get());
-  return {};
+  return platform::run_on_threads(std::min<std::size_t>(platform::usable_cores(), sources.size()),
+                                  work);
 }
 
 Outcome<> CrossToolchain::link(const platform::CommandLine& inputs, const char* image) const {

@@ -41,7 +41,7 @@ Outcome<> check_fit(const Program& program) {
 
 class EmulatedRunner final : public runtime::Runner {
  public:
-  EmulatedRunner(runtime::SharedModel model, platform::TemporaryFolder folder,
+  EmulatedRunner(runtime::SharedModel model, platform::TemporaryPath folder,
                  CrossToolchain toolchain)
       : model_(std::move(model)), folder_(std::move(folder)), toolchain_(std::move(toolchain)) {}
 
@@ -120,7 +120,7 @@ class EmulatedRunner final : public runtime::Runner {
   }
 
   runtime::SharedModel model_;
-  platform::TemporaryFolder folder_;
+  platform::TemporaryPath folder_;
   CrossToolchain toolchain_;
 };
 
@@ -130,7 +130,7 @@ Outcome<std::unique_ptr<runtime::Runner>> make_emulated_runner(runtime::SharedMo
   const Target target = model->program.target;
   PLUMB_TRY(check_fit(model->program));
   PLUMB_TRY_VALUE(files, firmware::export_model(*model, CrossToolchain::kModelName));
-  PLUMB_TRY_VALUE(folder, platform::TemporaryFolder::create());
+  PLUMB_TRY_VALUE(folder, platform::make_temporary_folder());
   PLUMB_TRY_VALUE(toolchain, CrossToolchain::find(target, folder.path()));
   PLUMB_TRY(toolchain.build(std::move(files)));
   return std::unique_ptr<runtime::Runner>(

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "firmware/export/export.h"
+#include "platform/disk_cache.h"
 
 namespace plumb::emulator {
 
@@ -26,7 +27,7 @@ class ObjectCache {
 
  private:
   std::string compiler_;
-  std::filesystem::path folder_;  // Empty if the user has no home.
+  platform::DiskCache cache_;
 };
 
 }  // namespace plumb::emulator

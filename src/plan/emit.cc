@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "platform/interrupt.h"
 
 namespace plumb::plan {
 namespace {
@@ -44,6 +45,7 @@ Result<platform::AlignedBytes> pack_constants(const Workload& work,
   PLUMB_TRY_VALUE(blob, platform::AlignedBytes::allocate(offsets.bytes));
   for (std::int32_t time = 0; time < work.size(); ++time) {
     const ops::Task& task = work.tasks[time];
+    PLUMB_TRY(platform::check_interrupt());
     // Cleared a task at a time, the bytes are still in the cache when it writes them.
     const std::int64_t end = time + 1 < work.size() ? offsets.params[time + 1] : offsets.bytes;
     std::memset(blob.data() + offsets.params[time], 0, end - offsets.params[time]);

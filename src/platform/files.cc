@@ -1,50 +1,28 @@
 #include "platform/files.h"
 
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstdio>
-#include <system_error>
+#include "platform/cleanup.h"
+#include "platform/staged_file.h"
+#include "platform/system_call.h"
 
 namespace plumb::platform {
-namespace {
 
-namespace fs = std::filesystem;
-
-std::error_code write_in_place(const fs::path& path, ConstBuffer bytes) {
-  std::FILE* file = std::fopen(path.c_str(), "wb");
-  if (file == nullptr) return {errno, std::generic_category()};
-  const bool written = bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, file) == 1;
-  const int write_error = written ? 0 : errno;
-  return {std::fclose(file) == 0 ? write_error : errno, std::generic_category()};
+Outcome<> write_file(const std::filesystem::path& path, ConstBuffer bytes) {
+  PLUMB_TRY_VALUE(staged, StagedFile::create(path, bytes));
+  return staged ? staged->commit() : Outcome<>();
 }
 
-std::error_code write_and_rename(const fs::path& path, ConstBuffer bytes) {
+Outcome<> make_folder(const std::filesystem::path& path) {
+  const CleanupLock lock;  // No folder may appear after a signal has cleared up.
   std::error_code error;
-  const fs::path destination = fs::weakly_canonical(path, error);
-  if (error) return error;
-  const fs::path partial = destination.parent_path() / concat(".plumb-", getpid(), ".partial");
-  error = write_in_place(partial, bytes);
-  if (!error) fs::rename(partial, destination, error);
-  if (error) std::remove(partial.c_str());
-  return error;
+  std::filesystem::create_directories(path, error);
+  if (error) return system_failure("create the folder", path.native(), error);
+  return {};
 }
 
-}  // namespace
-
-Outcome<> write_file(const fs::path& path, ConstBuffer bytes) {
+bool is_same_file(const std::filesystem::path& first, const std::filesystem::path& second) {
   std::error_code error;
-  error = fs::is_other(path, error) ? write_in_place(path, bytes) : write_and_rename(path, bytes);
-  if (!error) return {};
-  return LoadError(ErrorCode::system, "cannot write " + path.string() + ": " + error.message());
-}
-
-Outcome<> make_folder(const fs::path& path) {
-  std::error_code error;
-  fs::create_directories(path, error);
-  if (!error) return {};
-  return LoadError(ErrorCode::system,
-                   "cannot create the folder " + path.string() + ": " + error.message());
+  return std::filesystem::is_regular_file(first, error) &&
+         std::filesystem::equivalent(first, second, error);
 }
 
 }  // namespace plumb::platform

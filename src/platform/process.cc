@@ -3,95 +3,110 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include <cerrno>
+#include <csignal>
 #include <cstdlib>
-#include <sstream>
-#include <utility>
+
+#include "platform/system_call.h"
 
 namespace plumb::platform {
 namespace {
 
 namespace fs = std::filesystem;
 
-LoadError system_failure(const std::string& what, int number) {
-  return {ErrorCode::system,
-          concat("cannot ", what, ": ", std::generic_category().message(number))};
+// Enough of a failed program's output for a compiler's first few errors.
+constexpr std::size_t kMaxQuotedBytes = 2000;
+
+// The list that exec takes. It borrows the strings.
+std::vector<char*> null_terminated(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
 }
 
-// Returns an errno.
-int spawn(const CommandLine& command, const fs::path& folder, int output, pid_t& child) {
-  std::vector<char*> words;
-  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
-  words.push_back(nullptr);
+// Our own, but for TMPDIR: a compiler that is killed cannot remove its temporary files.
+std::vector<std::string> child_environment() {
+  std::vector<std::string> variables = {"TMPDIR=."};
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    if (!std::string_view(*variable).starts_with("TMPDIR=")) variables.emplace_back(*variable);
+  }
+  return variables;
+}
+
+// The child leads a process group of its own, so that one kill reaches all of its descendants.
+Outcome<pid_t> spawn(const CommandLine& command, const fs::path& folder, int output) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-  const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
+
+  sigset_t none_blocked;
+  sigemptyset(&none_blocked);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &none_blocked);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
+
+  CleanupLock lock;
+  pid_t child = 0;
+  const int error =
+      posix_spawnp(&child, command[0].c_str(), &actions, &attributes,
+                   null_terminated(command).data(), null_terminated(child_environment()).data());
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
-  return error;
+  if (error != 0) return system_failure("run", command[0], {error, std::generic_category()});
+  lock.add_process_group(child);
+  return child;
 }
 
-std::string read_to_end(int file) {
+std::string read_to_end(int pipe) {
   std::string text;
   char chunk[4096];
-  for (ssize_t size = 0; (size = read(file, chunk, sizeof chunk)) != 0;) {
+  for (ssize_t size = 0; (size = read(pipe, chunk, sizeof chunk)) != 0;) {
     if (size > 0) text.append(chunk, size);
     if (size < 0 && errno != EINTR) break;
   }
   return text;
 }
 
+// Waits for the child to end. It is reaped only as it leaves the cleanup list, since another
+// process may get its number after that.
+bool ends_with_success(pid_t child) {
+  siginfo_t end = {};
+  while (waitid(P_PID, child, &end, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
+  }
+  CleanupLock lock;
+  lock.forget_process_group(child);
+  waitpid(child, nullptr, WNOHANG);
+  return end.si_code == CLD_EXITED && end.si_status == 0;
+}
+
 }  // namespace
 
-bool is_installed(const std::string& program) {
-  const char* const path = std::getenv("PATH");
-  std::istringstream folders(path == nullptr ? "" : path);
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    if (access((fs::path(folder) / program).c_str(), X_OK) == 0) return true;
-  }
-  return false;
-}
-
 Outcome<std::string> run_program(const CommandLine& command, const fs::path& folder) {
-  constexpr std::size_t kLongestQuote = 2000;
   int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0) return system_failure("make a pipe", errno);
-  pid_t child = 0;
-  const int error = spawn(command, folder, ends[1], child);
-  close(ends[1]);
-  std::string printed = read_to_end(ends[0]);
-  close(ends[0]);
-  if (error != 0) return system_failure("run " + command[0], error);
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  if (WIFEXITED(status) && WEXITSTATUS(status) == 0) return printed;
+  if (pipe2(ends, O_CLOEXEC) != 0) return system_failure("run", command[0]);
+  const FileDescriptor reading(ends[0]);
+  FileDescriptor writing(ends[1]);
+  PLUMB_TRY_VALUE(child, spawn(command, folder, writing.number()));
+  writing.close();
+  std::string printed = read_to_end(reading.number());
+  if (ends_with_success(child)) return printed;
   return LoadError(ErrorCode::system,
-                   concat(command[0], " failed:\n", printed.substr(0, kLongestQuote)));
+                   concat(command[0], " failed:\n", printed.substr(0, kMaxQuotedBytes)));
 }
 
-Outcome<TemporaryFolder> TemporaryFolder::create() {
+Outcome<TemporaryPath> make_temporary_folder() {
   std::error_code error;
   const fs::path parent = fs::temp_directory_path(error);
-  if (error) return system_failure("find the temporary folder", error.value());
+  if (error) return system_failure("find", "the temporary folder", error);
   std::string name = fs::absolute(parent, error) / "plumb-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    return system_failure("create a folder in " + parent.string(), errno);
-  }
-  return TemporaryFolder(name);
-}
-
-TemporaryFolder::TemporaryFolder(TemporaryFolder&& other) noexcept
-    : path_(std::exchange(other.path_, {})) {}
-
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  if (!path_.empty()) fs::remove_all(path_, ignored);
+  const CleanupLock lock;
+  if (mkdtemp(name.data()) == nullptr) return system_failure("create a folder in", parent.native());
+  return TemporaryPath(name, Removal::tree);
 }
 
 }  // namespace plumb::platform

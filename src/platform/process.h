@@ -5,32 +5,19 @@
 #include <string>
 #include <vector>
 
+#include "platform/cleanup.h"
 #include "text/text.h"
 
 namespace plumb::platform {
 
 using CommandLine = std::vector<std::string>;
 
-// Whether PATH has a program of this name.
-bool is_installed(const std::string& program);
-
 // Runs a program in `folder`, with no shell and no input, and returns all that it printed. If it
-// fails, so does this, and the message quotes it.
+// fails, so does this, and the message quotes it. Its temporary files go in `folder` too. A signal
+// that cleanup.h handles kills it, and every process that it has started.
 Outcome<std::string> run_program(const CommandLine& command, const std::filesystem::path& folder);
 
-// A new, private folder, which goes with its contents when this does.
-class TemporaryFolder {
- public:
-  static Outcome<TemporaryFolder> create();
-  TemporaryFolder(TemporaryFolder&& other) noexcept;
-  ~TemporaryFolder();
-
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-
- private:
-  explicit TemporaryFolder(std::filesystem::path path) : path_(std::move(path)) {}
-
-  std::filesystem::path path_;
-};
+// A new, private folder in the system's place for temporary files. It goes with its contents.
+Outcome<TemporaryPath> make_temporary_folder();
 
 }  // namespace plumb::platform

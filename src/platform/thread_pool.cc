@@ -1,21 +1,22 @@
 #include "platform/thread_pool.h"
 
-#include <sched.h>
-
-#include <algorithm>
 #include <chrono>
+#include <condition_variable>
+#include <mutex>
 #include <system_error>
+#include <thread>
 
 #include "core/error.h"
 
 namespace plumb::platform {
 namespace {
 
-// Waking a thread takes tens of microseconds, so a worker outwaits the small layers between two
-// large ones, and the gap between back-to-back runs, before it sleeps.
+// Waking a thread takes tens of microseconds, so an idle worker stays awake for this long. That
+// covers the small layers between two large ones, and the gap between back-to-back runs.
 constexpr auto kAwakeTime = std::chrono::microseconds(500);
 
 // Spins for a few microseconds and then offers the core to any thread that is waiting for one.
+// Returns whether the condition came to hold.
 template <class Condition>
 bool spin_briefly(const Condition& holds) {
   constexpr int kSpins = 128;
@@ -33,19 +34,20 @@ bool spin_briefly(const Condition& holds) {
 
 }  // namespace
 
-int usable_cores() {
-#if defined(__linux__)
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-}
+// All that a forked child must not destroy, since that would wait for threads which it lacks.
+struct ThreadPool::Workers {
+  std::mutex mutex;
+  std::condition_variable wakeup;
+  std::vector<std::thread> threads;
+};
 
-Result<std::unique_ptr<ThreadPool>> ThreadPool::create(int threads, int most_parts) {
-  std::unique_ptr<ThreadPool> pool(new ThreadPool(most_parts));
+ThreadPool::ThreadPool(int max_parts) : parts_(max_parts), workers_(std::make_unique<Workers>()) {}
+
+Result<std::unique_ptr<ThreadPool>> ThreadPool::create(int threads, int max_parts) {
+  std::unique_ptr<ThreadPool> pool(new ThreadPool(max_parts));
   for (int thread = 1; thread < threads; ++thread) {
     try {
-      pool->workers_.emplace_back(&ThreadPool::serve, pool.get(), thread);
+      pool->workers_->threads.emplace_back(&ThreadPool::serve, pool.get(), thread);
     } catch (const std::system_error& failure) {
       return make_error(ErrorCode::system, "cannot start thread ", thread + 1, " of ", threads,
                         ": ", failure.what());
@@ -55,11 +57,19 @@ Result<std::unique_ptr<ThreadPool>> ThreadPool::create(int threads, int most_par
 }
 
 ThreadPool::~ThreadPool() {
+  if (fork_.has_forked()) {
+    [[maybe_unused]] const Workers* const abandoned = workers_.release();
+    return;
+  }
   publish(kStop);
-  for (std::thread& worker : workers_) worker.join();
+  for (std::thread& worker : workers_->threads) worker.join();
 }
 
 void ThreadPool::run_job(int parts) {
+  if (fork_.has_forked()) {
+    for (int part = 0; part < parts; ++part) work_(context_, part, true);
+    return;
+  }
   const Job job = (job_.load(std::memory_order_relaxed) | kPartsMask) + 1 + parts;
   publish(job);
   work_(context_, 0, true);
@@ -73,21 +83,21 @@ void ThreadPool::run_job(int parts) {
   }
 }
 
-// Either this sees a sleeper, or the sleeper sees the job: both accesses are sequentially
-// consistent.
+// No wake-up is lost. This stores the job and then reads the count of sleepers, and a worker does
+// the reverse. All four accesses are sequentially consistent, so at least one sees the other.
 void ThreadPool::publish(Job job) {
   job_ = job;
   if (sleepers_ == 0) return;
-  { const std::lock_guard wait_until_asleep(mutex_); }
-  wakeup_.notify_all();
+  { const std::lock_guard wait_until_asleep(workers_->mutex); }
+  workers_->wakeup.notify_all();
 }
 
-// A thread that comes late to a job finds all its parts claimed, and so never reads a stale
-// `work_`.
+// Part 0 is the caller's, and the others are shared. A thread that comes late to a job finds them
+// all claimed, and so never reads a stale `work_`.
 void ThreadPool::take_parts(Job job, int thread) {
-  const int shared = static_cast<int>(job & kPartsMask) - 1;
-  for (int turn = 0; turn < shared; ++turn) {
-    const int part = 1 + (thread + shared - 1 + turn) % shared;
+  const int shared_parts = static_cast<int>(job & kPartsMask) - 1;
+  for (int turn = 0; turn < shared_parts; ++turn) {
+    const int part = 1 + (thread + shared_parts - 1 + turn) % shared_parts;
     Job last = parts_[part].claimed.load(std::memory_order_relaxed);
     while (last < job && !parts_[part].claimed.compare_exchange_weak(last, job)) {
     }
@@ -98,13 +108,13 @@ void ThreadPool::take_parts(Job job, int thread) {
 }
 
 ThreadPool::Job ThreadPool::await_job(Job previous) {
-  const auto has_news = [&] { return job_ != previous; };
-  const auto bedtime = std::chrono::steady_clock::now() + kAwakeTime;
-  while (!spin_briefly(has_news)) {
-    if (std::chrono::steady_clock::now() < bedtime) continue;
-    std::unique_lock lock(mutex_);
+  const auto has_new_job = [&] { return job_ != previous; };
+  const auto sleep_at = std::chrono::steady_clock::now() + kAwakeTime;
+  while (!spin_briefly(has_new_job)) {
+    if (std::chrono::steady_clock::now() < sleep_at) continue;
+    std::unique_lock lock(workers_->mutex);
     ++sleepers_;
-    wakeup_.wait(lock, has_news);
+    workers_->wakeup.wait(lock, has_new_job);
     --sleepers_;
   }
   return job_;

@@ -1,6 +1,7 @@
 #include "program/executor.h"
 
 #include "core/error.h"
+#include "platform/interrupt.h"
 
 namespace plumb::inline program {
 
@@ -34,6 +35,7 @@ Error bad_data_error(const Program& program, const Step& step) {
 Status SerialExecutor::run(const Bindings& bindings, LayerTimes times) {
   Stopwatch stopwatch(times);
   for (const Step& step : program_.steps) {
+    PLUMB_TRY(platform::check_interrupt());
     for (std::int32_t part = 0; part < step.parts; ++part) {
       if (!run_part(program_, step, part, bindings, stopwatch)) {
         return bad_data_error(program_, step);

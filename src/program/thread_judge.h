@@ -1,12 +1,21 @@
-// Decides whether short runs should use their threads.
+// Decides whether a session's runs should use its threads.
 //
-// Handing data to another core costs ten times more between cache domains than within one, and a
-// process cannot know where its threads are. That can outweigh all that a small model gains. So
-// both ways are timed now and then, and the quicker is kept. The results are the same either way.
+// Handing data to another core costs far more if the two share no cache, and a process cannot know
+// where its threads are. That can outweigh all that threads gain on a small model. So the judge
+// measures. There are two modes, with threads and without, which give the same results. Runs go
+// through a cycle of three phases:
+//
+//   steady     kMinSteadyRuns to kMaxSteadyRuns runs in the preferred mode
+//   baseline   kTimedRuns more in the preferred mode, of which the best time is kept
+//   trial      kTimedRuns in the other mode, likewise
+//
+// If the trial beats the baseline, its mode becomes the preferred one. Otherwise the next steady
+// phase is twice as long, so that trials grow rare while they keep losing.
 #pragma once
 
 #include <algorithm>
 #include <chrono>
+#include <cstdint>
 
 namespace plumb::inline program {
 
@@ -14,42 +23,59 @@ class ThreadJudge {
  public:
   using Duration = std::chrono::nanoseconds;
 
-  [[nodiscard]] bool uses_threads() const { return prefers_threads_ != is_on_trial(); }
+  // The mode for the next run.
+  [[nodiscard]] bool uses_threads() const {
+    return phase_ == Phase::trial ? !prefers_threads_ : prefers_threads_;
+  }
 
-  // Takes the time of a run that was as `uses_threads` said.
+  // Takes the time of that run.
   void record(Duration time) {
-    if (prefers_threads_ && !is_on_trial() && time > kLongRun) {
-      runs_left_ = kTimedRuns + kLeastSpell;
+    if (prefers_threads_ && phase_ != Phase::trial && time > kLongRun) {
+      begin(Phase::steady, kMinSteadyRuns);
       return;
     }
-    // The last runs of a spell are compared with those of the trial that follows it.
-    if (runs_left_ == kTimedRuns) preferred_time_ = trial_time_ = Duration::max();
-    Duration& least = is_on_trial() ? trial_time_ : preferred_time_;
-    least = std::min(least, time);
-    if (--runs_left_ > -kTimedRuns) return;
-
-    const bool switches = trial_time_ < preferred_time_;
-    prefers_threads_ = prefers_threads_ != switches;
-    spell_ = switches ? kLeastSpell : std::min(2 * spell_, kMostSpell);
-    runs_left_ = kTimedRuns + spell_;
+    best_time_ = std::min(best_time_, time);
+    if (--runs_left_ == 0) end_phase();
   }
 
  private:
-  // Threads repay a run as long as this anywhere, and a trial would be a noticeable delay.
-  static constexpr Duration kLongRun = std::chrono::milliseconds(1);
-  // The first of them fills caches and wakes threads.
-  static constexpr int kTimedRuns = 4;
-  // Runs between trials.
-  static constexpr int kLeastSpell = 16;
-  static constexpr int kMostSpell = 256;
+  enum class Phase : std::uint8_t { steady, baseline, trial };
 
-  [[nodiscard]] bool is_on_trial() const { return runs_left_ <= 0; }
+  // Threads repay a run as long as this on any CPU, and a trial would be a noticeable delay. So
+  // such runs never leave the steady phase.
+  static constexpr Duration kLongRun = std::chrono::milliseconds(1);
+  // More than one, since the first run in a mode fills caches and wakes threads.
+  static constexpr int kTimedRuns = 4;
+  // Trials thus take a sixth of the runs at first, and at last under 2%.
+  static constexpr int kMinSteadyRuns = 16;
+  static constexpr int kMaxSteadyRuns = 256;
+
+  void begin(Phase phase, int runs) {
+    phase_ = phase;
+    runs_left_ = runs;
+    best_time_ = Duration::max();
+  }
+
+  void end_phase() {
+    if (phase_ == Phase::steady) {
+      begin(Phase::baseline, kTimedRuns);
+    } else if (phase_ == Phase::baseline) {
+      baseline_time_ = best_time_;
+      begin(Phase::trial, kTimedRuns);
+    } else {
+      const bool trial_won = best_time_ < baseline_time_;
+      if (trial_won) prefers_threads_ = !prefers_threads_;
+      steady_runs_ = trial_won ? kMinSteadyRuns : std::min(2 * steady_runs_, kMaxSteadyRuns);
+      begin(Phase::steady, steady_runs_);
+    }
+  }
 
   bool prefers_threads_ = true;
-  int spell_ = kLeastSpell;
-  int runs_left_ = kTimedRuns + kLeastSpell;
-  Duration preferred_time_ = Duration::max();
-  Duration trial_time_ = Duration::max();
+  int steady_runs_ = kMinSteadyRuns;
+  Phase phase_ = Phase::steady;
+  int runs_left_ = kMinSteadyRuns;        // In this phase.
+  Duration best_time_ = Duration::max();  // In this phase.
+  Duration baseline_time_ = Duration::max();
 };
 
 }  // namespace plumb::inline program

@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "core/error.h"
+#include "platform/interrupt.h"
 #include "platform/thread_pool.h"
+#include "platform/threads.h"
 #include "program/thread_judge.h"
 
 namespace plumb::inline program {
@@ -22,6 +24,7 @@ class ThreadedExecutor final : public Executor {
     const bool uses_threads = judge_.uses_threads();
     Stopwatch stopwatch(times);
     for (const Step& step : program_.steps) {
+      PLUMB_TRY(platform::check_interrupt());
       const bool sound = step.parts > 1 && uses_threads ? run_parts(step, bindings, stopwatch)
                                                         : run_alone(step, bindings, stopwatch);
       if (!sound) return bad_data_error(program_, step);
@@ -31,6 +34,7 @@ class ThreadedExecutor final : public Executor {
   }
 
  private:
+  // A chain keeps its parts, since its schedules are made for them. A single layer runs whole.
   bool run_alone(const Step& step, const Bindings& bindings, Stopwatch& stopwatch) const {
     if (!step.is_chain()) return run_part(program_, {step.first_layer}, 0, bindings, stopwatch);
     for (std::int32_t part = 0; part < step.parts; ++part) {
@@ -43,8 +47,8 @@ class ThreadedExecutor final : public Executor {
   bool run_parts(const Step& step, const Bindings& bindings, Stopwatch& stopwatch) {
     std::atomic<bool> sound = true;
     pool_->run(step.parts, [&](int part, bool on_caller) {
-      Stopwatch stopped({});
-      if (!run_part(program_, step, part, bindings, on_caller ? stopwatch : stopped)) sound = false;
+      Stopwatch untimed({});
+      if (!run_part(program_, step, part, bindings, on_caller ? stopwatch : untimed)) sound = false;
     });
     stopwatch.lap(step.first_layer + step.layer_count - 1);
     return sound;

@@ -22,10 +22,8 @@ struct CompiledModel {
 
 std::vector<TensorInfo> describe_tensors(const Graph& graph, const std::vector<TensorId>& ids);
 
+// platform::read_file, for bytes that a graph's constants will share.
 Result<SharedBytes, LoadError> read_file(const std::filesystem::path& path);
-
-// Saves a copy, but the file must not change while its bytes are held.
-Result<SharedBytes, LoadError> map_file(const std::filesystem::path& path);
 
 // Works for any target, also one that cannot run here. No pass removes or changes a graph output,
 // so to see a tensor, make it one.

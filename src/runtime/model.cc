@@ -47,7 +47,7 @@ Status Session::run(std::span<const ConstBuffer> inputs, std::span<const Buffer>
 
 Result<Model, LoadError> Model::load(const std::filesystem::path& path,
                                      const ModelOptions& options) {
-  PLUMB_TRY_VALUE(bytes, runtime::map_file(path));
+  PLUMB_TRY_VALUE(bytes, runtime::read_file(path));
   PLUMB_TRY_VALUE(compiled, compile_bytes(bytes, options));
   return Model(std::move(compiled));
 }

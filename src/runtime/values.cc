@@ -6,6 +6,7 @@
 #include "core/bytes.h"
 #include "core/dtype.h"
 #include "core/half.h"
+#include "text/text.h"
 
 namespace plumb::runtime {
 namespace {
@@ -64,6 +65,13 @@ std::vector<Bytes> random_inputs(std::span<const TensorInfo> inputs) {
     }
   }
   return values;
+}
+
+std::string describe_type(const TensorInfo& tensor) {
+  std::string text = concat(tensor.type, " ", tensor.shape);
+  if (tensor.scale != 0)
+    text += concat(", scale ", tensor.scale, ", zero point ", tensor.zero_point);
+  return text;
 }
 
 }  // namespace plumb::runtime

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include <string>
 #include "plumb/model.h"
 
 namespace plumb::runtime {
@@ -16,6 +17,9 @@ std::vector<double> stored_values(DType type, ConstBuffer bytes);
 
 // The number that a stored element stands for.
 double real_value(const TensorInfo& tensor, double stored);
+
+// As in "int8 1x49x10x1, scale 0.5847, zero point 83".
+std::string describe_type(const TensorInfo& tensor);
 
 // The same on every run and machine: quantized types fill their range and floats lie in [-1, 1).
 // Wider integers may be indices, so they are 0.

@@ -1,25 +1,17 @@
 #include "text/text.h"
 
-#include <cstdio>
+#include <fmt/format.h>
 
 namespace plumb::inline text {
 
 std::string text_of(const Shape& shape) { return shape.rank() == 0 ? "scalar" : join(shape, "x"); }
 
-std::string text_of(double number) {
-  char text[32];
-  std::snprintf(text, sizeof text, "%g", number);
-  return text;
-}
+std::string text_of(double number) { return fmt::format("{:g}", number); }
 
-std::string fixed(double number, int decimals) {
-  char text[64];
-  std::snprintf(text, sizeof text, "%.*f", decimals, number);
-  return text;
-}
+std::string fixed(double number, int decimals) { return fmt::format("{:.{}f}", number, decimals); }
 
 std::string percent(double part, double whole) {
-  return fixed(whole > 0 ? 100 * part / whole : 0, 1) + "%";
+  return fmt::format("{:.1f}%", whole > 0 ? 100 * part / whole : 0);
 }
 
 std::string grouped(std::int64_t number) {
@@ -32,13 +24,6 @@ std::string grouped(std::int64_t number) {
 std::string counted(std::int64_t count, std::string_view noun) {
   const char* plural = noun.ends_with('s') ? "es" : "s";
   return concat(grouped(count), " ", noun, count == 1 ? "" : plural);
-}
-
-std::string describe_type(const TensorInfo& tensor) {
-  std::string text = concat(tensor.type, " ", tensor.shape);
-  if (tensor.scale != 0)
-    text += concat(", scale ", tensor.scale, ", zero point ", tensor.zero_point);
-  return text;
 }
 
 }  // namespace plumb::inline text

@@ -1,4 +1,7 @@
-// Words and numbers for people, and the failures made of them.
+// Spells values for people, and builds error messages from them.
+//
+// Nearly every source includes this header, so it leaves {fmt}, which is slow to compile, to
+// text.cc.
 #pragma once
 
 #include <concepts>
@@ -7,13 +10,15 @@
 #include <string_view>
 
 #include "core/error.h"
-#include "plumb/model.h"
+#include "plumb/load_error.h"
 
 namespace plumb::inline text {
 
+// A value, or an error whose message may be of any length.
 template <class T = void>
 using Outcome = Result<T, LoadError>;
 
+// How messages and reports spell a value. None of these depends on the locale.
 inline std::string text_of(std::string_view text) { return std::string(text); }
 inline std::string text_of(DType type) { return name_of(type); }
 inline std::string text_of(Target target) { return name_of(target); }
@@ -21,6 +26,7 @@ std::string text_of(const Shape& shape);  // As 1x56x56x144.
 std::string text_of(double number);       // To six significant digits.
 std::string text_of(std::integral auto number) { return std::to_string(number); }
 
+// The parts' texts, one after another.
 template <class... Parts>
 std::string concat(const Parts&... parts) {
   std::string text;
@@ -45,13 +51,10 @@ std::string join(const Items& items, std::string_view separator) {
   return join(items, separator, [](const auto& item) { return text_of(item); });
 }
 
-std::string fixed(double number, int decimals);
+std::string fixed(double number, int decimals);                  // As 0.250.
 std::string percent(double part, double whole);                  // As 12.5%.
 std::string grouped(std::int64_t number);                        // As 1,505,280.
 std::string counted(std::int64_t count, std::string_view noun);  // As 1 layer, or 2 layers.
-
-// As in "int8 1x49x10x1, scale 0.5847, zero point 83".
-std::string describe_type(const TensorInfo& tensor);
 
 // Like `invalid`, but with room for any length, such as a path's.
 template <class... Parts>

@@ -3,13 +3,10 @@
 
 #include <cmath>
 #include <cstring>
-#include <filesystem>
-#include <fstream>
 
 #include "analysis/runner.h"
 #include "analysis/verify.h"
 #include "cli/report/arena_chart.h"
-#include "platform/files.h"
 
 namespace plumb::test {
 namespace {
@@ -99,24 +96,6 @@ TEST(Html, EscapesTextAndAttributes) {
   const cli::Html link = cli::Html::element("a", {{"title", "\"x\""}}, cli::Html("<b>") + "&");
   EXPECT_THAT(cli::Html::page("", "", link),
               testing::HasSubstr(R"(<a title="&#34;x&#34;">&#60;b&#62;&#38;</a>)"));
-}
-
-TEST(Text, GroupsDigits) {
-  EXPECT_EQ(grouped(999), "999");
-  EXPECT_EQ(grouped(-123'456), "-123,456");
-  EXPECT_EQ(counted(1'505'280, "byte"), "1,505,280 bytes");
-}
-
-TEST(WriteFile, FollowsALink) {
-  namespace fs = std::filesystem;
-  std::string folder = testing::TempDir() + "plumbXXXXXX";
-  ASSERT_NE(mkdtemp(folder.data()), nullptr);
-  std::ofstream(folder + "/file") << "old";
-  fs::create_symlink("file", folder + "/link");
-  EXPECT_TRUE(platform::write_file(folder + "/link", std::string("newer")));
-  EXPECT_TRUE(fs::is_symlink(folder + "/link"));
-  EXPECT_EQ(fs::file_size(folder + "/file"), 5U);
-  EXPECT_EQ(fs::remove_all(folder), 3U);
 }
 
 }  // namespace

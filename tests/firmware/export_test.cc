@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "emulator/object_cache.h"
+#include "firmware/export/export_folder.h"
 #include "firmware/export/export_sources.h"
 #include "platform/process.h"
 #include "support/stored_case.h"
@@ -88,7 +89,7 @@ TEST(Export, EveryKernelComesWithAllThatItCalls) {
 #endif
 
 TEST(Export, ReplacesWhatTheFirstReleaseWrote) {
-  const auto folder = platform::TemporaryFolder::create();
+  const auto folder = platform::make_temporary_folder();
   std::ofstream(folder->path() / "net.h")
       << "/* Written by `plumb export` for net. Checksum 3826002220. */\na";
   EXPECT_TRUE(firmware::write_export(folder->path(), "net", {{"net.h", "b"}}));

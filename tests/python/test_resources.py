@@ -3,6 +3,8 @@
 import ctypes
 import gc
 import multiprocessing
+import os
+import signal
 import subprocess
 import sys
 import threading
@@ -152,6 +154,42 @@ def test_a_forked_child_runs_and_frees_a_model_that_has_threads(picture):
     child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+def assert_interrupted_promptly(work):
+    """The work would take many seconds."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    start = time.thread_time()
+    with pytest.raises(KeyboardInterrupt):
+        work()
+    signal.signal(signal.SIGINT, previous)
+    assert time.thread_time() - start < 2
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_interrupts_a_profile(picture, threads):
+    batch = np.repeat(picture, 16, axis=0)
+    model = plumb.Model(DIGITS, threads=threads, shapes=batch.shape)
+    expected = model.run(batch)
+    assert_interrupted_promptly(lambda: model.profile(seconds=60))
+    np.testing.assert_array_equal(model.run(batch), expected)
+
+
+def test_ctrl_c_interrupts_a_convolution():
+    image, weights = np.ones((1, 256, 256, 128), np.float32), np.ones((128, 5, 5, 128), np.float32)
+    assert_interrupted_promptly(lambda: plumb.conv2d(image, weights, target="reference"))
+
+
+def test_a_convolution_in_several_windows_is_whole():
+    image, weights = np.ones((1, 101, 99, 64), np.float32), np.ones((64, 3, 3, 64), np.float32)
+    assert (plumb.conv2d(image, weights) == 3 * 3 * 64).all()
+
+
+def test_a_model_may_come_from_a_pipe(digits, picture):
+    with subprocess.Popen(["cat", DIGITS], stdout=subprocess.PIPE) as cat:
+        piped = plumb.Model(f"/dev/fd/{cat.stdout.fileno()}")
+    np.testing.assert_array_equal(piped.run(picture), digits.run(picture))
 
 
 def test_exits_quietly_while_a_daemon_thread_runs():

@@ -1,76 +1,18 @@
-// The pool, and that no count of threads changes a byte.
+// No count of threads changes a byte, and a session that has threads survives a fork.
 #include <gmock/gmock.h>
 
 #include <algorithm>
-#include <chrono>
-#include <thread>
 
-#include "platform/thread_pool.h"
-#include "program/thread_judge.h"
+#include "platform/forked_child.h"
 #include "runtime/instance.h"
+#include "runtime/values.h"
 #include "support/random_graph.h"
 #include "support/running.h"
 
 namespace plumb::test {
 namespace {
 
-using namespace std::chrono_literals;
-
-// The counts are plain integers, so ThreadSanitizer sees any job that is not ordered after the
-// last.
-// How many of 2,000 runs use threads, if they take these microseconds with and without.
-int threaded_runs(ThreadJudge& judge, int with, int without) {
-  int count = 0;
-  for (int run = 0; run < 2000; ++run) {
-    count += judge.uses_threads() ? 1 : 0;
-    judge.record(std::chrono::microseconds(judge.uses_threads() ? with : without));
-  }
-  return count;
-}
-
-TEST(ThreadJudge, FollowsTheQuickerWay) {
-  ThreadJudge judge;
-  EXPECT_GT(threaded_runs(judge, 20, 30), 1940);
-  EXPECT_LT(threaded_runs(judge, 40, 30), 330);
-  EXPECT_LT(threaded_runs(judge, 40, 30), 40);
-  EXPECT_GT(threaded_runs(judge, 20, 30), 1670);
-}
-
-TEST(ThreadJudge, LeavesLongRunsOnThreads) {
-  ThreadJudge judge;
-  EXPECT_EQ(threaded_runs(judge, 2000, 3000), 2000);
-}
-
-TEST(ThreadPool, RunsEachPartOnceWhetherItsWorkersWakeOrSleep) {
-  constexpr int kMostParts = 9;
-  for (const int threads : {1, 2, 5}) {
-    const std::unique_ptr<platform::ThreadPool> pool =
-        *platform::ThreadPool::create(threads, kMostParts);
-    std::vector<int> counts(kMostParts);
-    std::vector<int> expected(kMostParts);
-    for (int job = 0; job < 1000; ++job) {
-      if (job % 100 == 99) std::this_thread::sleep_for(2ms);
-      const int parts = 1 + job * 7 % kMostParts;
-      pool->run(parts, [&](int part, bool) { ++counts[part]; });
-      for (int part = 0; part < parts; ++part) ++expected[part];
-      ASSERT_EQ(counts, expected) << "job " << job << " on " << threads << " threads";
-    }
-  }
-}
-
-TEST(ThreadPool, WakesASleepingWorkerToRunPartsAtOnce) {
-  const std::unique_ptr<platform::ThreadPool> pool = *platform::ThreadPool::create(2, 2);
-  std::this_thread::sleep_for(20ms);
-  const auto deadline = std::chrono::steady_clock::now() + 30s;
-  std::atomic<bool> worker_began = false;
-  pool->run(2, [&](int, bool on_caller) {
-    if (!on_caller) worker_began = true;
-    while (!worker_began && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
-  });
-  EXPECT_TRUE(worker_began);
-}
-
-int most_parts_of(const Program& program) {
+int max_parts_of(const Program& program) {
   int parts = 1;
   for (const Step& step : program.steps) parts = std::max(parts, step.parts);
   return parts;
@@ -93,10 +35,33 @@ TEST(Threads, ChangeNoByteOfARandomGraph) {
       const SharedModel model = compiled(graph, options);
       EXPECT_TRUE(outputs_of(model, graph) == expected)
           << "seed " << seed << " on " << threads << " threads";
-      split_plans += static_cast<int>(most_parts_of(model->program) > 1);
+      split_plans += static_cast<int>(max_parts_of(model->program) > 1);
     }
   }
   EXPECT_GT(split_plans, 40);
+}
+
+TEST(Threads, AForkedChildRunsAndFreesASession) {
+  const Graph graph = random_graph(2001, 6);
+  const SharedModel model = compiled(graph, {.threads = 2});
+  ASSERT_GT(max_parts_of(model->program), 1);
+  auto instance = std::make_unique<runtime::Instance>(*runtime::Instance::create(model));
+  const std::vector<runtime::Bytes> inputs = runtime::random_inputs(model->inputs);
+  const auto first_output = [&] {
+    for (std::size_t k = 0; k < inputs.size(); ++k) {
+      std::ranges::copy(inputs[k], instance->input(k).data());
+    }
+    EXPECT_TRUE(instance->run());
+    const Buffer output = instance->output(0);
+    return runtime::Bytes(output.data(), output.data() + output.size());
+  };
+  const runtime::Bytes expected = first_output();
+  EXPECT_TRUE(holds_in_forked_child([&] {
+    std::ranges::fill_n(instance->output(0).data(), std::ssize(expected), std::byte{0});
+    const bool is_right = first_output() == expected;
+    instance.reset();
+    return is_right;
+  }));
 }
 
 }  // namespace

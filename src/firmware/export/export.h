@@ -1,7 +1,6 @@
 // A model as a source folder that builds alone.
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <string>
 
@@ -31,10 +30,5 @@ inline constexpr const char* kFirmwareFlags[] = {"-O2",
 // <name>.h, CMakeLists.txt, and under src/ the model and the kernels that it uses. `name` comes
 // from firmware_name.
 Outcome<SourceFiles> export_model(const runtime::CompiledModel& model, const std::string& name);
-
-// Writes an export, and removes what an earlier one of that name no longer needs. If any other
-// file, or one that has been edited, is in the way, it changes nothing.
-Outcome<> write_export(const std::filesystem::path& folder, const std::string& name,
-                       const SourceFiles& files);
 
 }  // namespace plumb::firmware

@@ -1,13 +1,14 @@
-// Writes an export without harming anyone's work. The first line of each file names the model and
-// holds a checksum of the rest, so a file shows by itself whether it is still as it was written.
-// Later releases must recognize that line.
-#include <fstream>
-#include <sstream>
+// The first line of each exported file is a stamp, which names the model and holds a checksum of
+// the rest. So a file shows by itself whether an export wrote it, and whether it has been edited
+// since. Later releases must recognize the stamp.
+#include "firmware/export/export_folder.h"
+
+#include <map>
 #include <vector>
 
 #include "core/hash.h"
-#include "firmware/export/export.h"
-#include "platform/files.h"
+#include "platform/read_file.h"
+#include "platform/replace_folder.h"
 
 namespace plumb::firmware {
 namespace {
@@ -23,22 +24,23 @@ std::string stamped(const fs::path& path, const std::string& name, std::string_v
 // Without the carriage returns and byte order mark that Git or an editor may have added. Empty for
 // anything but a regular file.
 std::string content_of(const fs::path& path) {
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   std::error_code error;
   if (!fs::is_regular_file(fs::symlink_status(path, error))) return "";
-  std::ostringstream content;
-  content << std::ifstream(path, std::ios::binary).rdbuf();
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  std::string text = content.str();
+  const Outcome<platform::AlignedBytes> file = platform::read_file(path);
+  if (!file) return "";
+  std::string text(reinterpret_cast<const char*>(file->data()), file->size());
   std::erase(text, '\r');
   return text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text;
 }
 
-bool is_untouched(const fs::path& path, const std::string& name) {
-  const std::string text = content_of(path);
-  return text == stamped(path, name, std::string_view(text).substr(text.find('\n') + 1));
+bool is_as_exported(const fs::path& path, const std::string& name, std::string_view content) {
+  return content == stamped(path, name, content.substr(content.find('\n') + 1));
 }
 
-void remove_stale_files(const fs::path& folder, const std::string& name, const SourceFiles& files) {
+// The sources that an earlier export wrote, that nobody has edited, and that this one lacks.
+std::vector<fs::path> stale_sources(const fs::path& folder, const std::string& name,
+                                    const SourceFiles& files) {
   const fs::path sources = folder / "src";
   std::vector<fs::path> stale;
   std::error_code error;
@@ -46,37 +48,38 @@ void remove_stale_files(const fs::path& folder, const std::string& name, const S
        entry.increment(error)) {
     const fs::path path = "src" / entry->path().lexically_relative(sources);
     const bool is_source = path.extension() == ".cc" || path.extension() == ".h";
-    if (is_source && !files.contains(path) && is_untouched(folder / path, name)) {
+    if (is_source && !files.contains(path) && is_as_exported(path, name, content_of(*entry))) {
       stale.push_back(path);
     }
   }
-  for (fs::path path : stale) {
-    // Folders go too, once they are empty.
-    while (path != "src" && fs::remove(folder / path, error)) path = path.parent_path();
-  }
+  return stale;
 }
 
 }  // namespace
 
 Outcome<> write_export(const fs::path& folder, const std::string& name, const SourceFiles& files) {
+  // A file that stays the same is left out and keeps its date, so a build does not compile it
+  // again.
+  std::map<fs::path, std::string> changed;
   for (const auto& [path, text] : files) {
     std::error_code error;
-    if (fs::exists(fs::symlink_status(folder / path, error)) &&
-        !is_untouched(folder / path, name)) {
+    const bool exists = fs::exists(fs::symlink_status(folder / path, error));
+    const std::string old_content = content_of(folder / path);
+    if (exists && !is_as_exported(path, name, old_content)) {
       return refusal((folder / path).string(), " exists, and is not as an export of ", name,
                      " left it; move it away, or choose another folder");
     }
+    if (std::string content = stamped(path, name, text); content != old_content) {
+      changed[path] = std::move(content);
+    }
   }
-  for (const auto& [path, text] : files)
-    PLUMB_TRY(platform::make_folder((folder / path).parent_path()));
-  for (const auto& [path, text] : files) {
-    // A file that stays the same keeps its date, so that a build does not compile it again.
-    const std::string content = stamped(path, name, text);
-    if (content != content_of(folder / path))
-      PLUMB_TRY(platform::write_file(folder / path, content));
+
+  std::vector<platform::FileChange> changes;
+  for (const auto& [path, content] : changed) changes.push_back({path, content});
+  for (const fs::path& path : stale_sources(folder, name, files)) {
+    changes.push_back({path, std::nullopt});
   }
-  remove_stale_files(folder, name, files);
-  return {};
+  return platform::replace_folder(folder, changes);
 }
 
 }  // namespace plumb::firmware

@@ -74,7 +74,8 @@ Result<Device> Device::create(cl_context context, cl_device_id device,
   if (std::ranges::count(devices, device) == 0) {
     return invalid("the OpenCL device is not one of the context's");
   }
-  const Cache cache(options.cache_folder.value_or(Cache::default_folder()));
+  const platform::DiskCache cache(
+      options.cache_folder.value_or(platform::DiskCache::user_folder("opencl")));
   PLUMB_TRY_VALUE(compiler, Compiler::create(context, facts_of(device), cache));
   return Device(compiler, options.tune);
 }

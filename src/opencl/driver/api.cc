@@ -1,28 +1,29 @@
 #include "opencl/driver/api.h"
 
-#include <dlfcn.h>
-
 #include <string>
 #include <utility>
+
+#include "platform/fork_detector.h"
+#include "platform/shared_library.h"
 
 namespace plumb::opencl {
 namespace {
 
-Status bind_functions() {
+Result<platform::SharedLibrary> open_library() {
   // A caller's contexts belong to the library that it linked or preloaded.
-  void* library = RTLD_DEFAULT;
-  if (dlsym(library, "clGetPlatformIDs") == nullptr) {
-    library = dlopen("libOpenCL.so.1", RTLD_NOW);
-    if (library == nullptr) {
-      const std::string cause = dlerror();
-      library = dlopen("libOpenCL.so", RTLD_NOW);  // Android's name.
-      if (library == nullptr) {
-        return make_error(ErrorCode::system, "there is no OpenCL library (", cause, ")");
-      }
-    }
-  }
+  const auto linked = platform::SharedLibrary::of_process();
+  if (linked.find("clGetPlatformIDs") != nullptr) return linked;
+  // The second name is Android's.
+  auto opened = platform::SharedLibrary::open({"libOpenCL.so.1", "libOpenCL.so"});
+  if (opened) return opened;
+  return make_error(ErrorCode::system, "there is no OpenCL library (", opened.error().message(),
+                    ")");
+}
+
+Status bind_functions() {
+  PLUMB_TRY_VALUE(library, open_library());
 #define PLUMB_BIND(name)                                                                      \
-  api().name = reinterpret_cast<decltype(Api::name)>(dlsym(library, #name));                  \
+  api().name = reinterpret_cast<decltype(Api::name)>(library.find(#name));                    \
   if (api().name == nullptr) {                                                                \
     return Error(ErrorCode::system, "the OpenCL library is older than 1.2: it lacks " #name); \
   }
@@ -58,6 +59,10 @@ Api& api() {
 
 Status load_api() {
   static const Status bound = bind_functions();
+  static const platform::ForkDetector fork;
+  if (bound && fork.has_forked()) {
+    return unsupported("a forked child cannot use OpenCL once its parent has; start a new program");
+  }
   return bound;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "opencl/driver/sources.h"
+#include "platform/interrupt.h"
 
 namespace plumb::opencl {
 namespace {
@@ -23,13 +24,13 @@ std::string_view first_complaint(std::string_view log) {
 
 }  // namespace
 
-Compiler::Compiler(cl_context context, DeviceFacts device, Cache cache)
+Compiler::Compiler(cl_context context, DeviceFacts device, platform::DiskCache cache)
     : context_(context), device_(std::move(device)), cache_(std::move(cache)) {
   api().clRetainContext(context);
 }
 
 Result<std::shared_ptr<Compiler>> Compiler::create(cl_context context, DeviceFacts device,
-                                                   Cache cache) {
+                                                   platform::DiskCache cache) {
   PLUMB_TRY(check_usable(device));
   return std::make_shared<Compiler>(context, std::move(device), std::move(cache));
 }
@@ -48,13 +49,15 @@ Result<std::shared_ptr<Compiler>> Compiler::open(std::string_view choice) {
                                               reinterpret_cast<cl_context_properties>(platform), 0};
   PLUMB_TRY_VALUE(context, opencl::create("opening the device", api().clCreateContext, properties,
                                           1, &device.id, nullptr, nullptr));
-  auto compiler = std::make_shared<Compiler>(context.get(), device, Cache(Cache::default_folder()));
+  auto compiler = std::make_shared<Compiler>(
+      context.get(), device, platform::DiskCache(platform::DiskCache::user_folder("opencl")));
   opened[device.id] = compiler;
   return compiler;
 }
 
 Result<const Compiler::Built*> Compiler::build(const std::string& file,
                                                const std::string& defines) {
+  PLUMB_TRY(platform::check_interrupt());
   const std::lock_guard lock(mutex_);
   if (const auto known = programs_.find(file + defines); known != programs_.end()) {
     return &known->second;

@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "opencl/driver/api.h"
-#include "opencl/driver/cache.h"
 #include "opencl/driver/devices.h"
+#include "platform/disk_cache.h"
 
 namespace plumb::opencl {
 
@@ -17,17 +17,17 @@ namespace plumb::opencl {
 class Compiler {
  public:
   // Retains the context.
-  Compiler(cl_context context, DeviceFacts device, Cache cache);
+  Compiler(cl_context context, DeviceFacts device, platform::DiskCache cache);
 
   static Result<std::shared_ptr<Compiler>> create(cl_context context, DeviceFacts device,
-                                                  Cache cache);
+                                                  platform::DiskCache cache);
 
   // In a context of Plumb's own. All who ask for one device share it, while any of them holds it.
   static Result<std::shared_ptr<Compiler>> open(std::string_view choice);
 
   [[nodiscard]] cl_context context() const { return context_.get(); }
   [[nodiscard]] const DeviceFacts& device() const { return device_; }
-  [[nodiscard]] const Cache& cache() const { return cache_; }
+  [[nodiscard]] const platform::DiskCache& cache() const { return cache_; }
 
   struct Built {
     Owned<cl_program> program;
@@ -47,7 +47,7 @@ class Compiler {
 
   Owned<cl_context> context_;
   DeviceFacts device_;
-  Cache cache_;
+  platform::DiskCache cache_;
   std::mutex mutex_;
   std::map<std::string, Built> programs_;
 };

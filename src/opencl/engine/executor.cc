@@ -9,6 +9,7 @@
 #include "opencl/engine/layer_launches.h"
 #include "opencl/engine/placement.h"
 #include "opencl/engine/schedule.h"
+#include "program/fork_guard.h"
 
 namespace plumb::opencl {
 namespace {
@@ -157,7 +158,7 @@ Result<std::unique_ptr<Executor>> make_executor(const Program& program, std::str
   PLUMB_TRY_VALUE(compiler, Compiler::open(device));
   auto executor = std::make_unique<DeviceExecutor>(program, compiler);
   PLUMB_TRY(executor->prepare(tune));
-  return {std::move(executor)};
+  return guard_against_fork(std::move(executor));
 }
 
 }  // namespace plumb::opencl

@@ -1,0 +1,17 @@
+// Writes an export into a folder without harming anyone's work.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "firmware/export/export.h"
+
+namespace plumb::firmware {
+
+// Replaces an earlier export of that name as a whole, so a failure leaves it as it was. Other files
+// in the folder stay. If one of them, or an edited file of the export, is in the way, it changes
+// nothing.
+Outcome<> write_export(const std::filesystem::path& folder, const std::string& name,
+                       const SourceFiles& files);
+
+}  // namespace plumb::firmware

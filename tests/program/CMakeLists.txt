@@ -1,0 +1,1 @@
+plumb_add_tests(program plumb)
