@@ -9,6 +9,7 @@
 #include "cli/report/describe.h"
 #include "cli/report/report.h"
 #include "cli/report/table.h"
+#include "cli/result_files.h"
 #include "opencl/engine/placement.h"
 #include "platform/files.h"
 #include "text/strings.h"
@@ -147,6 +148,7 @@ Outcome<Reply> inspect_command(const Arguments& arguments) {
   report_layers(program, reply);
   report_totals(file, program, reply);
   if (!arguments.report.empty()) {
+    PLUMB_TRY(check_not_an_input(arguments.report, {&arguments.model, 1}));
     PLUMB_TRY(platform::write_file(arguments.report, html_report(arguments.model, *model)));
     reply.text += concat("\nWrote ", arguments.report, "\n");
     reply.json.emplace_back("report", arguments.report);

@@ -5,14 +5,12 @@
 #include "cli/open_model.h"
 #include "cli/report/table.h"
 #include "cli/report/terminal.h"
+#include "cli/result_files.h"
 #include "platform/files.h"
 #include "runtime/compile.h"
 
 namespace plumb::cli {
 namespace {
-
-using analysis::ModelSize;
-using analysis::Optimized;
 
 Json size_json(const analysis::ModelSize& size) {
   return Json::Object{{"operators", size.operators},
@@ -48,6 +46,10 @@ std::string describe_optimized(const analysis::Optimized& result, formats::Forma
 
 Outcome<Reply> optimize_command(const Arguments& arguments) {
   const formats::Format format = *formats::format_by_suffix(arguments.output);
+  // Optimizing in place is allowed. Converting through a link would leave a misnamed model.
+  if (formats::format_by_suffix(arguments.model).value_or(format) != format) {
+    PLUMB_TRY(check_not_an_input(arguments.output, {&arguments.model, 1}));
+  }
   PLUMB_TRY_VALUE(source, runtime::read_file(arguments.model));
   const Outcome<analysis::Optimized> result = analysis::optimize(source, format, arguments.options);
   if (!result) return cannot("optimize", arguments.model, result.error());

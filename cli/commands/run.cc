@@ -1,5 +1,5 @@
 // plumb run
-#include <filesystem>
+#include <algorithm>
 
 #include "analysis/dump.h"
 #include "analysis/runner.h"
@@ -7,21 +7,14 @@
 #include "cli/open_model.h"
 #include "cli/report/describe.h"
 #include "cli/report/summary.h"
-#include "platform/files.h"
+#include "cli/result_files.h"
 #include "tasks/classes/ranking.h"
 #include "tasks/inputs/npy.h"
 
 namespace plumb::cli {
 namespace {
 
-// Writes <folder>/<stem>_<number>.npy and returns its path.
-Outcome<std::string> write_tensor(const std::filesystem::path& folder, std::string_view stem,
-                                  std::size_t number, const TensorInfo& info,
-                                  const runtime::Bytes& bytes) {
-  const std::filesystem::path path = folder / concat(stem, "_", number, ".npy");
-  PLUMB_TRY(platform::write_file(path, tasks::encode_npy(info.type, info.shape, bytes)));
-  return path.string();
-}
+ResultSeries output_series(const Arguments& arguments) { return {arguments.output, "output"}; }
 
 // By output. Only the one that --labels is for has names.
 Outcome<std::vector<tasks::Labels>> labels_by_output(const std::string& path,
@@ -44,7 +37,7 @@ Outcome<Reply> report_output(const Arguments& arguments, std::size_t position,
       tensor_json(info)};
   reply.json.emplace_back("position", position);
   if (!arguments.output.empty()) {
-    PLUMB_TRY_VALUE(path, write_tensor(arguments.output, "output", position, info, bytes));
+    const std::string path = output_series(arguments).path_of(position);
     reply.text += concat("  written to ", path, "\n");
     reply.json.emplace_back("file", path);
   }
@@ -55,16 +48,35 @@ Outcome<Reply> report_output(const Arguments& arguments, std::size_t position,
   return reply;
 }
 
-Outcome<> write_dump(const Arguments& arguments, const formats::ModelFile& file,
-                     const Inputs& inputs, Reply& reply) {
-  PLUMB_TRY_VALUE(tensors, analysis::dump_tensors(file, arguments.options, inputs.values));
-  PLUMB_TRY(platform::make_folder(arguments.dump));
-  for (const analysis::DumpedTensor& tensor : tensors) {
-    PLUMB_TRY(write_tensor(arguments.dump, "tensor", tensor.id, tensor.info, tensor.bytes));
+// Writes what -o and --dump ask for, once nothing else can fail.
+Outcome<> write_files(const Arguments& arguments, const OpenModel& opened, const Inputs& inputs,
+                      std::span<const Bytes> outputs, std::span<const std::size_t> selected,
+                      Reply& reply) {
+  ResultSeries results[] = {output_series(arguments), {arguments.dump, "tensor"}};
+  auto& [written, dumped] = results;
+  for (std::size_t k = 0; k < outputs.size() && !arguments.output.empty(); ++k) {
+    const TensorInfo& info = opened.compiled->outputs[k];
+    written.files[k] = {tasks::encode_npy(info.type, info.shape, outputs[k]),
+                        std::ranges::count(selected, k) != 0};
   }
-  reply.text +=
-      concat("\nDumped ", counted(std::ssize(tensors), "tensor"), " to ", arguments.dump, "\n");
-  reply.json.emplace_back("dumped_tensors", tensors.size());
+  if (!arguments.dump.empty()) {
+    PLUMB_TRY_VALUE(tensors, analysis::dump_tensors(opened.file, arguments.options, inputs.values));
+    for (analysis::DumpedTensor& tensor : tensors) {
+      const Bytes values = std::move(tensor.bytes);  // Each is freed as soon as it is encoded.
+      dumped.files[tensor.id] = {tasks::encode_npy(tensor.info.type, tensor.info.shape, values)};
+    }
+    reply.text +=
+        concat("\nDumped ", counted(std::ssize(tensors), "tensor"), " to ", arguments.dump, "\n");
+    reply.json.emplace_back("dumped_tensors", tensors.size());
+  }
+
+  std::vector<std::string> read = {arguments.model, arguments.labels};
+  for (const InputOrigin& origin : inputs.origins) read.push_back(origin.file);
+  PLUMB_TRY_VALUE(removed, write_results(results, read));
+  if (removed != 0) {
+    reply.text += concat("\nRemoved ", counted(removed, "file"), " of an earlier run\n");
+    reply.json.emplace_back("removed_files", removed);
+  }
   return {};
 }
 
@@ -81,7 +93,6 @@ Outcome<Reply> run_command(const Arguments& arguments) {
   Reply reply = heading(arguments.model, model.program.target, model.program.threads);
   reply.text += describe_inputs(model.inputs, inputs);
   reply.json.emplace_back("inputs", inputs_json(model.inputs, inputs));
-  if (!arguments.output.empty()) PLUMB_TRY(platform::make_folder(arguments.output));
   Json::Array described;
   for (const std::size_t k : selected) {
     PLUMB_TRY_VALUE(output, report_output(arguments, k, model.outputs[k], outputs[k], labels[k]));
@@ -89,7 +100,7 @@ Outcome<Reply> run_command(const Arguments& arguments) {
     described.emplace_back(output.json);
   }
   reply.json.emplace_back("outputs", described);
-  if (!arguments.dump.empty()) PLUMB_TRY(write_dump(arguments, opened.file, inputs, reply));
+  PLUMB_TRY(write_files(arguments, opened, inputs, outputs, selected, reply));
   return reply;
 }
 

@@ -17,6 +17,10 @@ def case_arguments(name):
     return [CASES / name / "model.tflite", "-i", CASES / name / "input_0.npy"]
 
 
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
 def tensor(shape, dtype="float32", name="x", scale=None, zero_point=0):
     """A tensor as the schema's JSON has it."""
     described = {"shape": list(shape), "type": dtype.replace("bool", "boolean"), "name": name}

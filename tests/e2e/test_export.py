@@ -8,7 +8,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from support import CASES, DIGITS, tensor
+from support import CASES, DIGITS, contents, tensor
 
 RESIDUAL = CASES / "i8_residual_long_lived_tensor"
 POOL = CASES / "i8_average_pool_batch3"
@@ -44,10 +44,6 @@ target_link_libraries(firmware PRIVATE -Wl,--whole-archive first second -Wl,--no
 
 def export(plumb, model=DIGITS, *flags, target="cortex-m4", folder="out"):
     return plumb.json("export", model, "--target", target, "-o", folder, *flags)
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_two_exports_build_alone_and_link_into_one_c_program(plumb):
