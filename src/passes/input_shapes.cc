@@ -2,15 +2,22 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/dtype.h"
 #include "core/error.h"
 #include "core/window.h"
+#include "ops/framework/registry.h"
 #include "passes/rewriting.h"
 
 namespace plumb::passes {
 namespace {
+
+// Where a TRANSPOSE_CONV has its operands.
+constexpr std::size_t kOutputSizeOperand = 0;
+constexpr std::size_t kFilterOperand = 1;
+constexpr std::size_t kPictureOperand = 2;
 
 Result<std::size_t> find_input_position(const Graph& graph, const std::string& name) {
   const std::size_t count = graph.inputs.size();
@@ -18,8 +25,14 @@ Result<std::size_t> find_input_position(const Graph& graph, const std::string& n
     if (count == 1) return std::size_t{0};
     return invalid("the model has ", count, " inputs, so a shape must say which one it is for");
   }
-  for (std::size_t k = 0; k < count; ++k) {
-    if (graph.tensors[graph.inputs[k]].name == name) return k;
+  const auto has_name = [&](TensorId id) { return graph.tensors[id].name == name; };
+  const auto namesakes = std::ranges::count_if(graph.inputs, has_name);
+  if (namesakes > 1) {
+    return invalid(namesakes, " inputs are named '", printable(name), "', so give a position");
+  }
+  if (namesakes == 1) {
+    return static_cast<std::size_t>(std::ranges::find_if(graph.inputs, has_name) -
+                                    graph.inputs.begin());
   }
   std::string names;
   for (std::size_t k = 0; k < count; ++k) {
@@ -34,39 +47,9 @@ TensorId add_shape_constant(Graph& graph, const Shape& shape) {
                                     std::vector(shape.begin(), shape.end()));
 }
 
-void follow_batch(Graph& graph, Node& node, const Shape& declared) {
-  const Shape& input = graph.tensors[node.inputs[0]].shape;
-  Shape output = graph.tensors[node.outputs[0]].shape;
-  if (input == declared || input.rank() < 2 || output.rank() < 2 || output[0] != declared[0] ||
-      output.elements() != declared.elements()) {
-    return;
-  }
-  Shape rebatched = declared;
-  rebatched[0] = output[0] = input[0];
-  if (rebatched != input) return;
-  node.options.dims.assign(output.begin(), output.end());
-  node.inputs = {node.inputs[0], add_shape_constant(graph, output)};
-}
-
-// A transposed convolution would crop or pad its result to the old size. If that size was made for
-// the declared input, each further pixel now adds a stride to it.
-void follow_picture_size(Graph& graph, Node& node, const Shape& declared) {
-  const Shape input = graph.tensors[node.inputs[2]].shape;
-  if (input == declared || input.rank() != 4 || declared.rank() != 4) return;
-  if (node.inputs[0] == kAbsent || node.inputs[1] == kAbsent) return;
-  const auto requested = integers_of(graph, node, 0, 4);
-  Shape output = graph.tensors[node.outputs[0]].shape;
-  if (!requested || (*requested)[1] != output[1] || (*requested)[2] != output[2]) return;
-
-  const Shape& filter = graph.tensors[node.inputs[1]].shape;
-  const auto back = make_window({output[1], output[2]}, {filter[1], filter[2]}, node.options.stride,
-                                {}, node.options.padding);
-  if (!back || back->y.output != declared[1] || back->x.output != declared[2]) return;
-  const auto grown = [](const WindowAxis& axis, std::int64_t pixels) {
-    return range_of(DType::int32).clamp(axis.input + (pixels - axis.output) * axis.stride);
-  };
-  node.inputs[0] = add_shape_constant(
-      graph, {input[0], grown(back->y, input[1]), grown(back->x, input[2]), filter[0]});
+void set_new_shape(Graph& graph, Node& reshape, const Shape& shape) {
+  reshape.options.dims.assign(shape.begin(), shape.end());
+  reshape.inputs = {reshape.inputs[0], add_shape_constant(graph, shape)};
 }
 
 }  // namespace
@@ -91,11 +74,122 @@ Status set_input_shapes(Graph& graph, std::span<const InputShape> shapes) {
   return {};
 }
 
-void follow_input_shape(Graph& graph, Node& node, std::span<const Shape> declared) {
-  const TensorId data = node.input(node.op == Op::transpose_conv ? 2 : 0);
-  if (data == kAbsent || node.outputs.size() != 1) return;
-  if (node.op == Op::reshape) follow_batch(graph, node, declared[data]);
-  if (node.op == Op::transpose_conv) follow_picture_size(graph, node, declared[data]);
+void follow_picture_size(Graph& graph, Node& node, std::span<const Original> originals) {
+  // A size that the model computes is the model's own answer to the new input.
+  if (node.op != Op::transpose_conv || !originals[node.inputs[kOutputSizeOperand]].is_stored)
+    return;
+  const Shape original = originals[node.inputs[kPictureOperand]].shape.value_or(Shape());
+  const Shape input = graph.tensors[node.inputs[kPictureOperand]].shape;
+  const Shape filter = graph.tensors[node.inputs[kFilterOperand]].shape;
+  if (input == original || input.rank() != 4 || original.rank() != 4 || filter.rank() != 4) return;
+  const auto size = integers_of(graph, node, kOutputSizeOperand, 4);
+  if (!size) return;
+
+  // The size was made for the input that an ordinary convolution would get back from it.
+  const auto to_int32 = [](std::int64_t value) { return range_of(DType::int32).clamp(value); };
+  const auto back =
+      make_window({to_int32((*size)[1]), to_int32((*size)[2])}, {filter[1], filter[2]},
+                  node.options.stride, {}, node.options.padding);
+  if (!back || back->y.output != original[1] || back->x.output != original[2]) return;
+  // Each further pixel of the input adds a stride to the output.
+  const auto grown = [&](const WindowAxis& axis, std::int64_t pixels) {
+    return to_int32(axis.input + (pixels - axis.output) * axis.stride);
+  };
+  node.inputs[kOutputSizeOperand] = add_shape_constant(
+      graph, {input[0], grown(back->y, input[1]), grown(back->x, input[2]), filter[0]});
+}
+
+ShapeFollower::ShapeFollower(Graph& graph, std::vector<Original> originals)
+    : graph_(graph), originals_(std::move(originals)) {
+  for (const TensorId id : graph.inputs) {
+    const std::optional<Shape> before = originals_[id].shape;
+    const Shape& after = graph.tensors[id].shape;
+    if (!before || after.rank() == 0 || (*before)[0] == after[0]) continue;
+    if (batch_ && (batch_->before != (*before)[0] || batch_->after != after[0])) {
+      batch_.reset();
+      return;
+    }
+    batch_ = {(*before)[0], after[0]};
+  }
+}
+
+Status ShapeFollower::infer(Node& node) {
+  PLUMB_TRY(ops::check_support(graph_, node));
+  follow_picture_size(graph_, node, originals_);
+  const Status as_written = ops::infer_node(graph_, node);
+  if (as_written || node.op != Op::reshape || !originals_[node.outputs[0]].shape) return as_written;
+  const std::optional<Shape> output = rebatched_output(node);
+  if (!output) {
+    return invalid(as_written.error().message(),
+                   "; a fixed shape can follow only a new batch size on its first axis, so convert "
+                   "the model for this input shape");
+  }
+  set_new_shape(graph_, node, *output);
+  if (!rebatched_) rebatched_ = node.file_index;
+  return ops::infer_node(graph_, node);
+}
+
+void ShapeFollower::check_batch(Refusal& refusal) const {
+  if (!rebatched_) return;
+  std::vector<bool> holds_batch(graph_.tensors.size());
+  for (const TensorId id : graph_.inputs) holds_batch[id] = leads_with_batch(id);
+  const auto reads_batch = [&](TensorId id) { return id != kAbsent && holds_batch[id]; };
+  for (const Node& node : graph_.nodes) {
+    if (std::ranges::none_of(node.inputs, reads_batch)) continue;
+    for (const TensorId id : node.outputs) {
+      if (graph_.tensors[id].is_constant()) continue;  // It is a SHAPE.
+      holds_batch[id] = true;
+      if (keeps_items_apart(node, id)) continue;
+      refusal.add(node, invalid("it does not keep the batch on its first axis, so the fixed shape "
+                                "of operator ",
+                                *rebatched_,
+                                " (RESHAPE) cannot follow a new batch size; run one item at a "
+                                "time, or convert the model for this batch size"));
+      return;
+    }
+  }
+}
+
+// Nothing unless the RESHAPE had the batch on the first axis of both sides, and its input has
+// changed in nothing else.
+std::optional<Shape> ShapeFollower::rebatched_output(const Node& reshape) const {
+  const auto rebatch = [&](TensorId id) -> std::optional<Shape> {
+    std::optional<Shape> shape = originals_[id].shape;
+    if (!batch_ || !shape || shape->rank() == 0 || (*shape)[0] != batch_->before) return {};
+    (*shape)[0] = static_cast<std::int32_t>(batch_->after);
+    return shape;
+  };
+  const TensorId input = reshape.inputs[0];
+  return rebatch(input) == graph_.tensors[input].shape ? rebatch(reshape.outputs[0]) : std::nullopt;
+}
+
+// Whether the tensor's first axis has grown or shrunk in proportion to the batch.
+bool ShapeFollower::leads_with_batch(TensorId id) const {
+  const std::optional<Shape> before = originals_[id].shape;
+  const Shape& after = graph_.tensors[id].shape;
+  return batch_ && before && before->rank() > 0 && after.rank() > 0 &&
+         after[0] * batch_->before == (*before)[0] * batch_->after;
+}
+
+bool ShapeFollower::keeps_items_apart(const Node& node, TensorId output) const {
+  // A RESHAPE to 1 x -1 leaves the items one after the other, and a dense layer parts them again.
+  const Shape& shape = graph_.tensors[output].shape;
+  return leads_with_batch(output) || (node.op == Op::reshape && shape.rank() > 0 && shape[0] == 1);
+}
+
+void spell_out_computed_shapes(Graph& graph) {
+  std::vector<bool> follows_shape(graph.tensors.size());
+  const auto is_computed = [&](TensorId id) { return id != kAbsent && follows_shape[id]; };
+  for (Node& node : graph.nodes) {
+    const bool computes = node.op == Op::shape || std::ranges::any_of(node.inputs, is_computed);
+    for (const TensorId id : node.outputs) {
+      follows_shape[id] = computes && graph.tensors[id].is_constant();
+    }
+    if (node.op == Op::reshape && is_computed(node.input(1))) {
+      const Shape output = graph.tensors[node.outputs[0]].shape;
+      set_new_shape(graph, node, output);
+    }
+  }
 }
 
 }  // namespace plumb::passes

@@ -50,7 +50,11 @@ bool merge_padding(Graph& graph, Rewrites rewrites) {
   bool changed = false;
   for (Node& node : graph.nodes) {
     if (!is_convolution(node.op)) continue;
-    while (merge_into(graph, node, flow.producer(node.inputs[0]), rewrites)) changed = true;
+    // A PAD whose result is a graph output has to run anyway.
+    while (!flow.is_output(node.inputs[0]) &&
+           merge_into(graph, node, flow.producer(node.inputs[0]), rewrites)) {
+      changed = true;
+    }
   }
   return changed;
 }

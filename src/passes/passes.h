@@ -20,7 +20,7 @@ Pass restore_dilation;
 Pass merge_padding;
 
 // A float32 layer's weights and bias take over a MUL, DIV, ADD or SUB by a constant per channel.
-Pass fold_scales;
+Pass merge_scales;
 
 // A RELU of any kind becomes the bounds of the operator before it.
 Pass fuse_activations;

@@ -21,6 +21,9 @@ struct PassOptions {
   std::vector<InputShape> shapes = {};
 };
 
+// For a model that is compiled to run.
+PassOptions pass_options(const ModelOptions& options);
+
 // Checks the graph, infers every shape, folds constants, simplifies and drops dead code. A refusal
 // lists every reason.
 //

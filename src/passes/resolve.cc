@@ -1,6 +1,8 @@
 #include "passes/resolve.h"
 
 #include <algorithm>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "ops/framework/registry.h"
@@ -20,18 +22,22 @@ enum class Trust : std::uint8_t {
 
 class Resolver {
  public:
-  Resolver(Graph& graph, Target target)
-      : graph_(graph), folder_(graph, target), trust_(graph.tensors.size(), Trust::inferred) {
-    for (const Tensor& tensor : graph.tensors) declared_shapes_.push_back(tensor.shape);
-  }
+  // `follower` is given if the inputs have been resized.
+  Resolver(Graph& graph, Target target, std::optional<ShapeFollower> follower = {})
+      : graph_(graph),
+        folder_(graph, target),
+        follower_(std::move(follower)),
+        trust_(graph.tensors.size(), Trust::inferred) {}
 
-  Result<void, LoadError> resolve(std::span<const InputShape> shapes) {
-    PLUMB_TRY(set_input_shapes(graph_, shapes));
+  Result<void, LoadError> resolve() {
     check_inputs();
     for (Node& node : graph_.nodes) resolve_node(node);
     check_outputs();
+    if (follower_ && refusal_.result()) follower_->check_batch(refusal_);
     return refusal_.result();
   }
+
+  [[nodiscard]] bool has_inferred(std::size_t id) const { return trust_[id] == Trust::inferred; }
 
  private:
   void check_inputs() {
@@ -79,9 +85,9 @@ class Resolver {
   }
 
   Status infer(Node& node) {
-    follow_input_shape(graph_, node, declared_shapes_);
-    trust_.resize(graph_.tensors.size(), Trust::inferred);
-    PLUMB_TRY(ops::infer_node(graph_, node));
+    const Status status = follower_ ? follower_->infer(node) : ops::infer_node(graph_, node);
+    trust_.resize(graph_.tensors.size(), Trust::inferred);  // Following adds constants.
+    PLUMB_TRY(status);
     return folder_.fold(node);
   }
 
@@ -94,16 +100,32 @@ class Resolver {
 
   Graph& graph_;
   ConstantFolder folder_;
+  std::optional<ShapeFollower> follower_;
   std::vector<Trust> trust_;
-  std::vector<Shape> declared_shapes_;
   Refusal refusal_;
 };
+
+std::vector<Original> find_originals(const Graph& graph, Target target) {
+  Graph resolved = graph;
+  Resolver resolver(resolved, target);
+  // A model with open dimensions need not work at the sizes that its file has in their place.
+  static_cast<void>(resolver.resolve());
+  std::vector<Original> originals(graph.tensors.size());
+  for (std::size_t id = 0; id < originals.size(); ++id) {
+    if (resolver.has_inferred(id)) originals[id].shape = resolved.tensors[id].shape;
+    originals[id].is_stored = graph.tensors[id].is_constant();
+  }
+  return originals;
+}
 
 }  // namespace
 
 Result<void, LoadError> resolve_graph(Graph& graph, std::span<const InputShape> shapes,
                                       Target target) {
-  return Resolver(graph, target).resolve(shapes);
+  if (shapes.empty()) return Resolver(graph, target).resolve();
+  std::vector<Original> originals = find_originals(graph, target);
+  PLUMB_TRY(set_input_shapes(graph, shapes));
+  return Resolver(graph, target, ShapeFollower(graph, std::move(originals))).resolve();
 }
 
 }  // namespace plumb::passes

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/check.h"
 #include "core/window.h"
 #include "ops/framework/operator.h"
 
@@ -22,21 +23,25 @@ std::int64_t pad_after(const WindowAxis& axis) {
 
 }  // namespace
 
-Dataflow::Dataflow(Graph& graph) : producers_(graph.tensors.size()), uses_(graph.tensors.size()) {
+Dataflow::Dataflow(Graph& graph)
+    : producers_(graph.tensors.size()),
+      uses_(graph.tensors.size()),
+      is_output_(graph.tensors.size()) {
   for (Node& node : graph.nodes) {
     for (const TensorId id : node.outputs) producers_[id] = &node;
     for (const TensorId id : node.inputs) {
       if (id != kAbsent) ++uses_[id];
     }
   }
-  for (const TensorId id : graph.outputs) ++uses_[id];
+  for (const TensorId id : graph.outputs) is_output_[id] = true;
 }
 
 Node* Dataflow::private_producer(TensorId id) const {
-  return producer(id) != nullptr && uses_[id] == 1 ? producer(id) : nullptr;
+  return uses_[id] == 1 && !is_output(id) ? producer(id) : nullptr;
 }
 
 void Dataflow::absorb(Node& survivor, Node& absorbed) {
+  PLUMB_DCHECK(&survivor < &absorbed && private_producer(survivor.outputs[0]) == &survivor);
   std::swap(survivor.outputs[0], absorbed.outputs[0]);
   producers_[survivor.outputs[0]] = &survivor;
   producers_[absorbed.outputs[0]] = &absorbed;

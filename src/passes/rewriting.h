@@ -25,6 +25,7 @@ class Dataflow {
   [[nodiscard]] Node* producer(TensorId id) const { return producers_[id]; }
   // The producer, if one node reads the tensor once and it is not a graph output.
   [[nodiscard]] Node* private_producer(TensorId id) const;
+  [[nodiscard]] bool is_output(TensorId id) const { return is_output_[id]; }
 
   // Makes `survivor` write the result of `absorbed`, which follows it and is then dead.
   void absorb(Node& survivor, Node& absorbed);
@@ -32,6 +33,7 @@ class Dataflow {
  private:
   std::vector<Node*> producers_;
   std::vector<std::int32_t> uses_;
+  std::vector<bool> is_output_;
 };
 
 inline bool is_convolution(Op op) { return op == Op::conv_2d || op == Op::depthwise_conv_2d; }

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::int32_t kByteValues = 256;
 // Each tensor on a path has a list of its own, so long lists would take quadratic time and memory.
-constexpr std::size_t kMostListedOps = 16;
+constexpr std::size_t kMaxListedOps = 16;
 
 // A tensor as a function of each byte of another.
 struct ByteFunction {
@@ -76,7 +76,7 @@ class FunctionFinder {
     if (function.results.bytes.empty()) return nullptr;
     function.ops.push_back(node.op);
     function.ops.insert(function.ops.end(), node.fused.begin(), node.fused.end());
-    if (function.ops.size() > kMostListedOps) function.ops.resize(kMostListedOps);
+    if (function.ops.size() > kMaxListedOps) function.ops.resize(kMaxListedOps);
     return &known_[node.outputs[0]].emplace(std::move(function));
   }
 

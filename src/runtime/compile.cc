@@ -47,9 +47,7 @@ Result<CompiledModel, LoadError> compile(formats::ModelFile file, ModelOptions o
   Graph& graph = file.graph;
   PLUMB_TRY(check_options(options));
   options.target = resolve(options.target);
-  const passes::Rewrites rewrites =
-      options.plan == PlanSource::file ? passes::Rewrites::none : passes::Rewrites::all;
-  PLUMB_TRY(passes::run_passes(graph, {rewrites, options.target, options.shapes}));
+  PLUMB_TRY(passes::run_passes(graph, passes::pass_options(options)));
   PLUMB_TRY_VALUE(program, plan::make_program(graph, file.plan, options));
   if (options.target == Target::opencl) opencl::place_layers(program, options.device);
   return CompiledModel{std::move(program), describe_tensors(graph, graph.inputs),

@@ -4,9 +4,11 @@
     check_models.py FOLDER... [--plumb COMMAND] [--only GLOB] [--layers] [-- PLUMB_FLAGS]
 
 Each subfolder holds model.tflite or model.circle, input_<k>.npy and output_<k>.npy.
+The words of its flags.txt, if it has one, are added to the command.
 Integer outputs must be equal. Float outputs may differ by 1e-4 of the largest expected
-magnitude (at least 1), or by 2e-2 where the name says "dynrange". With --layers, every
-integer tensor listed in tensors.json must also have its recorded hash.
+magnitude (at least 1), by 2e-2 where the name says "dynrange", or by the share in its
+tolerance.txt. With --layers, every integer tensor listed in tensors.json must also have
+its recorded hash.
 """
 
 import argparse
@@ -28,15 +30,29 @@ def find_cases(folders: Sequence[Path], only: str = "*") -> list[Path]:
     return [model.parent for model in models if fnmatch.fnmatch(model.parent.name, only)]
 
 
+def flags_of(case: Path) -> list[str]:
+    file = case / "flags.txt"
+    return shlex.split(file.read_text()) if file.exists() else []
+
+
+def tolerance_of(case: Path) -> float:
+    file = case / "tolerance.txt"
+    if file.exists():
+        return float(file.read_text())
+    return 2e-2 if "dynrange" in case.name else 1e-4
+
+
 def difference(case: Path, got: np.ndarray, expected: np.ndarray) -> str | None:
     if (got.dtype, got.shape) != (expected.dtype, expected.shape):
         return f"{got.dtype}{got.shape}, expected {expected.dtype}{expected.shape}"
     if expected.dtype.kind != "f":
         wrong = np.count_nonzero(got != expected)
         return f"{wrong} of {expected.size} values differ" if wrong else None
-    error = float(np.abs(got - expected).max())
-    tolerance = 2e-2 if "dynrange" in case.name else 1e-4
-    limit = tolerance * max(1.0, float(np.abs(expected).max()))
+    finite = np.isfinite(expected)
+    if not np.array_equal(got[~finite], expected[~finite], equal_nan=True):
+        return "an infinity or a NaN differs"
+    error = float(np.abs(got[finite] - expected[finite]).max(initial=0))
+    limit = tolerance_of(case) * float(np.abs(expected[finite]).max(initial=1))
     return None if error <= limit else f"error {error:.3g} exceeds {limit:.3g}"
 
 
@@ -62,6 +78,7 @@ def check(
     with tempfile.TemporaryDirectory() as scratch:
         out, dump = Path(scratch, "out"), Path(scratch, "dump")
         command = [*plumb, "run", str(model or next(case.glob("model.*"))), "-o", str(out), *flags]
+        command += flags_of(case)
         for k in range(len(list(case.glob("input_*.npy")))):
             command += ["-i", str(case / f"input_{k}.npy")]
         if layers:

@@ -15,7 +15,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
-from check_models import check, difference, find_cases, report
+from check_models import check, difference, find_cases, flags_of, report
 
 Arrays = list[np.ndarray]
 Peer = Callable[[Path, Path], str | None]
@@ -79,7 +79,7 @@ def check_format(case: Path, once: Path, plumb: str, peers: Sequence[Peer] = ())
     """Returns what is wrong with the case once it is optimized into the file `once`, or None."""
     twice = once.with_stem("twice")
     for source, result in ((next(case.glob("model.*")), once), (once, twice)):
-        command = [plumb, "optimize", str(source), "-o", str(result), "--json"]
+        command = [plumb, "optimize", str(source), "-o", str(result), "--json", *flags_of(case)]
         reply = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
         if "error" in reply:
             return str(reply["error"])

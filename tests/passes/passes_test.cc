@@ -7,7 +7,6 @@ namespace plumb::test {
 namespace {
 
 using Ops = std::vector<Op>;
-using testing::HasSubstr;
 
 // The operators that remain, once the results are shown to be the same and a second run idle.
 Ops rewritten(const Graph& original, passes::Rewrites rewrites = passes::Rewrites::all) {
@@ -95,6 +94,10 @@ TEST(Padding, MergesIntoConvolutionsOnly) {
   EXPECT_EQ(rewritten(lopsided), Ops{Op::conv_2d});
   EXPECT_EQ(rewritten(lopsided, passes::Rewrites::expressible), (Ops{Op::pad, Op::conv_2d}));
   EXPECT_EQ(rewritten(pooled), (Ops{Op::pad, Op::max_pool_2d}));
+
+  const TensorId padded = b.pad(x, 1, 1);
+  const TensorId conv = b.conv(padded, valid);
+  EXPECT_EQ(compiled(b.finish({padded, conv}))->program.layers[1].fused, Ops{});
 }
 
 TEST(Activations, FuseUnlessTheyRequantizeOrHideAnOutput) {
@@ -127,7 +130,7 @@ TEST(Dilation, IsRestoredFromSpaceToBatch) {
   EXPECT_EQ(rewritten(cropped(3)).size(), 3);
 }
 
-TEST(Scales, FoldIntoFloatWeights) {
+TEST(Scales, MergeIntoFloatWeights) {
   for (const std::int32_t channels : {0, 4}) {
     GraphBuilder b(DType::float32);
     TensorId x = b.conv(b.input({1, 4, 4, 4}), {channels, 3});
@@ -141,7 +144,7 @@ TEST(Scales, FoldIntoFloatWeights) {
   }
 }
 
-TEST(Scales, FoldHoweverManyThereAre) {
+TEST(Scales, MergeHoweverManyThereAre) {
   GraphBuilder b(DType::float32);
   TensorId x = b.input({1, 4, 4, 2});
   for (int i = 0; i < 20; ++i) x = b.pad(x, 0, i % 2);
@@ -152,13 +155,20 @@ TEST(Scales, FoldHoweverManyThereAre) {
 
 TEST(Scales, StayIfAWeightWouldNotBeFinite) {
   GraphBuilder b(DType::float32);
-  const TensorId zero = b.constant({});
-  b.tensor(zero).data = share(Bytes(sizeof(float)));
+  const TensorId zero = b.real(0);
   const TensorId scaled = b.add(Op::mul, {b.conv(b.input({1, 4, 4, 2}), {2}), b.constant({2})});
   Graph graph = b.finish({b.add(Op::div, {scaled, zero})});
   ASSERT_TRUE(passes::run_passes(graph));
   ASSERT_EQ(graph.nodes.size(), 2);
   EXPECT_EQ(graph.nodes[1].op, Op::div);
+}
+
+TEST(Scales, StayWhereALargeShiftRoundsToWholeNumbers) {
+  GraphBuilder b(DType::float32);
+  const TensorId large = b.real(0x1.8p23F);
+  const TensorId conv = b.conv(b.input({1, 4, 4, 2}), {2});
+  const Graph graph = b.finish({b.add(Op::sub, {b.add(Op::add, {conv, large}), large})});
+  EXPECT_EQ(rewritten(graph), (Ops{Op::conv_2d, Op::add, Op::sub}));
 }
 
 TEST(Scales, StayOnTheWayToAnInteger) {
@@ -193,37 +203,6 @@ TEST(Refusal, GroupsRepeatsAndOmitsWhatFollows) {
   EXPECT_EQ(refusal_of(graph),
             "operators 0, 1, 2 and 2 more (LSTM): the operator is not supported\n"
             "operator 6 (WHERE): the operator is not supported");
-}
-
-TEST(Shapes, ChangeTheBatchThroughAFixedReshape) {
-  GraphBuilder b(DType::int8);
-  const Graph graph = b.finish({b.reshape(b.conv(b.input({1, 4, 4, 2}), {3}), {1, 48})});
-  EXPECT_EQ(compiled(graph, {.shapes = {{"t0", {5, 4, 4, 2}}}})->outputs[0].shape, (Shape{5, 48}));
-  EXPECT_THAT(refusal_of(graph, {.shapes = {{"", {1, 8, 4, 2}}}}), HasSubstr("RESHAPE"));
-  EXPECT_THAT(refusal_of(graph, {.shapes = {{"", {4, 4, 2}}}}), HasSubstr("4 dimensions"));
-  EXPECT_THAT(refusal_of(graph, {.shapes = {{"", {0, 4, 4, 2}}}}), HasSubstr("below 1"));
-  EXPECT_THAT(refusal_of(graph, {.shapes = {{"x", {1, 4, 4, 2}}}}), HasSubstr("no input 'x'"));
-  EXPECT_THAT(refusal_of(graph, {.shapes = {{"", {1 << 30, 4, 4, 2}}}}), HasSubstr("larger than"));
-}
-
-TEST(Shapes, ChangeThePictureSizeThroughATransposedConvolution) {
-  const auto upsampling = [](const Shape& input, const Shape& output, const Padding& padding) {
-    GraphBuilder b(DType::float32);
-    const TensorId filter = b.constant({5, 3, 3, 2});
-    const TensorId size = b.integers({4}, {output.begin(), output.end()});
-    return b.finish({b.add(Op::transpose_conv, {size, filter, b.input(input)},
-                           {.padding = padding, .stride = {2, 3}})});
-  };
-  const std::tuple<Padding, Shape, Shape> sizes[] = {
-      {Padding::same(), {1, 8, 11, 5}, {2, 14, 5, 5}},
-      {Padding::valid(), {1, 9, 12, 5}, {2, 15, 6, 5}}};
-  for (const auto& [padding, before, after] : sizes) {
-    const Graph wanted = upsampling({2, 7, 2, 2}, after, padding);
-    const SharedModel resized =
-        compiled(upsampling({1, 4, 4, 2}, before, padding), {.shapes = {{"", {2, 7, 2, 2}}}});
-    ASSERT_EQ(resized->outputs[0].shape, after);
-    expect_outputs(resized, wanted, unplanned_outputs(wanted));
-  }
 }
 
 }  // namespace

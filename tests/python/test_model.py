@@ -26,7 +26,8 @@ def test_gives_the_stored_outputs(target):
     files = sorted(CASES.glob("*/model.tflite"))
     assert len(files) >= 30
     for file in files:
-        assert_gives_stored_outputs(plumb.Model(file, target=target), file.parent)
+        shapes = {k: values.shape for k, values in enumerate(stored(file.parent, "input"))}
+        assert_gives_stored_outputs(plumb.Model(file, target=target, shapes=shapes), file.parent)
 
 
 @pytest.mark.parametrize(

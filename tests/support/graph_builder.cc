@@ -36,6 +36,10 @@ TensorId GraphBuilder::constant(const Shape& shape) {
   return graph_.add(tensor);
 }
 
+TensorId GraphBuilder::real(float value) {
+  return passes::add_constant<float>(graph_, {}, std::span(&value, 1));
+}
+
 TensorId GraphBuilder::integers(const Shape& shape, const std::vector<std::int32_t>& values) {
   return passes::add_constant<std::int32_t>(graph_, {.type = DType::int32, .shape = shape}, values);
 }

@@ -25,6 +25,7 @@ class GraphBuilder {
 
   TensorId input(const Shape& shape);
   TensorId constant(const Shape& shape);
+  TensorId real(float value);  // A float32 scalar.
   TensorId integers(const Shape& shape, const std::vector<std::int32_t>& values);
   TensorId conv(TensorId input, const ConvShape& conv);
   TensorId pad(TensorId input, std::int32_t before, std::int32_t after);

@@ -14,6 +14,11 @@
 namespace plumb::passes {
 namespace {
 
+// Adding a large number rounds away the low bits of a float, and some models round to a whole
+// number that way. A bias that absorbed the number and then its opposite would keep those bits. Up
+// to this size they are worth at most 2^-15, a third of the tolerance for floats.
+constexpr float kMaxShift = 512;
+
 // y = scale * x + shift, for one channel.
 struct Affine {
   float scale = 1;
@@ -81,9 +86,9 @@ std::optional<std::vector<Affine>> channel_map(const Graph& graph, const Node& n
 
 // A layer's weights and bias, with what they have taken over so far. The weights are scaled once,
 // at the end, however many operators there are.
-class FoldedLayer {
+class ScaledLayer {
  public:
-  FoldedLayer(const Graph& graph, const Node& layer) {
+  ScaledLayer(const Graph& graph, const Node& layer) {
     const Tensor& filter = graph.tensors[layer.inputs[1]];
     const bool is_depthwise = layer.op == Op::depthwise_conv_2d;
     channels_.resize(filter.shape[is_depthwise ? 3 : 0]);
@@ -98,14 +103,15 @@ class FoldedLayer {
     for (std::size_t c = 0; c < channels_.size(); ++c) channels_[c].bias = bias[c];
   }
 
-  // False, with nothing changed, if a weight or a bias would not be finite.
+  // False, with nothing changed, if a shift is large, or a weight or a bias would not be finite.
   bool take_over(const std::vector<Affine>& map) {
     std::vector<Channel> channels = channels_;
     for (std::size_t c = 0; c < channels.size(); ++c) {
       auto& [largest_weight, scale, bias] = channels[c];
       scale *= map[c].scale;
       bias = bias * map[c].scale + map[c].shift;
-      if (!std::isfinite(largest_weight * scale) || !std::isfinite(bias)) return false;
+      const bool is_finite = std::isfinite(largest_weight * scale) && std::isfinite(bias);
+      if (!is_finite || std::abs(map[c].shift) > kMaxShift) return false;
     }
     channels_ = std::move(channels);
     has_changed_ = true;
@@ -144,10 +150,10 @@ class FoldedLayer {
   bool has_changed_ = false;
 };
 
-using FoldedLayers = std::map<Node*, FoldedLayer>;
+using ScaledLayers = std::map<Node*, ScaledLayer>;
 
-bool fold_into_producer(const Graph& graph, Dataflow& flow, Node& node, int variable,
-                        FoldedLayers& layers) {
+bool merge_into_producer(const Graph& graph, Dataflow& flow, Node& node, int variable,
+                         ScaledLayers& layers) {
   Node* const layer = flow.private_producer(node.inputs[variable]);
   if (layer == nullptr || !is_linear_layer(graph, *layer)) return false;
   const auto map = channel_map(graph, node, variable);
@@ -159,20 +165,20 @@ bool fold_into_producer(const Graph& graph, Dataflow& flow, Node& node, int vari
 
 }  // namespace
 
-bool fold_scales(Graph& graph, Rewrites /*rewrites*/) {
+bool merge_scales(Graph& graph, Rewrites /*rewrites*/) {
   Dataflow flow(graph);
   const std::vector<bool> is_source = find_sources_of_integers(graph);
-  FoldedLayers layers;
+  ScaledLayers layers;
   bool changed = false;
   for (Node& node : graph.nodes) {
     if (node.op != Op::mul && node.op != Op::div && node.op != Op::add && node.op != Op::sub) {
       continue;
     }
     if (is_source[node.outputs[0]]) continue;
-    changed |= fold_into_producer(graph, flow, node, 0, layers) ||
-               fold_into_producer(graph, flow, node, 1, layers);
+    changed |= merge_into_producer(graph, flow, node, 0, layers) ||
+               merge_into_producer(graph, flow, node, 1, layers);
   }
-  for (const auto& [layer, folded] : layers) folded.write_back(graph, *layer);
+  for (const auto& [layer, scaled] : layers) scaled.write_back(graph, *layer);
   return changed;
 }
 

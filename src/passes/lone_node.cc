@@ -1,0 +1,92 @@
+#include "passes/lone_node.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ops/framework/registry.h"
+#include "program/run_kernel.h"
+
+namespace plumb::passes {
+namespace {
+
+// Gives each tensor that a task writes an allocation of its own.
+class HeapTensors {
+ public:
+  HeapTensors(const Graph& graph, const ops::Lowered& lowered)
+      : graph_(graph), storage_(lowered.storage), results_(graph.tensors.size()) {}
+
+  std::byte* writable(TensorId id) {
+    std::vector<std::byte>& result = results_[storage_[id]];
+    // An empty tensor needs an address too.
+    result.resize(std::max<std::size_t>(graph_.tensors[id].bytes(), 1));
+    return result.data();
+  }
+
+  const std::byte* readable(TensorId id) {
+    const Tensor& source = graph_.tensors[storage_[id]];
+    return source.is_constant() && source.bytes() > 0 ? source.data.bytes.data() : writable(id);
+  }
+
+  SharedBytes value_of(TensorId id) {
+    const Tensor& source = graph_.tensors[storage_[id]];
+    if (source.is_constant()) return source.data;
+    const std::byte* const first = writable(id);
+    return share({first, first + graph_.tensors[id].bytes()});
+  }
+
+ private:
+  const Graph& graph_;
+  const std::vector<TensorId>& storage_;
+  std::vector<std::vector<std::byte>> results_;
+};
+
+bool run_task(const ops::Task& task, HeapTensors& tensors) {
+  std::vector<std::byte> own_params(task.params_bytes);
+  if (task.write_params) task.write_params(own_params.data());
+  const std::byte* const params =
+      task.params_tensor == kAbsent ? own_params.data() : tensors.readable(task.params_tensor);
+  std::vector<const std::byte*> inputs(task.inputs.size());
+  std::vector<std::byte*> outputs(task.outputs.size());
+  for (std::size_t k = 0; k < inputs.size(); ++k) inputs[k] = tensors.readable(task.inputs[k]);
+  for (std::size_t k = 0; k < outputs.size(); ++k) outputs[k] = tensors.writable(task.outputs[k]);
+  std::vector<std::byte> scratch(task.scratch_bytes);
+  return run_kernel(task.kernel, task.domain, {params, inputs, outputs, scratch.data()});
+}
+
+}  // namespace
+
+Result<LoneNode, LoadError> LoneNode::lower(std::span<const Tensor> tensors, Node node,
+                                            Target target) {
+  LoneNode lone;
+  for (std::vector<TensorId>* ids : {&node.inputs, &node.outputs}) {
+    for (TensorId& id : *ids) {
+      if (id != kAbsent) id = lone.graph_.add(tensors[id]);
+    }
+  }
+  lone.graph_.outputs = node.outputs;
+  lone.graph_.nodes.push_back(std::move(node));
+  PLUMB_TRY_VALUE(lowered, ops::lower_graph(lone.graph_, {target}));
+  lone.lowered_ = std::move(lowered);
+  return lone;
+}
+
+std::int64_t LoneNode::multiply_adds() const {
+  std::int64_t total = 0;
+  for (const ops::Task& task : lowered_.tasks) total += task.multiply_adds;
+  return total;
+}
+
+Result<std::vector<SharedBytes>> LoneNode::run() const {
+  HeapTensors tensors(graph_, lowered_);
+  for (const ops::Task& task : lowered_.tasks) {
+    if (!run_task(task, tensors)) {
+      return invalid("its inputs hold an index out of range, or a divisor of zero");
+    }
+  }
+  std::vector<SharedBytes> values;
+  values.reserve(graph_.outputs.size());
+  for (const TensorId id : graph_.outputs) values.push_back(tensors.value_of(id));
+  return values;
+}
+
+}  // namespace plumb::passes
