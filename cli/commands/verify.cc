@@ -1,6 +1,8 @@
 // plumb verify
 #include "analysis/verify.h"
 
+#include <algorithm>
+
 #include "cli/commands/commands.h"
 #include "cli/open_model.h"
 #include "cli/report/describe.h"
@@ -23,8 +25,9 @@ Outcome<Inputs> given_or_random_inputs(const Arguments& arguments,
 Shape coordinates_of(std::int64_t index, const Shape& shape) {
   Shape coordinates = shape;
   for (int axis = shape.rank() - 1; axis >= 0; --axis) {
-    coordinates[axis] = static_cast<std::int32_t>(index % shape[axis]);
-    index /= shape[axis];
+    const std::int32_t size = std::max(shape[axis], 1);
+    coordinates[axis] = static_cast<std::int32_t>(index % size);
+    index /= size;
   }
   return coordinates;
 }
@@ -32,9 +35,15 @@ Shape coordinates_of(std::int64_t index, const Shape& shape) {
 std::string describe_mismatch(const analysis::Mismatch& mismatch) {
   const analysis::Difference& difference = mismatch.difference;
   const Shape& shape = mismatch.info.shape;
-  return concat(describe_place("tensor", mismatch.tensor, mismatch.info), ", from operator ",
-                mismatch.op_index, " (", name_of(mismatch.op), "), differs in ",
-                grouped(difference.count), " of ", counted(shape.elements(), "value"), ": [",
+  std::string place = describe_place("tensor", mismatch.tensor, mismatch.info);
+  if (mismatch.op_index >= 0) {
+    place += concat(", from operator ", mismatch.op_index, " (", name_of(mismatch.op), "),");
+  }
+  if (shape != mismatch.expected_shape) {
+    return concat(place, " has shape ", shape, ", but the reference has ", mismatch.expected_shape);
+  }
+  return concat(place, " differs in ", grouped(difference.count), " of ",
+                counted(shape.elements(), "value"), ": [",
                 join(coordinates_of(difference.first, shape), ", "), "] is ", difference.got,
                 ", but the reference has ", difference.expected);
 }
@@ -45,6 +54,8 @@ Json mismatch_json(const analysis::Mismatch& mismatch) {
                       {"name", mismatch.info.name},
                       {"op", name_of(mismatch.op)},
                       {"op_index", mismatch.op_index},
+                      {"shape", Json::array_of(mismatch.info.shape)},
+                      {"expected_shape", Json::array_of(mismatch.expected_shape)},
                       {"count", difference.count},
                       {"at", Json::array_of(coordinates_of(difference.first, mismatch.info.shape))},
                       {"got", difference.got},
@@ -63,12 +74,14 @@ Json comparison_json(const analysis::Comparison& comparison) {
 std::string describe_comparison(const analysis::Comparison& comparison, std::string_view noun) {
   std::string text = counted(comparison.identical, noun) + " identical";
   if (comparison.close != 0) text += concat(", ", comparison.close, " within the float tolerance");
-  if (comparison.excused != 0) {
-    text +=
-        concat(", ", comparison.excused, " excused for following an integer rounded from floats");
-  }
+  if (comparison.excused != 0)
+    text += concat(", ", comparison.excused, " excused as amplified rounding");
   if (comparison.different != 0) text += concat(", ", comparison.different, " DIFFERENT");
   return text;
+}
+
+std::string describe_drift(double drift) {
+  return drift == 0 ? "none" : concat(drift, " of an output's largest magnitude");
 }
 
 }  // namespace
@@ -82,20 +95,27 @@ Outcome<Reply> verify_command(const Arguments& arguments) {
 
   Reply reply = heading(arguments.model, model.program.target, model.program.threads);
   reply.text += describe_inputs(model.inputs, inputs);
-  reply.text += "\nAgainst the reference kernels\n" +
-                table("ll", {{"layer by layer", describe_comparison(result.layers, "tensor")},
-                             {"as fused", describe_comparison(result.fused, "output")}});
+  reply.text +=
+      "\nAgainst the reference kernels\n" +
+      table("ll", {{"layer by layer", describe_comparison(result.layers, "tensor")},
+                   {"after the passes", describe_comparison(result.after_passes, "tensor")},
+                   {"whole model", describe_comparison(result.fused, "output")},
+                   {"drift", describe_drift(result.drift)}});
   if (result.layers.first) {
     reply.failure = describe_mismatch(*result.layers.first);
+  } else if (result.after_passes.first) {
+    reply.failure = "only after the passes, " + describe_mismatch(*result.after_passes.first);
   } else if (result.fused.first) {
-    reply.failure = "only as fused, " + describe_mismatch(*result.fused.first);
+    reply.failure = "only in the whole model, " + describe_mismatch(*result.fused.first);
   } else {
     reply.text += concat("\n", model.program.target, " agrees with the reference.\n");
   }
   reply.json.insert(reply.json.end(), {{"inputs", inputs_json(model.inputs, inputs)},
                                        {"agrees", reply.failure.empty()},
                                        {"layer_by_layer", comparison_json(result.layers)},
-                                       {"fused", comparison_json(result.fused)}});
+                                       {"after_passes", comparison_json(result.after_passes)},
+                                       {"fused", comparison_json(result.fused)},
+                                       {"drift", result.drift}});
   return reply;
 }
 

@@ -8,8 +8,11 @@
 
 namespace plumb::analysis {
 
-// Floats may differ by this share of the largest expected magnitude, or of 1 if that is more.
+// A float layer may differ from the reference by this share of the largest expected magnitude, or
+// of 1 if that is more. A dynamic-range layer has more room, because a target may multiply its
+// input as floats where the reference rounds it to 8 bits.
 inline constexpr double kFloatTolerance = 1e-4;
+inline constexpr double kDynamicRangeTolerance = 2e-2;
 
 struct Difference {
   std::int64_t count = 0;  // Of the elements that disagree.
@@ -18,8 +21,12 @@ struct Difference {
   double expected = 0;
 };
 
-// Integers must be equal. A NaN or an infinity agrees only with its like.
-std::optional<Difference> compare(DType type, const runtime::Bytes& got,
-                                  const runtime::Bytes& expected);
+// Integers must be equal. A NaN or an infinity agrees only with its like. Both have one size.
+std::optional<Difference> compare(DType type, ConstBuffer got, ConstBuffer expected,
+                                  double tolerance = kFloatTolerance);
+
+// The largest difference between stored values, in the unit of the tolerances. It is infinite if a
+// NaN or an infinity meets anything but its like.
+double relative_error(DType type, ConstBuffer got, ConstBuffer expected);
 
 }  // namespace plumb::analysis

@@ -1,7 +1,8 @@
 #include "analysis/dump.h"
-#include "analysis/runner.h"
 
 #include <utility>
+
+#include "analysis/runner.h"
 
 namespace plumb::analysis {
 
@@ -18,13 +19,7 @@ Outcome<std::vector<DumpedTensor>> dump_tensors(formats::ModelFile file,
   }
   if (tensors.empty()) return tensors;
 
-  const ModelOptions unplanned = {.threads = options.threads,
-                                  .target = options.target,
-                                  .prefer = options.prefer,
-                                  .shapes = options.shapes,
-                                  .device = options.device,
-                                  .tune = options.tune};
-  PLUMB_TRY_VALUE(model, compile_shared(std::move(file), unplanned));
+  PLUMB_TRY_VALUE(model, compile_shared(std::move(file), without_plan_options(options)));
   PLUMB_TRY_VALUE(outputs, run_once(model, inputs));
   for (std::size_t k = 0; k < tensors.size(); ++k) {
     tensors[k].info = model->outputs[k];

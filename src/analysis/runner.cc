@@ -13,9 +13,17 @@ Outcome<runtime::SharedModel> compile_shared(formats::ModelFile file, const Mode
   return std::make_shared<const runtime::CompiledModel>(std::move(compiled));
 }
 
+ModelOptions without_plan_options(ModelOptions options) {
+  options.arena_limit = 0;
+  options.keep_inputs = false;
+  options.plan = PlanSource::fresh;
+  return options;
+}
+
+bool is_emulated(Target target) { return includes(target, Target::cortex_m4); }
+
 Outcome<std::unique_ptr<runtime::Runner>> make_runner(runtime::SharedModel model) {
-  if (includes(model->program.target, Target::cortex_m4))
-    return emulator::make_emulated_runner(std::move(model));
+  if (is_emulated(model->program.target)) return emulator::make_emulated_runner(std::move(model));
   return make_host_runner(std::move(model));
 }
 

@@ -7,6 +7,12 @@ namespace plumb::analysis {
 
 Outcome<runtime::SharedModel> compile_shared(formats::ModelFile file, const ModelOptions& options);
 
+// For a graph whose every result is an output. Nothing can share memory then, so a limit on the
+// arena and the file's own plan do not apply.
+ModelOptions without_plan_options(ModelOptions options);
+
+bool is_emulated(Target target);
+
 // Chooses by the model's target.
 Outcome<std::unique_ptr<runtime::Runner>> make_runner(runtime::SharedModel model);
 

@@ -4,8 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "analysis/runner.h"
-#include "analysis/verify.h"
+#include "analysis/compare.h"
 #include "cli/report/arena_chart.h"
 
 namespace plumb::test {
@@ -39,36 +38,14 @@ TEST(Compare, FloatsMayDifferByAShareOfTheLargestFiniteValue) {
   EXPECT_TRUE(agrees(NAN, -NAN, 1));
 }
 
-// `first` of a float input, then a cast to int32.
-formats::ModelFile ending_in_a_cast(Op first) {
-  Graph graph = {.inputs = {0}, .outputs = {2}};
-  graph.tensors = {
-      {"x", DType::float32, {3}}, {"y", DType::float32, {3}}, {"z", DType::int32, {3}}};
-  graph.nodes = {{.op = first, .inputs = {0}, .outputs = {1}, .file_index = 0},
-                 {.op = Op::cast, .inputs = {1}, .outputs = {2}, .file_index = 1}};
-  return {graph};
-}
-
-// Verifies a model that computes `compiled` where its file says `stated`.
-analysis::Verification verify_impostor(Op stated, Op compiled) {
-  const runtime::SharedModel model = *analysis::compile_shared(ending_in_a_cast(compiled), {});
-  return *analysis::verify(ending_in_a_cast(stated), {}, model,
-                           std::vector<runtime::Bytes>{bytes_of({-2.0F, 3.0F, 4.0F})});
-}
-
-TEST(Verify, NamesTheFirstDifference) {
-  const analysis::Verification result = verify_impostor(Op::abs, Op::neg);
-  EXPECT_EQ(result.layers.identical, 2);
-  ASSERT_TRUE(result.fused.first);
-  EXPECT_EQ(result.fused.first->info.name, "z");
-  EXPECT_EQ(result.fused.first->op_index, 1);
-  EXPECT_THAT(result.fused.first->difference, testing::FieldsAre(2, 1, -3, 3));
-}
-
-TEST(Verify, ExcusesAnIntegerMadeFromAnInexactFloat) {
-  const analysis::Verification result = verify_impostor(Op::exp, Op::neg);
-  EXPECT_EQ(result.fused.excused, 1);
-  EXPECT_FALSE(result.fused.first);
+TEST(Compare, StatesTheErrorInTheUnitOfTheTolerance) {
+  const auto error = [](float got, float expected) {
+    return analysis::relative_error(DType::float32, bytes_of({got, -8.0F}),
+                                    bytes_of({expected, -8.0F}));
+  };
+  EXPECT_EQ(error(3, 1), 0.25);
+  EXPECT_EQ(error(NAN, NAN), 0);
+  EXPECT_EQ(error(1, INFINITY), HUGE_VAL);
 }
 
 TEST(ArenaUse, CountsSharedBytesOnce) {

@@ -4,7 +4,8 @@ import json
 import re
 
 import pytest
-from support import DIGIT, DIGITS, case_arguments, tensor
+from check_models import flags_of
+from support import CASES, DIGIT, DIGITS, case_arguments, tensor
 
 CONVOLUTION = case_arguments("i8_conv_batch3")[0]
 
@@ -78,6 +79,15 @@ def test_verify_compares_every_result(plumb, inputs):
     reply = plumb.json("verify", DIGITS, *inputs)
     assert reply["agrees"]
     assert (reply["layer_by_layer"]["identical"], reply["fused"]["identical"]) == (12, 1)
+    assert reply["after_passes"]["identical"] > 1
+    assert reply["drift"] == 0
+
+
+@pytest.mark.parametrize("case", ["f32_fixed_reshape_new_batch", "i8_keras_dense_over_open_length"])
+def test_verify_takes_another_shape(plumb, case):
+    reply = plumb.json("verify", *case_arguments(case), *flags_of(CASES / case))
+    assert reply["agrees"]
+    assert 0 <= reply["drift"] < 1e-4
 
 
 @pytest.mark.parametrize(

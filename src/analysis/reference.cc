@@ -1,0 +1,107 @@
+#include "analysis/reference.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/check.h"
+#include "ops/framework/registry.h"
+#include "passes/input_shapes.h"
+#include "passes/lone_node.h"
+
+namespace plumb::analysis {
+namespace {
+
+// An operator that no output needs may be one that Plumb cannot run.
+std::vector<Node> needed_nodes(const Graph& graph) {
+  std::vector<bool> is_needed(graph.tensors.size());
+  for (const TensorId id : graph.outputs) is_needed[id] = true;
+  std::vector<Node> nodes;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (std::ranges::none_of(node->outputs, [&](TensorId id) { return is_needed[id]; })) continue;
+    for (const TensorId id : node->inputs) {
+      if (id != kAbsent) is_needed[id] = true;
+    }
+    nodes.push_back(*node);
+  }
+  std::ranges::reverse(nodes);
+  return nodes;
+}
+
+class Interpreter {
+ public:
+  explicit Interpreter(Graph graph) : run_{std::move(graph)} {}
+
+  Outcome<ReferenceRun> run(std::span<const InputShape> shapes,
+                            std::span<const runtime::Bytes> inputs) && {
+    Graph& graph = run_.graph;
+    graph.nodes = needed_nodes(graph);
+    if (!shapes.empty()) {
+      for (const Tensor& tensor : graph.tensors) {
+        declared_.push_back({tensor.shape, tensor.is_constant()});
+      }
+    }
+    PLUMB_TRY(passes::set_input_shapes(graph, shapes));
+    run_.values = graph.tensors;
+    for (std::size_t k = 0; k < inputs.size(); ++k) {
+      Tensor& input = run_.values[graph.inputs[k]];
+      PLUMB_DCHECK(inputs[k].size() == input.bytes());
+      input.data = share(inputs[k]);
+    }
+    for (Node& node : graph.nodes) {
+      if (const Status status = infer(node); !status) return ops::blame(node, status.error());
+      PLUMB_TRY(compute(node));
+    }
+    return std::move(run_);
+  }
+
+ private:
+  Status infer(Node& node) {
+    Graph& graph = run_.graph;
+    if (declared_.empty()) return ops::infer_node(graph, node);
+    PLUMB_TRY(ops::check_support(graph, node));
+    passes::follow_picture_size(graph, node, declared_);
+    const Status as_written = ops::infer_node(graph, node);
+    if (as_written || node.op != Op::reshape) return as_written;
+
+    std::vector<std::int32_t>& dims = node.options.dims;
+    if (node.input(1) != kAbsent && graph.tensors[node.inputs[1]].shape.rank() == 1) {
+      PLUMB_TRY_VALUE(operand, ops::NodeView(graph, node).constant_integers(1, "new shape"));
+      dims.assign(operand.begin(), operand.end());
+    }
+    if (!dims.empty()) dims[0] = -1;
+    node.inputs.resize(1);
+    return ops::infer_node(graph, node);
+  }
+
+  Outcome<> compute(const Node& node) {
+    std::vector<Tensor>& tensors = run_.graph.tensors;
+    std::vector<Tensor>& values = run_.values;
+    values.insert(values.end(), tensors.begin() + std::ssize(values), tensors.end());
+    for (const TensorId id : node.outputs) values[id] = tensors[id];
+
+    PLUMB_TRY_VALUE(lone, passes::LoneNode::lower(values, node, Target::reference));
+    const Result<std::vector<SharedBytes>> results = lone.run();
+    if (!results) return ops::blame(node, results.error());
+    const bool is_constant =
+        node.op == Op::shape || std::ranges::all_of(node.inputs, [&](TensorId id) {
+          return id == kAbsent || tensors[id].is_constant();
+        });
+    for (std::size_t k = 0; k < node.outputs.size(); ++k) {
+      values[node.outputs[k]].data = (*results)[k];
+      if (is_constant) tensors[node.outputs[k]].data = (*results)[k];
+    }
+    return {};
+  }
+
+  ReferenceRun run_;
+  std::vector<passes::Original> declared_;  // Empty unless the inputs are resized.
+};
+
+}  // namespace
+
+Outcome<ReferenceRun> run_reference(Graph graph, std::span<const InputShape> shapes,
+                                    std::span<const runtime::Bytes> inputs) {
+  return Interpreter(std::move(graph)).run(shapes, inputs);
+}
+
+}  // namespace plumb::analysis

@@ -1,0 +1,171 @@
+// `verify` passes a sound engine, and names the part of a faulty one that is to blame.
+#include "analysis/verify.h"
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+#include "support/random_graph.h"
+#include "support/running.h"
+
+namespace plumb::test {
+namespace {
+
+using analysis::Engine;
+using analysis::Verification;
+
+Verification verified(const Graph& graph, const ModelOptions& options, const SharedModel& model,
+                      const Engine& engine = {}) {
+  const auto result =
+      analysis::verify({graph}, options, model, runtime::random_inputs(model->inputs), engine);
+  if (!result) throw std::runtime_error(result.error().message());
+  return *result;
+}
+
+// How many tensors differ in each of the three comparisons.
+std::array<std::int64_t, 3> differences(const Verification& result) {
+  return {result.layers.different, result.after_passes.different, result.fused.different};
+}
+
+// An engine that compiles every graph as if `damage` had been done to each node.
+template <class Damage>
+Engine with_faulty_kernel(Damage damage) {
+  return {.compile = [=](formats::ModelFile file, const ModelOptions& options) {
+    for (Node& node : file.graph.nodes) damage(node);
+    return analysis::compile_shared(std::move(file), options);
+  }};
+}
+
+// Convolutions, and then the fractional part of a million times their result. That is all rounding.
+Graph amplifier() {
+  GraphBuilder b(DType::float32);
+  TensorId x = b.conv(b.input({1, 24, 8, 8}), {32, 3});
+  x = b.conv(b.add(Op::leaky_relu, {x}, {.alpha = 0.5F}), {2, 3});
+  x = b.add(Op::mul, {x, b.real(1e6F)});
+  return b.finish({b.add(Op::sub, {x, b.add(Op::floor_div, {x, b.real(1)})})});
+}
+
+TEST(Verify, PassesRandomGraphs) {
+  for (std::uint32_t seed = 0; seed < 60; ++seed) {
+    const Graph graph = random_graph(seed);
+    const ModelOptions options = {.prefer = seed % 2 == 0 ? Preference::speed : Preference::memory};
+    const Verification result = verified(graph, options, compiled(graph, options));
+    EXPECT_THAT(differences(result), testing::Each(0)) << "seed " << seed;
+    EXPECT_EQ(result.fused.identical + result.fused.close, graph.outputs.size()) << "seed " << seed;
+  }
+}
+
+TEST(Verify, ReportsAmplifiedRoundingAsDrift) {
+  const Graph graph = amplifier();
+  // This kernel is off in its last bits, as a sound one may be.
+  const Engine engine = with_faulty_kernel([](Node& node) {
+    if (node.op == Op::leaky_relu) node.options.alpha = 0.500001F;
+  });
+  const std::size_t small = compiled(graph, {.prefer = Preference::memory})->program.arena_bytes;
+  const ModelOptions variants[] = {
+      {}, {.threads = 2}, {.prefer = Preference::memory}, {.arena_limit = small}};
+  for (const ModelOptions& options : variants) {
+    const Verification result = verified(graph, options, *engine.compile({graph}, options), engine);
+    EXPECT_THAT(differences(result), testing::Each(0));
+    EXPECT_EQ(result.fused.excused, 1);
+    EXPECT_GT(result.drift, 100 * analysis::kFloatTolerance);
+  }
+}
+
+TEST(Verify, BlamesOnlyTheFaultyKernel) {
+  const Graph graph = amplifier();
+  const Engine engine = with_faulty_kernel([](Node& node) {
+    if (node.op == Op::leaky_relu) node.options.alpha = 0.501F;
+  });
+  const Verification result = verified(graph, {}, *engine.compile({graph}, {}), engine);
+  ASSERT_EQ(result.layers.different, 1);
+  EXPECT_EQ(result.layers.first->op, Op::leaky_relu);
+  EXPECT_EQ(result.layers.first->op_index, 1);
+}
+
+TEST(Verify, HoldsAnIntegerExactEvenAfterAnInexactFloat) {
+  GraphBuilder b(DType::float32);
+  const TensorId best =
+      b.add(Op::arg_max, {b.conv(b.input({1, 2, 2, 3}), {4}), b.integers({}, {3})});
+  b.tensor(best).type = DType::int32;
+  const Graph graph = b.finish({best});
+  const Engine engine = with_faulty_kernel([](Node& node) {
+    if (node.op == Op::arg_max) node.op = Op::arg_min;
+  });
+  const Verification result = verified(graph, {}, *engine.compile({graph}, {}), engine);
+  ASSERT_EQ(result.layers.different, 1);
+  EXPECT_EQ(result.layers.first->tensor, best);
+  EXPECT_EQ(result.layers.first->difference.count, 4);
+}
+
+TEST(Verify, FindsAFaultyPass) {
+  for (const DType type : {DType::float32, DType::int8}) {
+    GraphBuilder b(type);
+    const Graph graph = b.finish({b.add(Op::relu, {b.conv(b.input({1, 4, 4, 3}), {4})})});
+    Graph rewritten = graph;
+    const Engine engine = {.run_passes = [](Graph& damaged, const passes::PassOptions& options) {
+      const Outcome<> status = passes::run_passes(damaged, options);
+      damaged.nodes[0].options.activation = Activation::none();
+      return status;
+    }};
+    ASSERT_TRUE(engine.run_passes(rewritten, {}));
+    const Verification result = verified(graph, {}, compiled(rewritten), engine);
+    EXPECT_EQ(result.layers.different, 0);
+    ASSERT_EQ(result.after_passes.different, 1);
+    EXPECT_EQ(result.after_passes.first->op, Op::relu);
+    EXPECT_EQ(result.after_passes.first->difference.expected, type == DType::int8 ? -3 : 0);
+  }
+}
+
+TEST(Verify, FindsAFaultyChainEvenWhereRoundingIsAmplified) {
+  const Graph graph = amplifier();
+  const ModelOptions options = {.prefer = Preference::memory};
+  runtime::CompiledModel model = *runtime::compile({graph}, options);
+  const auto chain = std::ranges::find_if(model.program.steps,
+                                          [](const Step& step) { return step.layer_count > 1; });
+  ASSERT_NE(chain, model.program.steps.end());
+  std::ranges::reverse(chain->schedules[0]);
+  const Verification result =
+      verified(graph, options, std::make_shared<const runtime::CompiledModel>(std::move(model)));
+  EXPECT_THAT(differences(result), testing::ElementsAre(0, 0, 1));
+}
+
+TEST(Verify, FindsTheRightBytesInTheWrongShape) {
+  const auto reshaping = [](const Shape& shape) {
+    GraphBuilder b(DType::float32);
+    return b.finish({b.reshape(b.add(Op::tanh, {b.input({6, 5})}), shape)});
+  };
+  const Verification result = verified(reshaping({1, 6, 5}), {}, compiled(reshaping({6, 1, 5})));
+  ASSERT_TRUE(result.fused.first);
+  EXPECT_EQ(result.fused.first->info.shape, (Shape{6, 1, 5}));
+  EXPECT_EQ(result.fused.first->expected_shape, (Shape{1, 6, 5}));
+}
+
+TEST(Verify, PassesOverAnOperatorThatNoOutputNeeds) {
+  GraphBuilder b(DType::int8);
+  const TensorId x = b.input({1, 8});
+  b.add(Op::foreign, {x});
+  const Graph graph = b.finish({b.add(Op::relu, {x}), x});
+  const Verification result = verified(graph, {}, compiled(graph));
+  EXPECT_EQ(result.layers.identical, 1);
+  EXPECT_EQ(result.fused.identical, 2);
+}
+
+TEST(Verify, FollowsResizedInputs) {
+  GraphBuilder b(DType::float32);
+  const TensorId size = b.integers({4}, {1, 8, 8, 5});
+  const TensorId larger =
+      b.add(Op::transpose_conv, {size, b.constant({5, 3, 3, 2}), b.input({1, 4, 4, 2})},
+            {.padding = Padding::same(), .stride = {2, 2}});
+  const TensorId mean = b.add(Op::mean, {larger, b.integers({2}, {1, 2})}, {.keep_dims = true});
+  const Graph graph = b.finish({larger, b.reshape(mean, {1, 5})});
+  const ModelOptions options = {.shapes = {{"", {3, 5, 6, 2}}}};
+  const Verification result = verified(graph, options, compiled(graph, options));
+  EXPECT_THAT(differences(result), testing::Each(0));
+  EXPECT_EQ(result.layers.identical + result.layers.close, 3);
+}
+
+}  // namespace
+}  // namespace plumb::test
