@@ -31,7 +31,7 @@ void send(const char* name, std::span<const std::byte> bytes) {
   if (!board::write_file(name, bytes)) fail("cannot write a file to the host\n");
 }
 
-[[gnu::noinline]] emulator::BoardReport run_whole(std::byte* arena) {
+[[gnu::noinline]] plumb::emulator::BoardReport run_whole(std::byte* arena) {
   volatile std::uint32_t* top;
   asm volatile("mov %0, sp" : "=r"(top));
   volatile std::uint32_t* deepest = board::board_stack_limit;
@@ -87,14 +87,14 @@ bool is_intact(std::span<const std::byte> guard) {
 }  // namespace
 
 int board_main() {
-  emulator::BoardRequest request;
+  plumb::emulator::BoardRequest request;
   receive(plumb::emulator::kRequestFile, std::as_writable_bytes(std::span(&request, 1)));
   const auto guarded = board::free_memory().first(request.arena_bytes + 2 * kGuardBytes);
   const auto arena = guarded.subspan(kGuardBytes, request.arena_bytes);
   std::memset(guarded.data(), std::to_integer<int>(kGuard), guarded.size());
   receive(plumb::emulator::kArenaBeforeFile, arena);
 
-  const emulator::BoardReport report = run_whole(arena.data());
+  const plumb::emulator::BoardReport report = run_whole(arena.data());
   if (!is_intact(guarded.first(kGuardBytes)) || !is_intact(guarded.last(kGuardBytes))) {
     fail("the model wrote outside its arena\n");
   }
