@@ -7,9 +7,9 @@
 #include "ops/framework/registry.h"
 #include "plan/emit.h"
 #include "plan/foreign/imported_plan.h"
-#include "plan/schedule/memory_plan.h"
 #include "plan/schedule/order.h"
-#include "plan/schedule/speed_plan.h"
+#include "plan/schedule/plan_for_memory.h"
+#include "plan/schedule/plan_for_speed.h"
 #include "program/checker.h"
 
 namespace plumb::plan {

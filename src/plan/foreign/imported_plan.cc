@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 #include "plan/arena/placement.h"
-#include "plan/schedule/speed_plan.h"
+#include "plan/schedule/plan_for_speed.h"
 
 namespace plumb::plan {
 namespace {

@@ -1,4 +1,4 @@
-#include "plan/schedule/memory_plan.h"
+#include "plan/schedule/plan_for_memory.h"
 
 #include <algorithm>
 #include <limits>
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "plan/schedule/chain_survey.h"
-#include "plan/schedule/speed_plan.h"
+#include "plan/schedule/plan_for_speed.h"
 
 namespace plumb::plan {
 namespace {

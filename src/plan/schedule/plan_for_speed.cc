@@ -1,4 +1,4 @@
-#include "plan/schedule/speed_plan.h"
+#include "plan/schedule/plan_for_speed.h"
 
 #include <algorithm>
 #include <optional>
