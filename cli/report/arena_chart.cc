@@ -9,7 +9,7 @@
 namespace plumb::cli {
 namespace {
 
-// In ArenaBlock::Kind's order. They are also the style's classes.
+// In ArenaAllocation::Kind's order. They are also the style's classes.
 constexpr const char* kBlockKinds[] = {"input", "output", "activation", "ring", "scratch"};
 
 // The chart's own coordinates.
@@ -72,9 +72,9 @@ class ArenaChart {
   [[nodiscard]] Html blocks() const {
     Html inner;
     Html edges;  // Inputs and outputs go on top, or work in place would hide them.
-    for (const ArenaBlock& block : program_.blocks) {
+    for (const ArenaAllocation& block : program_.allocations) {
       const char* kind = kBlockKinds[static_cast<std::size_t>(block.kind)];
-      (block.kind <= ArenaBlock::Kind::output ? edges : inner) +=
+      (block.kind <= ArenaAllocation::Kind::output ? edges : inner) +=
           svg_box(kind, left_of(block.first_step), y_of(std::int64_t{block.offset} + block.bytes),
                   right_of(block.last_step), y_of(block.offset),
                   concat(printable(block.name), "\n", kind, ", ", counted(block.bytes, "byte"),
@@ -101,7 +101,7 @@ class ArenaChart {
 
   [[nodiscard]] Html work() const {
     const auto most =
-        static_cast<double>(std::max<std::int64_t>(analysis::most_multiply_adds(program_), 1));
+        static_cast<double>(std::max<std::int64_t>(analysis::max_multiply_adds(program_), 1));
     Html html;
     for (std::int64_t i = 0; i < std::ssize(program_.layers); ++i) {
       const Layer& layer = program_.layers[i];
@@ -137,7 +137,8 @@ Html chart_legend(const Program& program) {
   };
   Html entries;
   for (std::size_t kind = 0; kind < std::size(kBlockKinds); ++kind) {
-    if (std::ranges::count(program.blocks, ArenaBlock::Kind(kind), &ArenaBlock::kind) == 0)
+    if (std::ranges::count(program.allocations, ArenaAllocation::Kind(kind),
+                           &ArenaAllocation::kind) == 0)
       continue;
     entries += entry(kBlockKinds[kind], kBlockKinds[kind]);
   }
@@ -147,11 +148,11 @@ Html chart_legend(const Program& program) {
 }  // namespace
 
 ArenaUse arena_use(const Program& program) {
-  std::vector<ArenaBlock> blocks = program.blocks;
-  std::ranges::sort(blocks, {}, &ArenaBlock::offset);
+  std::vector<ArenaAllocation> blocks = program.allocations;
+  std::ranges::sort(blocks, {}, &ArenaAllocation::offset);
   ArenaUse use = {std::vector<std::int64_t>(program.steps.size())};
   std::vector<std::int64_t> counted_up_to(use.bytes.size());  // Blocks may overlap.
-  for (const ArenaBlock& block : blocks) {
+  for (const ArenaAllocation& block : blocks) {
     const std::int64_t end = std::int64_t{block.offset} + block.bytes;
     for (int step = block.first_step; step <= block.last_step && step < std::ssize(use.bytes);
          ++step) {

@@ -105,7 +105,7 @@ Html tensor_rows(const char* role, const std::vector<TensorInfo>& tensors) {
 }
 
 Html layer_table(const Program& program, const ArenaUse& use) {
-  const std::int64_t most_work = analysis::most_multiply_adds(program);
+  const std::int64_t most_work = analysis::max_multiply_adds(program);
   Html rows;
   for (std::size_t s = 0; s < program.steps.size(); ++s) {
     const Step& step = program.steps[s];

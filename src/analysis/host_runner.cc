@@ -16,10 +16,12 @@ using Microseconds = std::chrono::duration<double, std::micro>;
 // A part of profiling: its share of the time, and bounds on its runs.
 struct Phase {
   double share;
-  std::size_t least_runs;
-  std::size_t most_runs;  // Keeps the samples of a tiny model from filling memory.
+  std::size_t min_runs;
+  std::size_t max_runs;  // Keeps the samples of a tiny model from filling memory.
 };
 
+// The whole model gets most of the time, because its figure is the one that users compare. A median
+// needs three runs, and a run that is timed layer by layer stores a sample for each layer.
 constexpr Phase kWarmUp = {0.1, 1, 100'000};
 constexpr Phase kWholeModel = {0.6, 3, 1'000'000};
 constexpr Phase kLayerByLayer = {0.3, 3, 5'000};
@@ -73,8 +75,7 @@ class HostRunner final : public runtime::Runner {
     const auto end = Clock::now() + std::chrono::duration<double>(seconds * phase.share);
     std::vector<std::chrono::nanoseconds> times(layers.size());
     std::vector<double> runs;
-    while (runs.size() < phase.least_runs ||
-           (runs.size() < phase.most_runs && Clock::now() < end)) {
+    while (runs.size() < phase.min_runs || (runs.size() < phase.max_runs && Clock::now() < end)) {
       PLUMB_TRY(platform::check_interrupt());
       PLUMB_TRY_VALUE(time, timed_run(inputs, times));
       runs.push_back(time);

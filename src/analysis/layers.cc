@@ -27,10 +27,10 @@ std::int64_t multiply_adds(const Program& program) {
   return total;
 }
 
-std::int64_t most_multiply_adds(const Program& program) {
-  std::int64_t most = 0;
-  for (const Layer& layer : program.layers) most = std::max(most, layer.multiply_adds);
-  return most;
+std::int64_t max_multiply_adds(const Program& program) {
+  std::int64_t max = 0;
+  for (const Layer& layer : program.layers) max = std::max(max, layer.multiply_adds);
+  return max;
 }
 
 }  // namespace plumb::analysis

@@ -18,6 +18,6 @@ std::string title_of(const Program& program, const Step& step);
 const char* device_of(const Layer& layer);
 
 std::int64_t multiply_adds(const Program& program);
-std::int64_t most_multiply_adds(const Program& program);  // Of any one layer.
+std::int64_t max_multiply_adds(const Program& program);  // Of any one layer.
 
 }  // namespace plumb::analysis

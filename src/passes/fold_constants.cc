@@ -12,14 +12,15 @@
 namespace plumb::passes {
 namespace {
 
-// A result may be this much larger than its operands, which lets int8 weights become float32...
+// A folded result is stored with the model, so folding must not make that much larger. A result may
+// be this many times its operands, which lets int8 weights become float32...
 constexpr std::int64_t kMaxGrowth = 4;
-// ...or this large whatever it came from.
+// ...or this large whatever it came from, which is ample for shapes and indices.
 constexpr std::int64_t kSmallResultBytes = 16 << 10;
 
-// Budgets for a whole model, since growth compounds from one node to the next.
+// Budgets for a whole model, which bound the memory and the time that loading any file can take.
 constexpr std::int64_t kSpareBytes = 64 << 20;
-constexpr std::int64_t kMultiplyAdds = std::int64_t{1} << 28;
+constexpr std::int64_t kMaxMultiplyAdds = std::int64_t{1} << 28;
 
 // The bytes of some of a graph's tensors.
 std::int64_t total_bytes(const Graph& graph, const std::vector<TensorId>& ids) {
@@ -35,7 +36,7 @@ std::int64_t total_bytes(const Graph& graph, const std::vector<TensorId>& ids) {
 ConstantFolder::ConstantFolder(Graph& graph, Target target)
     : graph_(graph),
       target_(resolve(runs_here(target) ? target : Target::host)),
-      multiply_adds_left_(kMultiplyAdds) {
+      multiply_adds_left_(kMaxMultiplyAdds) {
   for (const Tensor& tensor : graph.tensors) bytes_left_ += std::ssize(tensor.data.bytes);
   bytes_left_ = std::min(kSpareBytes + 2 * kMaxGrowth * bytes_left_, kMaxBytes);
 }

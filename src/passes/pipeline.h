@@ -1,4 +1,9 @@
 // Takes a graph from the way a file has it to the way it is lowered or written.
+//
+// First the graph is resolved: each node is checked, its shapes are inferred, and it is folded,
+// which is to say computed now, if all its inputs are constants. Then the passes of passes.h
+// rewrite it. A node that takes over the work of another is said to absorb it, and lists it in
+// Node::fused.
 #pragma once
 
 #include <cstdint>

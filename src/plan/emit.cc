@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/check.h"
 #include "core/error.h"
 #include "platform/interrupt.h"
 
@@ -22,7 +23,7 @@ struct ConstantOffsets {
 };
 
 ConstantOffsets place_constants(const Workload& work, std::int64_t alignment) {
-  ConstantOffsets offsets = {{}, std::vector(work.values.size(), ConstantOffsets::kNone)};
+  ConstantOffsets offsets = {{}, std::vector(work.uses.size(), ConstantOffsets::kNone)};
   const auto take = [&](std::size_t bytes) {
     const std::int64_t offset = round_up(offsets.bytes, alignment);
     offsets.bytes = offset + static_cast<std::int64_t>(bytes);
@@ -61,7 +62,10 @@ Result<platform::AlignedBytes> pack_constants(const Workload& work,
 }
 
 // Every size and offset fits in 32 bits by now.
-std::int32_t narrow(std::int64_t bytes) { return static_cast<std::int32_t>(bytes); }
+std::int32_t narrow(std::int64_t bytes) {
+  PLUMB_DCHECK(std::in_range<std::int32_t>(bytes));
+  return static_cast<std::int32_t>(bytes);
+}
 
 class Binder {
  public:
@@ -76,6 +80,7 @@ class Binder {
 
   [[nodiscard]] Layer make_layer(std::int32_t time, std::size_t step) const {
     const ops::Task& task = work_.tasks[time];
+    PLUMB_DCHECK(task.inputs.size() <= kMaxOperands && task.outputs.size() <= kMaxOperands);
     Layer layer;
     layer.kernel = task.kernel;
     if (task.params_tensor == kAbsent) {
@@ -105,9 +110,9 @@ class Binder {
  private:
   [[nodiscard]] Operand operand_for(TensorId view) const {
     const TensorId id = work_.storage[view];
-    const Value& value = work_.values[id];
-    if (value.input >= 0) return {Operand::Base::input, value.input};
-    if (value.output >= 0) return {Operand::Base::output, value.output};
+    const TensorUse& use = work_.uses[id];
+    if (use.input >= 0) return {Operand::Base::input, use.input};
+    if (use.output >= 0) return {Operand::Base::output, use.output};
     if (work_.tensor(id).is_constant()) {
       return {Operand::Base::constants, 0, narrow(constants_.tensors[id])};
     }
@@ -133,41 +138,41 @@ class Binder {
   const ConstantOffsets& constants_;
 };
 
-void list_blocks(const Workload& work, const ArenaPlan& plan, Program& program) {
-  using Kind = ArenaBlock::Kind;
+void list_allocations(const Workload& work, const ArenaPlan& plan, Program& program) {
+  using Kind = ArenaAllocation::Kind;
   std::vector<std::int32_t> step_of;
   for (std::int32_t index = 0; index < std::ssize(plan.steps); ++index) {
     step_of.resize(step_of.size() + plan.steps[index].layer_count, index);
   }
   step_of.push_back(step_of.empty() ? 0 : step_of.back());
-  const auto add_for_each_part = [&](ArenaBlock block) {
-    const Step& step = plan.steps[block.first_step];
+  const auto add_for_each_part = [&](ArenaAllocation allocation) {
+    const Step& step = plan.steps[allocation.first_step];
     for (std::int32_t part = 0; part < step.parts; ++part) {
-      if (part > 0) block.offset += step.part_stride;
-      program.blocks.push_back(block);
+      if (part > 0) allocation.offset += step.part_stride;
+      program.allocations.push_back(allocation);
     }
   };
 
-  for (TensorId id = 0; id < std::ssize(work.values); ++id) {
-    const Value& value = work.values[id];
-    if (value.bytes == 0) continue;
-    const Kind kind = value.input >= 0    ? Kind::input
-                      : value.output >= 0 ? Kind::output
-                                          : Kind::activation;
-    ArenaBlock block = {kind,
-                        work.tensor(id).name,
-                        narrow(plan.offsets[id]),
-                        narrow(value.bytes),
-                        step_of[std::max(value.first_write, 0)],
-                        step_of[value.last_use]};
+  for (TensorId id = 0; id < std::ssize(work.uses); ++id) {
+    const TensorUse& use = work.uses[id];
+    if (use.bytes == 0) continue;
+    const Kind kind = use.input >= 0    ? Kind::input
+                      : use.output >= 0 ? Kind::output
+                                        : Kind::activation;
+    ArenaAllocation allocation = {kind,
+                                  work.tensor(id).name,
+                                  narrow(plan.offsets[id]),
+                                  narrow(use.bytes),
+                                  step_of[std::max(use.first_write, 0)],
+                                  step_of[use.last_use]};
     if (plan.ring_rows[id] == 0) {
-      program.blocks.push_back(std::move(block));
+      program.allocations.push_back(std::move(allocation));
       continue;
     }
-    block.kind = Kind::ring;
-    block.bytes =
-        narrow(plan.ring_rows[id] * output_row_bytes(work, work.tasks[value.first_write]));
-    add_for_each_part(std::move(block));
+    allocation.kind = Kind::ring;
+    allocation.bytes =
+        narrow(plan.ring_rows[id] * output_row_bytes(work, work.tasks[use.first_write]));
+    add_for_each_part(std::move(allocation));
   }
   for (std::int32_t index = 0; index < std::ssize(plan.steps); ++index) {
     const std::int32_t first = plan.steps[index].first_layer;
@@ -193,8 +198,8 @@ Result<Program> emit_program(const Workload& work, ArenaPlan plan, const TargetT
   const Binder binder(work, plan, constants);
   program.layers.reserve(work.tasks.size());
   for (std::size_t step = 0; step < plan.steps.size(); ++step) {
-    for (std::int32_t stage = 0; stage < plan.steps[step].layer_count; ++stage) {
-      program.layers.push_back(binder.make_layer(plan.steps[step].first_layer + stage, step));
+    for (std::int32_t k = 0; k < plan.steps[step].layer_count; ++k) {
+      program.layers.push_back(binder.make_layer(plan.steps[step].first_layer + k, step));
     }
   }
   for (const TensorId id : work.graph->inputs) {
@@ -205,7 +210,7 @@ Result<Program> emit_program(const Workload& work, ArenaPlan plan, const TargetT
     program.output_offsets.push_back(plan.offsets[id]);
     program.output_contents.push_back(binder.contents_of(id));
   }
-  list_blocks(work, plan, program);
+  list_allocations(work, plan, program);
   program.steps = std::move(plan.steps);
   PLUMB_TRY_VALUE(blob, pack_constants(work, constants));
   program.constants = std::move(blob);

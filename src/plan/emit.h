@@ -1,4 +1,4 @@
-// Binds the tasks to their addresses and packs the constants.
+// Makes a Program of a plan: each task becomes a layer, and its parameters are packed as constants.
 #pragma once
 
 #include "plan/arena/arena_plan.h"

@@ -1,6 +1,7 @@
 #include "plan/planner.h"
 
 #include <algorithm>
+#include <memory>
 #include <string>
 #include <utility>
 
@@ -15,6 +16,14 @@
 namespace plumb::plan {
 namespace {
 
+using SharedWorkload = std::shared_ptr<const Workload>;
+
+// A plan, and the tasks that it is for.
+struct Plan {
+  SharedWorkload work;
+  ArenaPlan arena;
+};
+
 class Planner {
  public:
   Planner(Graph& graph, const ModelOptions& options)
@@ -25,13 +34,33 @@ class Planner {
         limit_(static_cast<std::int64_t>(std::min<std::size_t>(options.arena_limit, kMaxBytes))) {}
 
   Result<Program, LoadError> plan_afresh() {
-    const Preference prefer = limit_ > 0 ? Preference::speed : options_.prefer;
-    PLUMB_TRY_VALUE(work, lower_in_order(prefer));
-    ArenaPlan plan = prefer == Preference::speed
-                         ? plan_for_speed(work, traits_, threads_)
-                         : plan_for_memory(work, traits_, traits_.memory_grain, threads_);
-    if (limit_ > 0 && plan.arena_bytes > limit_) return squeeze(work, plan.arena_bytes);
-    return emit(work, std::move(plan));
+    PLUMB_TRY_VALUE(plan, limit_ > 0 ? plan_within_limit() : plan_as_preferred());
+    if (limit_ > 0 && plan.arena.arena_bytes > limit_) {
+      return too_small("the smallest plan", plan.arena.arena_bytes);
+    }
+    return emit(*plan.work, std::move(plan.arena));
+  }
+
+  // Returns the first plan that fits in a list from the fastest to the smallest, or else the
+  // smallest of them. How small each can be does not depend on the limit, so a refusal states
+  // exactly the min limit that is accepted.
+  Result<Plan, LoadError> plan_within_limit() {
+    PLUMB_TRY_VALUE(fast, lower_in_order(Preference::speed));
+    Plan best = {fast, plan_for_speed(*fast, traits_, threads_)};
+    if (best.arena.arena_bytes <= limit_) return best;
+
+    // These kernels need less scratch. Fewer rows in a call then shorten the rings.
+    PLUMB_TRY_VALUE(frugal, lower_in_order(Preference::memory));
+    const std::pair<SharedWorkload, CallSize> fallbacks[] = {{fast, traits_.memory_calls},
+                                                             {frugal, traits_.memory_calls},
+                                                             {frugal, {.rows = 2}},
+                                                             {frugal, {.rows = 1}}};
+    for (const auto& [work, call_size] : fallbacks) {
+      ArenaPlan arena = plan_for_memory(*work, traits_, call_size, threads_, limit_);
+      if (arena.arena_bytes < best.arena.arena_bytes) best = {work, std::move(arena)};
+      if (best.arena.arena_bytes <= limit_) break;
+    }
+    return best;
   }
 
   Result<Program, LoadError> follow(const std::optional<FilePlan>& file) {
@@ -57,27 +86,18 @@ class Planner {
   }
 
  private:
-  Result<Workload, LoadError> lower_in_order(Preference prefer) {
+  Result<SharedWorkload, LoadError> lower_in_order(Preference prefer) {
     PLUMB_TRY_VALUE(lowered, ops::lower_graph(graph_, {options_.target, prefer}));
     Workload work = make_workload(graph_, std::move(lowered), options_.keep_inputs);
     order_for_memory(work);
-    return work;
+    return std::make_shared<const Workload>(std::move(work));
   }
 
-  // Gives up speed a rung at a time. Whether a rung fits does not depend on the limit, so the least
-  // size that a refusal states is exactly the least that is accepted.
-  Result<Program, LoadError> squeeze(const Workload& fast, std::int64_t least) {
-    PLUMB_TRY_VALUE(frugal, lower_in_order(Preference::memory));
-    const std::pair<const Workload*, Grain> rungs[] = {{&fast, traits_.memory_grain},
-                                                       {&frugal, traits_.memory_grain},
-                                                       {&frugal, {.rows = 2}},
-                                                       {&frugal, {.rows = 1}}};
-    for (const auto& [work, grain] : rungs) {
-      ArenaPlan plan = plan_for_memory(*work, traits_, grain, threads_, limit_);
-      if (plan.arena_bytes <= limit_) return emit(*work, std::move(plan));
-      least = std::min(least, plan.arena_bytes);
-    }
-    return too_small("the smallest plan", least);
+  Result<Plan, LoadError> plan_as_preferred() {
+    PLUMB_TRY_VALUE(work, lower_in_order(options_.prefer));
+    return Plan{work, options_.prefer == Preference::speed
+                          ? plan_for_speed(*work, traits_, threads_)
+                          : plan_for_memory(*work, traits_, traits_.memory_calls, threads_)};
   }
 
   [[nodiscard]] LoadError too_small(const char* plan, std::int64_t bytes) const {
@@ -121,6 +141,12 @@ Result<Program, LoadError> make_program(Graph& graph, const std::optional<FilePl
     program.file_arena_bytes = arena_bytes_of(graph, *file_plan);
   }
   return std::move(program);
+}
+
+Result<std::int64_t, LoadError> min_arena_limit(Graph& graph, ModelOptions options) {
+  options.arena_limit = 1;
+  PLUMB_TRY_VALUE(smallest, Planner(graph, options).plan_within_limit());
+  return std::max<std::int64_t>(smallest.arena.arena_bytes, 1);
 }
 
 }  // namespace plumb::plan

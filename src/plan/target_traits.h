@@ -9,14 +9,18 @@
 
 namespace plumb::plan {
 
+// The defaults describe scalar code.
 struct TargetTraits {
-  std::int64_t alignment = 8;  // Of tensors, rings, scratch and constants.
+  // Of tensors, rings, scratch and constants. The default suits the widest element.
+  std::int64_t alignment = 8;
   bool has_chains = true;
   bool has_threads = true;
-  Grain memory_grain = {};       // The finest that costs little time.
-  Grain in_place_grain = {};     // For a depthwise layer in a plan for speed.
-  Grain speed_grain = {};        // For a chain that is there to keep rows in the cache.
+  CallSize memory_calls = {};  // In a plan for memory: the smallest that costs little time.
+  CallSize in_place_calls =
+      {};  // In a plan for speed, for a depthwise layer that overwrites its input.
+  CallSize speed_calls = {};     // For a chain that is there to keep rows in the cache.
   std::int64_t cache_bytes = 0;  // That one thread can count on; 0 if arithmetic hides all misses.
+  // Rough rates of one thread. They only decide what is worth a chain or a further thread.
   double multiply_adds_per_ns = 2;
   double bytes_per_ns = 2;
 };
@@ -29,5 +33,9 @@ double estimate_nanoseconds(const Workload& work, const ops::Task& task,
 
 // Into how many parts work of this length is worth splitting.
 std::int32_t worthwhile_parts(double nanoseconds, std::int32_t threads);
+
+// Likewise for a task that is in no chain, which needs a work item for each part.
+std::int32_t parts_for_task(const Workload& work, std::int32_t time, const TargetTraits& traits,
+                            std::int32_t threads);
 
 }  // namespace plumb::plan

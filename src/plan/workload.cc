@@ -42,35 +42,35 @@ Workload make_workload(Graph& graph, ops::Lowered lowered, bool keep_inputs) {
 }
 
 void measure_lifetimes(Workload& work) {
-  work.values.assign(work.storage.size(), {});
-  const auto use = [&](TensorId id, std::int32_t time) -> Value& {
+  work.uses.assign(work.storage.size(), {});
+  const auto touch = [&](TensorId id, std::int32_t time) -> TensorUse& {
     const Tensor& tensor = work.tensor(work.storage[id]);
-    Value& value = work.values[work.storage[id]];
-    if (!tensor.is_constant()) value.bytes = static_cast<std::int64_t>(tensor.bytes());
-    value.last_use = std::max(value.last_use, time);
-    return value;
+    TensorUse& use = work.uses[work.storage[id]];
+    if (!tensor.is_constant()) use.bytes = static_cast<std::int64_t>(tensor.bytes());
+    use.last_use = std::max(use.last_use, time);
+    return use;
   };
   for (std::int32_t k = 0; k < std::ssize(work.graph->inputs); ++k) {
-    use(work.graph->inputs[k], work.keeps_inputs ? work.size() : 0).input = k;
+    touch(work.graph->inputs[k], work.keeps_inputs ? work.size() : 0).input = k;
   }
   for (std::int32_t time = 0; time < work.size(); ++time) {
-    for_each_read(work.tasks[time], [&](TensorId id) { use(id, time); });
+    for_each_read(work.tasks[time], [&](TensorId id) { touch(id, time); });
     for (const TensorId id : work.tasks[time].outputs) {
-      Value& value = use(id, time);
-      if (value.first_write == Value::kNever) value.first_write = time;
-      value.last_write = time;
+      TensorUse& use = touch(id, time);
+      if (use.first_write == TensorUse::kNever) use.first_write = time;
+      use.last_write = time;
     }
   }
   for (std::int32_t k = 0; k < std::ssize(work.outputs); ++k) {
-    use(work.outputs[k], work.size()).output = k;
+    touch(work.outputs[k], work.size()).output = k;
   }
 }
 
 std::vector<std::int64_t> live_bytes_before(const Workload& work, std::int64_t alignment) {
   std::vector<std::int64_t> live(work.tasks.size() + 2);
-  for (const Value& value : work.values) {
-    live[value.first_write + 1] += round_up(value.bytes, alignment);
-    live[value.last_use + 1] -= round_up(value.bytes, alignment);
+  for (const TensorUse& use : work.uses) {
+    live[use.first_write + 1] += round_up(use.bytes, alignment);
+    live[use.last_use + 1] -= round_up(use.bytes, alignment);
   }
   std::partial_sum(live.begin(), live.end(), live.begin());
   return live;

@@ -1,4 +1,7 @@
 // The tasks of a model in the order in which they will run, and how long each tensor is needed.
+//
+// A "time" is a position in that order. A "view" is a tensor that is another name for the bytes of
+// its source, as the result of a RESHAPE is, so only sources need a place.
 #pragma once
 
 #include <cstdint>
@@ -10,30 +13,30 @@
 
 namespace plumb::plan {
 
-// A tensor that is no view. Times are positions in Workload::tasks.
-struct Value {
+// When a tensor that is no view is written and read, through any of its views.
+struct TensorUse {
   static constexpr std::int32_t kNever = -1;
 
   std::int64_t bytes = 0;  // In the arena: 0 for a constant, and for a tensor that nothing uses.
   std::int32_t first_write = kNever;  // Never, for an input.
-  std::int32_t last_write = kNever;
-  std::int32_t last_use = kNever;  // Past the last task, if it must outlive the run.
-  std::int32_t input = -1;         // Its position among the model's inputs...
-  std::int32_t output = -1;        // ...or its outputs.
+  std::int32_t last_write = kNever;   // Several tasks may each write a part.
+  std::int32_t last_use = kNever;     // Past the last task, if it must outlive the run.
+  std::int32_t input = -1;            // Its position among the model's inputs...
+  std::int32_t output = -1;           // ...or its outputs.
 };
 
 struct Workload {
   const Graph* graph = nullptr;
-  std::vector<ops::Task> tasks = {};  // Task::node is -1 for a copy to an output.
-  std::vector<TensorId> storage = {};
+  std::vector<ops::Task> tasks = {};   // Task::node is -1 for a copy to an output.
+  std::vector<TensorId> storage = {};  // As in ops::Lowered.
   std::vector<TensorId> outputs = {};  // Each has bytes of its own, which a task writes.
   bool keeps_inputs = false;
-  std::vector<Value> values = {};  // By TensorId. `measure_lifetimes` fills it.
+  std::vector<TensorUse> uses = {};  // By TensorId. `measure_lifetimes` fills it.
 
   [[nodiscard]] std::int32_t size() const { return static_cast<std::int32_t>(tasks.size()); }
   [[nodiscard]] const Tensor& tensor(TensorId id) const { return graph->tensors[id]; }
   // These two accept a view, and answer for its source.
-  [[nodiscard]] const Value& value(TensorId id) const { return values[storage[id]]; }
+  [[nodiscard]] const TensorUse& use(TensorId id) const { return uses[storage[id]]; }
   [[nodiscard]] bool same_bytes(TensorId a, TensorId b) const { return storage[a] == storage[b]; }
 
   // The window by which a task reads the rows of one input, if it does and they are that tensor's.

@@ -1,5 +1,11 @@
-// How kernels are called, alone or in a chain. Freestanding: the executor and exported firmware
-// both run a Program through these loops.
+// How the layers of a Program are run. Freestanding: the executor and exported firmware share these
+// loops.
+//
+// A layer is a kernel whose operands have been placed. It runs either whole or in a chain. The
+// layers of a chain take turns, each computing a few rows of its output in a call, in an order that
+// the planner has written down as a schedule. A tensor that only the chain uses is then never
+// whole. It lives in a ring, a buffer of n rows that holds row y of the tensor in its row y % n.
+// plan/schedule/row_schedule.h draws an example.
 #pragma once
 
 #include <cstddef>
@@ -12,9 +18,10 @@
 
 namespace plumb::inline program {
 
-// The most inputs, and the most outputs, of one kernel.
+// The max number of inputs of one kernel, and of its outputs.
 inline constexpr std::size_t kMaxOperands = 4;
 
+// Where a kernel finds a tensor, its parameters or its scratch: an offset from one of four bases.
 struct Operand {
   enum class Base : std::uint8_t { arena, constants, input, output };
 
@@ -26,7 +33,7 @@ struct Operand {
 
 // One kernel and where its operands lie. `Operands` is a container of Operand.
 template <class Operands>
-struct BasicStage {
+struct BasicLayer {
   Kernel kernel = {};
   Operand params = {};
   Operands inputs = {};
@@ -36,11 +43,11 @@ struct BasicStage {
 };
 
 // The form that can be a constant in firmware.
-using Stage = BasicStage<std::span<const Operand>>;
+using StaticLayer = BasicLayer<std::span<const Operand>>;
 
-// One call in a chain's schedule: some rows of one stage's output, in all columns and blocks.
-struct RowStep {
-  std::uint16_t stage = 0;
+// One call in a chain's schedule: a band of rows of one layer's output, in all columns and blocks.
+struct RowCall {
+  std::uint16_t layer = 0;  // Counted from the chain's first.
   std::uint16_t first_row = 0;
   std::uint16_t rows = 0;
 };
@@ -55,6 +62,7 @@ struct Memory {
   std::ptrdiff_t part_offset = 0;
 
   [[nodiscard]] std::byte* writable(const Operand& operand) const {
+    PLUMB_DCHECK(operand.base == Operand::Base::arena || operand.base == Operand::Base::output);
     if (operand.base == Operand::Base::output) return outputs[operand.position] + operand.offset;
     return arena + operand.offset + (operand.ring_rows != 0 ? part_offset : 0);
   }
@@ -69,43 +77,44 @@ struct Memory {
 // Each function below returns false if a kernel met an unusable index or divisor in its data.
 
 template <class Operands>
-[[nodiscard]] bool run_tile(const BasicStage<Operands>& stage, const Tile& tile,
+[[nodiscard]] bool run_tile(const BasicLayer<Operands>& layer, const Tile& tile,
                             const Memory& memory) {
-  PLUMB_DCHECK(stage.inputs.size() <= kMaxOperands && stage.outputs.size() <= kMaxOperands);
+  PLUMB_DCHECK(layer.inputs.size() <= kMaxOperands && layer.outputs.size() <= kMaxOperands);
+  PLUMB_DCHECK(tile.image < layer.domain.images && tile.rows.end <= layer.domain.rows);
   InputRows inputs[kMaxOperands];
   OutputRows outputs[kMaxOperands];
-  for (std::size_t i = 0; i < stage.inputs.size(); ++i) {
-    inputs[i] = {memory.readable(stage.inputs[i]), stage.inputs[i].ring_rows};
+  for (std::size_t i = 0; i < layer.inputs.size(); ++i) {
+    inputs[i] = {memory.readable(layer.inputs[i]), layer.inputs[i].ring_rows};
   }
-  for (std::size_t i = 0; i < stage.outputs.size(); ++i) {
-    outputs[i] = {memory.writable(stage.outputs[i]), stage.outputs[i].ring_rows};
+  for (std::size_t i = 0; i < layer.outputs.size(); ++i) {
+    outputs[i] = {memory.writable(layer.outputs[i]), layer.outputs[i].ring_rows};
   }
   bool bad_data = false;
-  stage.kernel.run({memory.readable(stage.params), inputs, outputs,
-                    memory.writable(stage.scratch) + memory.part_offset, tile, &bad_data});
+  layer.kernel.run({memory.readable(layer.params), inputs, outputs,
+                    memory.writable(layer.scratch) + memory.part_offset, tile, &bad_data});
   return !bad_data;
 }
 
-// Computes all of a stage that is in no chain.
+// Computes all of a layer that is in no chain.
 template <class Operands>
-[[nodiscard]] bool run_whole(const BasicStage<Operands>& stage, const Memory& memory) {
-  for (std::int32_t image = 0; image < stage.domain.images; ++image) {
-    if (!run_tile(stage, stage.domain.whole(image), memory)) return false;
+[[nodiscard]] bool run_whole(const BasicLayer<Operands>& layer, const Memory& memory) {
+  for (std::int32_t image = 0; image < layer.domain.images; ++image) {
+    if (!run_tile(layer, layer.domain.whole(image), memory)) return false;
   }
   return true;
 }
 
-// Follows the schedule once per image. `after_call` gets the index of each stage that has just run,
+// Follows the schedule once per image. `after_call` gets the index of each layer that has just run,
 // for keeping time.
-template <class AnyStage, class AfterCall>
-[[nodiscard]] bool run_chain(const AnyStage* stages, std::span<const RowStep> schedule,
+template <class AnyLayer, class AfterCall>
+[[nodiscard]] bool run_chain(const AnyLayer* layers, std::span<const RowCall> schedule,
                              const Memory& memory, const AfterCall& after_call) {
-  for (std::int32_t image = 0; image < stages[0].domain.images; ++image) {
-    for (const RowStep step : schedule) {
-      Tile tile = stages[step.stage].domain.whole(image);
-      tile.rows = {step.first_row, step.first_row + step.rows};
-      if (!run_tile(stages[step.stage], tile, memory)) return false;
-      after_call(step.stage);
+  for (std::int32_t image = 0; image < layers[0].domain.images; ++image) {
+    for (const RowCall call : schedule) {
+      Tile tile = layers[call.layer].domain.whole(image);
+      tile.rows = {call.first_row, call.first_row + call.rows};
+      if (!run_tile(layers[call.layer], tile, memory)) return false;
+      after_call(call.layer);
     }
   }
   return true;

@@ -14,6 +14,9 @@ namespace {
 using Piece = ShadowArena::Piece;
 using Pieces = std::vector<Piece>;
 
+// What every kernel is promised.
+constexpr std::int64_t kScratchAlignment = 8;
+
 std::string name_content(TensorId tensor) {
   return tensor == ShadowArena::kScratch ? "scratch" : "tensor " + std::to_string(tensor);
 }
@@ -47,12 +50,12 @@ class ProgramChecker {
           (step.is_chain() ? std::ssize(step.schedules) != step.parts : step.layer_count != 1)) {
         return invalid("the step at layer ", next_layer, " is malformed");
       }
-      PLUMB_TRY(step.is_chain() ? check_chain(step) : check_call(step));
+      PLUMB_TRY(step.is_chain() ? check_chain(step) : check_lone_layer(step));
       next_layer += step.layer_count;
     }
     if (next_layer != std::ssize(program_.layers))
       return invalid("layer ", next_layer, " is in no step");
-    culprit_ = nullptr;
+    current_ = nullptr;
     if (program_.keeps_inputs) PLUMB_TRY(expect(inputs, "is an input to keep"));
     return expect(edge_pieces(program_.output_contents, program_.output_offsets), "is an output");
   }
@@ -60,8 +63,8 @@ class ProgramChecker {
  private:
   template <class... Parts>
   [[nodiscard]] Error fault(const Parts&... parts) const {
-    if (culprit_ == nullptr) return invalid(parts...);
-    return invalid("at operator ", culprit_->file_index, " (", name_of(culprit_->op), "), ",
+    if (current_ == nullptr) return invalid(parts...);
+    return invalid("at operator ", current_->file_index, " (", name_of(current_->op), "), ",
                    parts...);
   }
 
@@ -175,7 +178,9 @@ class ProgramChecker {
 
   Status add_scratch(const Layer& layer, Pieces& writes) const {
     const std::int64_t address = layer.scratch.offset + part_offset_;
-    if (layer.scratch_bytes > 0 && address % 8 != 0) return fault("scratch is not aligned to 8");
+    if (layer.scratch_bytes > 0 && address % kScratchAlignment != 0) {
+      return fault("scratch is not aligned to ", kScratchAlignment);
+    }
     writes.push_back({ShadowArena::kScratch, address, 0, layer.scratch_bytes});
     return {};
   }
@@ -198,16 +203,16 @@ class ProgramChecker {
     return expect(call.writes, "is being written");
   }
 
-  Status check_call(const Step& step) {
-    culprit_ = &program_.layers[step.first_layer];
-    PLUMB_TRY_VALUE(call, footprint_of(*culprit_, nullptr));
-    if (step.parts > 1 && step.part_stride < culprit_->scratch_bytes)
+  Status check_lone_layer(const Step& step) {
+    current_ = &program_.layers[step.first_layer];
+    PLUMB_TRY_VALUE(call, footprint_of(*current_, nullptr));
+    if (step.parts > 1 && step.part_stride < current_->scratch_bytes)
       return fault("threads share scratch");
     for (std::int32_t part = 0; part < step.parts; ++part) {
       part_offset_ = std::int64_t{part} * step.part_stride;
-      PLUMB_TRY(add_scratch(*culprit_, call.writes));
+      PLUMB_TRY(add_scratch(*current_, call.writes));
     }
-    return execute(*culprit_, std::move(call));
+    return execute(*current_, std::move(call));
   }
 
   Status check_chain(const Step& step) {
@@ -216,33 +221,30 @@ class ProgramChecker {
       part_offset_ = std::int64_t{part} * step.part_stride;
       for (std::int32_t image = 0; image < program_.layers[step.first_layer].domain.images;
            ++image) {
-        for (const RowStep row_step : step.schedules[part]) {
-          PLUMB_TRY(check_row_step(step, row_step, image, parts[part]));
+        for (const RowCall call : step.schedules[part]) {
+          PLUMB_TRY(check_row_call(step, call, image, parts[part]));
         }
       }
     }
     return check_parts_apart(parts);
   }
 
-  Status check_row_step(const Step& step, RowStep row_step, std::int32_t image, Footprint& part) {
-    if (row_step.stage >= step.layer_count)
-      return fault("a schedule names a stage that is not there");
-    culprit_ = &program_.layers[step.first_layer + row_step.stage];
-    const Domain& domain = culprit_->domain;
-    const RowSpan rows = {image,
-                          domain.images,
-                          {row_step.first_row, row_step.first_row + row_step.rows},
-                          domain.rows};
+  Status check_row_call(const Step& step, RowCall call, std::int32_t image, Footprint& part) {
+    if (call.layer >= step.layer_count) return fault("a schedule names a layer that is not there");
+    current_ = &program_.layers[step.first_layer + call.layer];
+    const Domain& domain = current_->domain;
+    const RowSpan rows = {
+        image, domain.images, {call.first_row, call.first_row + call.rows}, domain.rows};
     if (rows.rows.empty() || rows.rows.end > domain.rows || image >= domain.images) {
       return fault("a schedule names rows that are not there");
     }
-    PLUMB_TRY_VALUE(call, footprint_of(*culprit_, &rows));
-    PLUMB_TRY(add_scratch(*culprit_, call.writes));
+    PLUMB_TRY_VALUE(footprint, footprint_of(*current_, &rows));
+    PLUMB_TRY(add_scratch(*current_, footprint.writes));
     if (step.parts > 1) {
-      part.reads.insert(part.reads.end(), call.reads.begin(), call.reads.end());
-      part.writes.insert(part.writes.end(), call.writes.begin(), call.writes.end());
+      part.reads.insert(part.reads.end(), footprint.reads.begin(), footprint.reads.end());
+      part.writes.insert(part.writes.end(), footprint.writes.begin(), footprint.writes.end());
     }
-    return execute(*culprit_, std::move(call));
+    return execute(*current_, std::move(footprint));
   }
 
   // Parts run at once, so none may touch a byte that another writes.
@@ -268,7 +270,7 @@ class ProgramChecker {
   const Program& program_;
   ShadowArena arena_;
   std::map<TensorId, const Layer*> first_writers_;
-  const Layer* culprit_ = nullptr;  // The layer being checked.
+  const Layer* current_ = nullptr;  // The layer being checked, to which a fault is charged.
   std::int64_t part_offset_ = 0;
 };
 

@@ -6,9 +6,10 @@
 
 namespace plumb::inline program {
 
-// Runs the Program on paper, noting which bytes of which tensor lie at each address. Every operand
-// must be aligned and inside the arena, every call must find what it reads and leave it intact, the
-// parts of a step must not meet, and the outputs, and any inputs to keep, must be there at the end.
+// Goes through the Program without running a kernel, and notes which bytes of which tensor lie at
+// each address. Every operand must be aligned and inside the arena, every call must find what it
+// reads and leave it intact, the parts of a step must not meet, and the outputs, and any inputs to
+// keep, must be there at the end.
 Status check_program(const Program& program);
 
 }  // namespace plumb::inline program

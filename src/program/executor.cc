@@ -7,12 +7,13 @@ namespace plumb::inline program {
 
 bool run_part(const Program& program, const Step& step, std::int32_t part, const Bindings& bindings,
               Stopwatch& stopwatch) {
+  PLUMB_DCHECK(0 <= part && part < step.parts);
   const Memory memory = {bindings.arena, program.constants.data(), bindings.inputs,
                          bindings.outputs, std::ptrdiff_t{part} * step.part_stride};
   const Layer& first = program.layers[step.first_layer];
   if (step.is_chain()) {
     return run_chain(&first, step.schedules[part], memory,
-                     [&](std::size_t stage) { stopwatch.lap(step.first_layer + stage); });
+                     [&](std::size_t layer) { stopwatch.lap(step.first_layer + layer); });
   }
   bool sound = true;
   if (step.parts == 1) {

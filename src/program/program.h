@@ -1,4 +1,8 @@
 // A compiled model: plain data, for one target, preference and thread count.
+//
+// Running a Program is running its steps in order. A step is one layer, or a chain of layers, as
+// chain.h defines them. A step may be split into parts, which threads can run at once. All RAM is
+// in one arena, and all weights and parameters are in one blob of constants.
 #pragma once
 
 #include <cstddef>
@@ -22,12 +26,12 @@ struct Contents {
   TensorId tensor = kAbsent;  // A view has the id of its source.
   std::int32_t bytes = 0;     // Of the whole tensor, even in a ring.
   std::int32_t element_bytes = 1;
-  std::optional<WindowAxis> window =
-      {};  // How a stage of a chain reads its rows; else all at once.
+  // For an input: the rows that each row of the output reads. Nothing if it may read any.
+  std::optional<WindowAxis> window = {};
 };
 
 // One kernel, bound to its operands.
-struct Layer : BasicStage<std::vector<Operand>> {
+struct Layer : BasicLayer<std::vector<Operand>> {
   Contents params_contents = {};  // Only `bytes` is set, unless a layer computes them.
   std::vector<Contents> input_contents = {};
   std::vector<Contents> output_contents = {};
@@ -44,22 +48,22 @@ struct Layer : BasicStage<std::vector<Operand>> {
   std::int64_t multiply_adds = 0;
 };
 
-// A kernel call, or a chain: consecutive layers that take turns, a few rows at a time.
+// One layer, or a chain: consecutive layers that take turns, a few rows at a time.
 struct Step {
   std::int32_t first_layer = 0;
   std::int32_t layer_count = 1;
-  // The parts may run at once. A call's are equal shares of its work items; a chain's are bands of
-  // rows. With one thread there is one part.
+  // The parts may run at once. A lone layer's are equal shares of its work items; a chain's are
+  // bands of rows. With one thread there is one part.
   std::int32_t parts = 1;
   std::int32_t part_stride = 0;  // From one part's scratch and rings to the next one's.
-  std::vector<std::vector<RowStep>> schedules = {};  // A chain's, one per part.
+  std::vector<std::vector<RowCall>> schedules = {};  // A chain's, one per part.
 
   [[nodiscard]] bool is_chain() const { return !schedules.empty(); }
 };
 
-// Some bytes of the arena, for people. Two blocks that are alive in one step overlap only where a
-// result takes the place of an input that has been consumed.
-struct ArenaBlock {
+// Some bytes of the arena, for people. Two allocations that are alive in one step overlap only
+// where a result takes the place of an input that has been consumed.
+struct ArenaAllocation {
   enum class Kind : std::uint8_t { input, output, activation, ring, scratch };
 
   Kind kind = Kind::activation;
@@ -86,7 +90,7 @@ struct Program {
   bool keeps_inputs = false;
 
   // For people.
-  std::vector<ArenaBlock> blocks = {};
+  std::vector<ArenaAllocation> allocations = {};
   std::optional<std::size_t> file_arena_bytes = {};  // What the file's own plan gives its tensors.
 };
 

@@ -51,10 +51,10 @@ TEST(Compare, StatesTheErrorInTheUnitOfTheTolerance) {
 TEST(ArenaUse, CountsSharedBytesOnce) {
   Program program;
   program.steps.resize(3);
-  program.blocks = {{.offset = 100, .bytes = 50, .first_step = 1, .last_step = 2},
-                    {.offset = 0, .bytes = 40, .first_step = 0, .last_step = 1},
-                    {.offset = 10, .bytes = 20, .first_step = 1, .last_step = 1},
-                    {.offset = 30, .bytes = 20, .first_step = 1, .last_step = 1}};
+  program.allocations = {{.offset = 100, .bytes = 50, .first_step = 1, .last_step = 2},
+                         {.offset = 0, .bytes = 40, .first_step = 0, .last_step = 1},
+                         {.offset = 10, .bytes = 20, .first_step = 1, .last_step = 1},
+                         {.offset = 30, .bytes = 20, .first_step = 1, .last_step = 1}};
   const cli::ArenaUse use = cli::arena_use(program);
   EXPECT_THAT(use.bytes, testing::ElementsAre(40, 100, 50));
   EXPECT_EQ(use.peak_step, 1U);
@@ -64,7 +64,7 @@ TEST(ArenaChart, DrawsAnInputOverWhatOverwritesIt) {
   Program program = {.arena_bytes = 8};
   program.steps.resize(1);
   program.layers.resize(1);
-  program.blocks = {{.kind = ArenaBlock::Kind::input, .bytes = 8}, {.bytes = 8}};
+  program.allocations = {{.kind = ArenaAllocation::Kind::input, .bytes = 8}, {.bytes = 8}};
   EXPECT_THAT(cli::Html::page("", "", cli::arena_chart(program, cli::arena_use(program))),
               testing::ContainsRegex(R"(<rect class="activation".*<rect class="input")"));
 }

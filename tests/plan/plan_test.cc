@@ -64,7 +64,7 @@ TEST(Streaming, NeverHoldsAWideTensorAndComputesNoRowTwice) {
   const SharedModel model = compiled(graph, kFrugal);
   ASSERT_EQ(model->program.steps.size(), 1);
   int rows = 0;
-  for (const RowStep call : model->program.steps[0].schedules[0]) rows += call.rows;
+  for (const RowCall call : model->program.steps[0].schedules[0]) rows += call.rows;
   EXPECT_EQ(rows, 4 * 32);
 }
 
@@ -88,12 +88,12 @@ TEST(Streaming, LeavesAloneWhatIsBelowThePeak) {
 
 TEST(ArenaLimit, StreamsOnlyIfItMustAndStatesTheLeast) {
   const Graph graph = residual_block();
-  const std::size_t least = arena_of(graph, kFrugal);
+  const std::size_t smallest = arena_of(graph, kFrugal);
   ModelOptions options = kPortable;
   options.arena_limit = 1 << 20;
   EXPECT_EQ(arena_of(graph, options), arena_of(graph, kPortable));
-  options.arena_limit = least - 1;
-  EXPECT_THAT(refusal_of(graph, options), HasSubstr("needs " + std::to_string(least)));
+  options.arena_limit = smallest - 1;
+  EXPECT_THAT(refusal_of(graph, options), HasSubstr("needs " + std::to_string(smallest)));
 }
 
 TEST(SpeedChains, KeepLargeTensorsInRingsWithABandPerThread) {

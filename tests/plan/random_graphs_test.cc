@@ -1,5 +1,5 @@
 // Every plan of a random graph gives what the graph gives unplanned.
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <algorithm>
 #include <random>
@@ -9,6 +9,7 @@
 #include "passes/pipeline.h"
 #include "plan/emit.h"
 #include "plan/foreign/file_plan.h"
+#include "plan/planner.h"
 #include "plan/schedule/chain_survey.h"
 #include "support/random_graph.h"
 #include "support/running.h"
@@ -16,11 +17,10 @@
 namespace plumb::test {
 namespace {
 
-// The number with which a refusal for a tiny limit ends.
-std::size_t least_arena(const Graph& graph, ModelOptions options) {
-  options.arena_limit = 1;
-  const std::string refusal = refusal_of(graph, options);
-  return refusal.empty() ? 1 : std::stoul(refusal.substr(refusal.rfind(' ')));
+std::size_t min_arena(Graph graph, ModelOptions options) {
+  options.target = resolve(options.target);
+  EXPECT_TRUE(passes::run_passes(graph, passes::pass_options(options)));
+  return *plan::min_arena_limit(graph, options);
 }
 
 // Counts what the plans made use of, so that the test cannot pass by never streaming.
@@ -49,16 +49,18 @@ void check_fresh_plans(const Graph& graph, const Tensors& expected, ModelOptions
   const std::size_t for_speed = arena_of_checked_plan();
   options.prefer = Preference::memory;
   const std::size_t for_memory = arena_of_checked_plan();
-  const std::size_t least = least_arena(graph, options);
-  EXPECT_LE(least, std::min(for_speed, for_memory));
+  const std::size_t smallest = min_arena(graph, options);
+  EXPECT_LE(smallest, std::min(for_speed, for_memory));
   // On vector targets, a narrow layer may take more rows a call in the plan for memory.
   if (options.target == Target::portable) {
     EXPECT_LE(for_memory, for_speed);
   }
-  for (const std::size_t limit : {least, (least + for_speed) / 2}) {
+  for (const std::size_t limit : {smallest, (smallest + for_speed) / 2}) {
     options.arena_limit = limit;
     EXPECT_LE(arena_of_checked_plan(), limit);
   }
+  options.arena_limit = smallest - 1;
+  EXPECT_THAT(refusal_of(graph, options), testing::EndsWith("needs " + std::to_string(smallest)));
 }
 
 TEST(RandomGraphs, EveryPlanEqualsTheUnplannedReference) {
@@ -88,25 +90,25 @@ TEST(RandomGraphs, EveryPlanEqualsTheUnplannedReference) {
 }
 
 // Any steps that a planner could choose, however unwise.
-std::vector<plan::Segment> random_segments(const plan::Workload& work,
-                                           const plan::TargetTraits& traits, std::mt19937& random) {
-  const auto up_to = [&](std::int64_t most) {
-    return static_cast<std::int32_t>(1 + random() % std::clamp<std::int64_t>(most, 1, 5));
+std::vector<plan::StepSpec> random_steps(const plan::Workload& work,
+                                         const plan::TargetTraits& traits, std::mt19937& random) {
+  const auto up_to = [&](std::int64_t max) {
+    return static_cast<std::int32_t>(1 + random() % std::clamp<std::int64_t>(max, 1, 5));
   };
-  const plan::Grain grain = {.rows = up_to(5)};
-  const plan::ChainSurvey survey(work, grain, traits);
-  std::vector<plan::Segment> segments;
-  for (std::int32_t time = 0; time < work.size(); time = segments.back().tasks.end) {
-    std::vector<plan::Segment> choices = {
+  const plan::CallSize call_size = {.rows = up_to(5)};
+  const plan::ChainSurvey survey(work, call_size, traits);
+  std::vector<plan::StepSpec> specs;
+  for (std::int32_t time = 0; time < work.size(); time = specs.back().tasks.end) {
+    std::vector<plan::StepSpec> choices = {
         {.tasks = {time, time + 1}, .parts = up_to(work.tasks[time].domain.work_items())}};
-    survey.for_each_chain(time, work.size(), [&](const plan::Candidate& chain) {
-      if (chain.overlap_saving > 0) choices.push_back({chain.tasks, grain, chain.overwritable});
+    survey.for_each_chain(time, work.size(), [&](const plan::StepEstimate& chain) {
+      if (chain.overlap_saving > 0) choices.push_back({chain.tasks, call_size, chain.overwritable});
       if (chain.tasks.size() == 1) return;
-      choices.push_back({chain.tasks, grain, kAbsent, up_to(chain.most_bands)});
+      choices.push_back({chain.tasks, call_size, kAbsent, up_to(chain.max_bands)});
     });
-    segments.push_back(choices[random() % choices.size()]);
+    specs.push_back(choices[random() % choices.size()]);
   }
-  return segments;
+  return specs;
 }
 
 SharedModel compiled_at_random(Graph graph, Target target, std::mt19937& random) {
@@ -117,7 +119,7 @@ SharedModel compiled_at_random(Graph graph, Target target, std::mt19937& random)
   const plan::Workload work =
       plan::make_workload(graph, *ops::lower_graph(graph, {target, prefer}), random() % 4 == 0);
   Program program = *plan::emit_program(
-      work, plan::lay_out(work, random_segments(work, traits, random), traits.alignment), traits);
+      work, plan::lay_out(work, random_steps(work, traits, random), traits.alignment), traits);
   program.target = target;
   return std::make_shared<const runtime::CompiledModel>(
       runtime::CompiledModel{std::move(program), runtime::describe_tensors(graph, graph.inputs),

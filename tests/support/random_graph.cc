@@ -30,8 +30,8 @@ class RandomGraph {
   }
 
  private:
-  std::int32_t pick(std::int32_t least, std::int32_t most) {
-    return least + static_cast<std::int32_t>(random_() % (most - least + 1));
+  std::int32_t pick(std::int32_t min, std::int32_t max) {
+    return min + static_cast<std::int32_t>(random_() % (max - min + 1));
   }
 
   TensorId any_tensor() { return tensors_[random_() % tensors_.size()]; }

@@ -64,20 +64,20 @@ std::string define_stages(std::ostream& out, const Program& program) {
     stages.push_back(stage.str());
   }
   out << "\n";
-  return define_array(out, "Stage", "kStages", stages, std::identity());
+  return define_array(out, "StaticLayer", "kStages", stages, std::identity());
 }
 
 std::string define_steps(std::ostream& out, const Program& program) {
-  const auto describe = [](const RowStep& rows) {
+  const auto describe = [](const RowCall& rows) {
     std::ostringstream text;
-    text << "{" << rows.stage << ", " << rows.first_row << ", " << rows.rows << "}";
+    text << "{" << rows.layer << ", " << rows.first_row << ", " << rows.rows << "}";
     return text.str();
   };
   std::vector<std::string> steps;
   out << "\n";
   for (const Step& step : program.steps) {
     const std::string first = std::to_string(step.first_layer);
-    const std::string schedule = step.is_chain() ? define_array(out, "RowStep", "kSchedule" + first,
+    const std::string schedule = step.is_chain() ? define_array(out, "RowCall", "kSchedule" + first,
                                                                 step.schedules[0], describe)
                                                  : "{}";
     steps.push_back(("{" + first).append(", ").append(schedule).append("}"));

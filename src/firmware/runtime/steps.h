@@ -10,14 +10,14 @@ namespace plumb::firmware {
 
 struct FirmwareStep {
   int first_stage = 0;
-  std::span<const RowStep> schedule = {};  // Empty unless the step is a chain.
+  std::span<const RowCall> schedule = {};  // Empty unless the step is a chain.
 };
 
 // Told which stage has just run. In a chain that happens once for every few rows.
 using StageObserver = void(int stage, void* context);
 
 // Every operand lies in the arena or the constants. Returns false as run_tile does.
-inline bool run_steps(std::span<const FirmwareStep> steps, const Stage* stages,
+inline bool run_steps(std::span<const FirmwareStep> steps, const StaticLayer* stages,
                       const Memory& memory, StageObserver* observer, void* context) {
   for (const FirmwareStep& step : steps) {
     const auto notify = [&](int stage) {

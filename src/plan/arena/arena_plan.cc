@@ -4,113 +4,120 @@
 #include <utility>
 
 #include "core/bytes.h"
+#include "core/check.h"
 #include "plan/arena/placement.h"
 
 namespace plumb::plan {
 namespace {
 
-// Makes a block of each whole tensor, and one of each step's rings and scratch.
-class BlockBuilder {
+// Makes an allocation of each whole tensor, and one of each step's rings and scratch.
+class AllocationBuilder {
  public:
-  BlockBuilder(const Workload& work, std::span<const Segment> segments, std::int64_t alignment)
-      : work_(work), alignment_(alignment), block_of_(work.values.size(), Block::kNone) {
-    plan_.offsets.resize(work.values.size());
-    plan_.ring_rows.resize(work.values.size());
-    for (std::int32_t step = 0; step < std::ssize(segments); ++step) {
-      step_of_.resize(segments[step].tasks.end, step);
+  AllocationBuilder(const Workload& work, std::span<const StepSpec> specs, std::int64_t alignment)
+      : work_(work), alignment_(alignment), allocation_of_(work.uses.size(), Allocation::kNone) {
+    plan_.offsets.resize(work.uses.size());
+    plan_.ring_rows.resize(work.uses.size());
+    for (std::int32_t step = 0; step < std::ssize(specs); ++step) {
+      PLUMB_DCHECK(specs[step].tasks.begin == std::ssize(step_of_) && !specs[step].tasks.empty());
+      step_of_.resize(specs[step].tasks.end, step);
     }
+    PLUMB_DCHECK(std::ssize(step_of_) == work.size());
     step_of_.push_back(step_of_.empty() ? 0 : step_of_.back());
     for (const TensorId id : work.graph->inputs) add_tensor(id, 0);
-    for (const Segment& segment : segments) add_step(segment);
+    for (const StepSpec& spec : specs) add_step(spec);
   }
 
   ArenaPlan place() && {
-    Placement placement = place_blocks(blocks_, alignment_);
-    for (std::size_t id = 0; id < block_of_.size(); ++id) {
-      if (block_of_[id] != Block::kNone) plan_.offsets[id] += blocks_[block_of_[id]].offset;
+    Placement placement = place_allocations(allocations_, alignment_);
+    for (std::size_t id = 0; id < allocation_of_.size(); ++id) {
+      if (allocation_of_[id] != Allocation::kNone)
+        plan_.offsets[id] += allocations_[allocation_of_[id]].offset;
     }
     for (std::size_t step = 0; step < workspaces_.size(); ++step) {
-      plan_.scratch_offsets[step] += blocks_[workspaces_[step]].offset;
+      plan_.scratch_offsets[step] += allocations_[workspaces_[step]].offset;
     }
     plan_.arena_bytes = placement.arena_bytes;
     plan_.is_crowded = placement.is_crowded;
     plan_.step_bytes = std::move(placement.step_bytes);
-    plan_.step_tops = tops_by_step(blocks_);
+    plan_.step_tops = tops_by_step(allocations_);
     return std::move(plan_);
   }
 
  private:
-  std::int32_t add_block(const Block& block) {
-    blocks_.push_back(block);
-    return static_cast<std::int32_t>(blocks_.size() - 1);
+  std::int32_t add_allocation(const Allocation& allocation) {
+    allocations_.push_back(allocation);
+    return static_cast<std::int32_t>(allocations_.size() - 1);
   }
 
   void add_tensor(TensorId id, std::int32_t step) {
-    if (block_of_[id] != Block::kNone) return;
-    block_of_[id] = add_block({work_.values[id].bytes, step, step_of_[work_.values[id].last_use]});
+    if (allocation_of_[id] != Allocation::kNone) return;
+    allocation_of_[id] =
+        add_allocation({work_.uses[id].bytes, step, step_of_[work_.uses[id].last_use]});
   }
 
-  void add_step(const Segment& segment) {
-    const std::int32_t now = step_of_[segment.tasks.begin];
-    Step& step =
-        plan_.steps.emplace_back(Step{segment.tasks.begin, segment.tasks.size(), segment.parts});
-    workspaces_.push_back(add_block({0, now, now}));
-    const std::int64_t ring_bytes = segment.is_chain() ? add_rings(segment, step) : 0;
-    if (!segment.is_chain()) reuse_input(segment.tasks.begin);
-    for (std::int32_t time = segment.tasks.begin; time < segment.tasks.end; ++time) {
+  void add_step(const StepSpec& spec) {
+    PLUMB_DCHECK(spec.parts >= 1 && (spec.overwritten == kAbsent || spec.parts == 1));
+    const std::int32_t now = step_of_[spec.tasks.begin];
+    Step& step = plan_.steps.emplace_back(Step{spec.tasks.begin, spec.tasks.size(), spec.parts});
+    workspaces_.push_back(add_allocation({0, now, now}));
+    const std::int64_t ring_bytes = spec.is_chain() ? add_rings(spec, step) : 0;
+    if (!spec.is_chain()) reuse_input(spec.tasks.begin);
+    for (std::int32_t time = spec.tasks.begin; time < spec.tasks.end; ++time) {
       for (const TensorId id : work_.tasks[time].outputs) add_tensor(work_.storage[id], now);
     }
-    if (segment.overwritten != kAbsent) allow_overlap(segment, step);
+    if (spec.overwritten != kAbsent) allow_overlap(spec, step);
 
     plan_.scratch_offsets.push_back(ring_bytes);
-    const std::int64_t bytes = ring_bytes + scratch_bytes_of(work_, segment.tasks);
+    const std::int64_t bytes = ring_bytes + scratch_bytes_of(work_, spec.tasks);
     const std::int64_t stride = step.parts > 1 ? part_stride_for(bytes) : 0;
     step.part_stride = static_cast<std::int32_t>(std::min(stride, kMaxBytes));
-    blocks_[workspaces_.back()].bytes = (step.parts - 1) * stride + bytes;
+    allocations_[workspaces_.back()].bytes = (step.parts - 1) * stride + bytes;
   }
 
   void reuse_input(std::int32_t time) {
     const TensorId input = in_place_input(work_, time);
     if (input == kAbsent) return;
     const TensorId output = work_.storage[work_.tasks[time].outputs[0]];
-    block_of_[output] = block_of_[input];
-    blocks_[block_of_[input]].last = step_of_[work_.values[output].last_use];
+    allocation_of_[output] = allocation_of_[input];
+    allocations_[allocation_of_[input]].last = step_of_[work_.uses[output].last_use];
   }
 
   // Returns the bytes of one part's rings.
-  std::int64_t add_rings(const Segment& segment, Step& step) {
-    const RowScheduler scheduler(work_, segment.tasks, segment.grain);
-    RowPlan rows = scheduler.plan(segment.parts);
+  std::int64_t add_rings(const StepSpec& spec, Step& step) {
+    const RowScheduler scheduler(work_, spec.tasks, spec.call_size);
+    RowSchedule rows = scheduler.schedule(spec.parts);
     scheduler.avoid_wrapping(rows);
     step.schedules = std::move(rows.schedules);
 
     std::int64_t bytes = 0;
-    for (std::int32_t stage = 0; stage < segment.tasks.size(); ++stage) {
-      const ops::Task& task = work_.tasks[segment.tasks.begin + stage];
+    for (std::int32_t k = 0; k < spec.tasks.size(); ++k) {
+      const ops::Task& task = work_.tasks[spec.tasks.begin + k];
       const TensorId id = work_.storage[task.outputs[0]];
-      if (!is_private(work_.values[id], segment.tasks) || block_of_[id] != Block::kNone) continue;
-      block_of_[id] = workspaces_.back();
+      if (!is_private(work_.uses[id], spec.tasks) || allocation_of_[id] != Allocation::kNone)
+        continue;
+      allocation_of_[id] = workspaces_.back();
       plan_.offsets[id] = bytes;
-      plan_.ring_rows[id] = rows.ring_rows[stage];
-      bytes += round_up(rows.ring_rows[stage] * output_row_bytes(work_, task), alignment_);
+      plan_.ring_rows[id] = rows.ring_rows[k];
+      bytes += round_up(rows.ring_rows[k] * output_row_bytes(work_, task), alignment_);
     }
     return bytes;
   }
 
-  void allow_overlap(const Segment& segment, const Step& step) {
-    const TensorId output = work_.storage[work_.tasks[segment.tasks.end - 1].outputs[0]];
-    Block& input = blocks_[block_of_[segment.overwritten]];
-    input.heir = block_of_[output];
-    input.lead = overlap_lead(work_, segment.tasks, step.schedules[0], segment.overwritten, output);
+  void allow_overlap(const StepSpec& spec, const Step& step) {
+    const TensorId output = work_.storage[work_.tasks[spec.tasks.end - 1].outputs[0]];
+    Allocation& input = allocations_[allocation_of_[spec.overwritten]];
+    PLUMB_DCHECK(input.last == allocations_[allocation_of_[output]].first);
+    input.successor = allocation_of_[output];
+    input.lead = overlap_lead(work_, spec.tasks, step.schedules[0], spec.overwritten, output);
   }
 
   const Workload& work_;
   std::int64_t alignment_;
-  std::vector<std::int32_t> step_of_;     // By time, the end of the run included.
-  std::vector<std::int32_t> block_of_;    // By TensorId.
-  std::vector<std::int32_t> workspaces_;  // By step: the block of its rings and scratch.
-  std::vector<Block> blocks_;
-  ArenaPlan plan_;  // Until it is placed, offsets count from the start of a block.
+  std::vector<std::int32_t> step_of_;        // By time, the end of the run included.
+  std::vector<std::int32_t> allocation_of_;  // By TensorId.
+  std::vector<std::int32_t> workspaces_;     // By step: the allocation of its rings and scratch.
+  std::vector<Allocation> allocations_;
+  ArenaPlan plan_;  // Until it is placed, offsets count from the start of an allocation.
 };
 
 }  // namespace
@@ -118,10 +125,10 @@ class BlockBuilder {
 TensorId in_place_input(const Workload& work, std::int32_t time) {
   const ops::Task& task = work.tasks[time];
   if (!task.elementwise || task.outputs.size() != 1) return kAbsent;
-  const Value& output = work.value(task.outputs[0]);
+  const TensorUse& output = work.use(task.outputs[0]);
   if (output.first_write != time || output.bytes == 0) return kAbsent;
   for (const TensorId id : task.inputs) {
-    const Value& input = work.value(id);
+    const TensorUse& input = work.use(id);
     if (input.last_use == time && input.bytes == output.bytes &&
         size_of(work.tensor(id).type) == size_of(work.tensor(task.outputs[0]).type)) {
       return work.storage[id];
@@ -140,8 +147,8 @@ std::int64_t scratch_bytes_of(const Workload& work, Range tasks) {
 
 std::int64_t part_stride_for(std::int64_t bytes) { return round_up(bytes, kCacheLine); }
 
-ArenaPlan lay_out(const Workload& work, std::span<const Segment> segments, std::int64_t alignment) {
-  return BlockBuilder(work, segments, alignment).place();
+ArenaPlan lay_out(const Workload& work, std::span<const StepSpec> specs, std::int64_t alignment) {
+  return AllocationBuilder(work, specs, alignment).place();
 }
 
 }  // namespace plumb::plan

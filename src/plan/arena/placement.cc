@@ -8,13 +8,14 @@
 #include <utility>
 
 #include "core/bytes.h"
+#include "core/check.h"
 
 namespace plumb::plan {
 namespace {
 
-// Beyond this many blocks alive at once, the longest-lived gets bytes that it shares with no other.
-// That bounds the pairs to consider, and no real model comes near it.
-constexpr std::size_t kMostAlive = 96;
+// Beyond this many allocations alive at once, the longest-lived gets bytes that it shares with no
+// other. That bounds the pairs to consider, and so keeps the time linear.
+constexpr std::size_t kMaxAlive = 96;
 
 using Indices = std::vector<std::int32_t>;
 
@@ -24,25 +25,31 @@ Indices all_indices(std::size_t count) {
   return indices;
 }
 
-std::int32_t count_steps(const std::vector<Block>& blocks) {
+std::int32_t count_steps(const std::vector<Allocation>& allocations) {
   std::int32_t steps = 0;
-  for (const Block& block : blocks) steps = std::max(steps, block.last + 1);
+  for (const Allocation& allocation : allocations) steps = std::max(steps, allocation.last + 1);
   return steps;
 }
 
-std::vector<std::int64_t> bytes_by_step(const std::vector<Block>& blocks, std::int64_t alignment) {
-  std::vector<std::int64_t> bytes(count_steps(blocks) + 1);
+// What each step needs: its allocations, less what a successor can share.
+std::vector<std::int64_t> bytes_by_step(const std::vector<Allocation>& allocations,
+                                        std::int64_t alignment) {
+  std::vector<std::int64_t> bytes(count_steps(allocations) + 1);
   const auto add = [&](std::int32_t first, std::int32_t last, std::int64_t amount) {
     bytes[first] += amount;
     bytes[last + 1] -= amount;
   };
-  for (const Block& block : blocks) {
-    const std::int64_t size = round_up(block.bytes, alignment);
-    add(block.first, block.last, size);
-    if (block.heir == Block::kNone) continue;
-    const std::int64_t heir_size = round_up(blocks[block.heir].bytes, alignment);
-    const std::int64_t lead = round_up(std::max<std::int64_t>(block.lead, 0), alignment);
-    add(block.last, block.last, -std::clamp<std::int64_t>(heir_size - lead, 0, size));
+  for (const Allocation& allocation : allocations) {
+    PLUMB_DCHECK(allocation.bytes >= 0 && 0 <= allocation.first &&
+                 allocation.first <= allocation.last);
+    const std::int64_t size = round_up(allocation.bytes, alignment);
+    add(allocation.first, allocation.last, size);
+    if (allocation.successor == Allocation::kNone) continue;
+    const std::int64_t successor_size =
+        round_up(allocations[allocation.successor].bytes, alignment);
+    const std::int64_t lead = round_up(std::max<std::int64_t>(allocation.lead, 0), alignment);
+    add(allocation.last, allocation.last,
+        -std::clamp<std::int64_t>(successor_size - lead, 0, size));
   }
   std::partial_sum(bytes.begin(), bytes.end(), bytes.begin());
   bytes.pop_back();
@@ -51,47 +58,56 @@ std::vector<std::int64_t> bytes_by_step(const std::vector<Block>& blocks, std::i
 
 class Placer {
  public:
-  Placer(const std::vector<Block>& blocks, std::int64_t alignment)
-      : blocks_(blocks), alignment_(alignment), rivals_(blocks.size()), is_apart_(blocks.size()) {
-    Indices by_birth = all_indices(blocks.size());
-    std::ranges::stable_sort(by_birth, {}, [&](std::int32_t k) { return blocks[k].first; });
+  Placer(const std::vector<Allocation>& allocations, std::int64_t alignment)
+      : allocations_(allocations),
+        alignment_(alignment),
+        conflicts_(allocations.size()),
+        is_apart_(allocations.size()) {
+    Indices by_first_step = all_indices(allocations.size());
+    std::ranges::stable_sort(by_first_step, {},
+                             [&](std::int32_t k) { return allocations[k].first; });
     Indices alive;
-    for (const std::int32_t index : by_birth) {
-      if (blocks[index].bytes == 0) continue;
-      std::erase_if(alive, [&](std::int32_t k) { return blocks[k].last < blocks[index].first; });
+    for (const std::int32_t index : by_first_step) {
+      if (allocations[index].bytes == 0) continue;
+      std::erase_if(alive,
+                    [&](std::int32_t k) { return allocations[k].last < allocations[index].first; });
       alive.push_back(index);
-      if (alive.size() > kMostAlive) set_longest_lived_apart(alive);
+      if (alive.size() > kMaxAlive) set_longest_lived_apart(alive);
       if (is_apart_[index]) continue;
       for (const std::int32_t other : alive) {
         if (other == index) continue;
-        rivals_[index].push_back(other);
-        rivals_[other].push_back(index);
+        conflicts_[index].push_back(other);
+        conflicts_[other].push_back(index);
       }
     }
   }
 
-  // Gives each block in turn the lowest free offset, or the highest below `ceiling` if that hugs
-  // the end more closely. Heirs go before the blocks that they replace, and as low as they can.
+  // Gives each allocation in turn the lowest free offset, and returns the size of the arena. With a
+  // `ceiling`, one that cannot lie at the very bottom lies at the very top if it can, which keeps
+  // the free bytes between them together. A successor is placed before the allocation that it
+  // overlaps, and as low as it can be.
   std::int64_t place(const Indices& order, std::int64_t ceiling) {
-    offsets_.assign(blocks_.size(), kUnplaced);
+    offsets_.assign(allocations_.size(), kUnplaced);
     std::int64_t top = 0;
-    Indices lineage;
+    Indices successors;
     for (std::int32_t index : order) {
-      for (; index != Block::kNone && offsets_[index] == kUnplaced; index = blocks_[index].heir) {
-        lineage.push_back(index);
+      for (; index != Allocation::kNone && offsets_[index] == kUnplaced;
+           index = allocations_[index].successor) {
+        successors.push_back(index);
       }
-      const bool is_alone = lineage.size() == 1 && blocks_[lineage[0]].heir == Block::kNone;
-      for (; !lineage.empty(); lineage.pop_back()) {
-        const std::int32_t next = lineage.back();
+      const bool is_alone =
+          successors.size() == 1 && allocations_[successors[0]].successor == Allocation::kNone;
+      for (; !successors.empty(); successors.pop_back()) {
+        const std::int32_t next = successors.back();
         if (is_apart_[next]) continue;
         offsets_[next] = find_offset(next, is_alone ? ceiling : 0);
-        top = std::max(top, offsets_[next] + blocks_[next].bytes);
+        top = std::max(top, offsets_[next] + allocations_[next].bytes);
       }
     }
-    for (std::size_t index = 0; index < blocks_.size(); ++index) {
+    for (std::size_t index = 0; index < allocations_.size(); ++index) {
       if (!is_apart_[index]) continue;
       offsets_[index] = round_up(top, alignment_);
-      top = offsets_[index] + blocks_[index].bytes;
+      top = offsets_[index] + allocations_[index].bytes;
     }
     return top;
   }
@@ -103,24 +119,25 @@ class Placer {
   static constexpr std::int64_t kUnplaced = -1;
 
   void set_longest_lived_apart(Indices& alive) {
-    const auto longest = std::ranges::max_element(
-        alive, {}, [&](std::int32_t k) { return std::pair(blocks_[k].last, blocks_[k].first); });
+    const auto longest = std::ranges::max_element(alive, {}, [&](std::int32_t k) {
+      return std::pair(allocations_[k].last, allocations_[k].first);
+    });
     is_apart_[*longest] = true;
     alive.erase(longest);
   }
 
-  // Fills `forbidden_` with the open intervals in which the block may not begin.
+  // Fills `forbidden_` with the open intervals in which the allocation may not begin.
   void list_forbidden_offsets(std::int32_t index) {
-    const Block& block = blocks_[index];
+    const Allocation& allocation = allocations_[index];
     forbidden_.clear();
-    for (const std::int32_t other : rivals_[index]) {
+    for (const std::int32_t other : conflicts_[index]) {
       const std::int64_t offset = offsets_[other];
       if (offset == kUnplaced) continue;
-      const Block& rival = blocks_[other];
+      const Allocation& placed = allocations_[other];
       const std::int64_t below =
-          rival.heir == index ? std::min(rival.lead, block.bytes) : block.bytes;
+          placed.successor == index ? std::min(placed.lead, allocation.bytes) : allocation.bytes;
       const std::int64_t above =
-          block.heir == other ? std::min(block.lead, rival.bytes) : rival.bytes;
+          allocation.successor == other ? std::min(allocation.lead, placed.bytes) : placed.bytes;
       forbidden_.emplace_back(offset - below, offset + above);
     }
   }
@@ -132,81 +149,85 @@ class Placer {
     for (const auto& [begin, end] : forbidden_) {
       if (begin < lowest && lowest < end) lowest = round_up(end, alignment_);
     }
-    const std::int64_t highest = (ceiling - blocks_[index].bytes) / alignment_ * alignment_;
-    const auto blocks_highest = [&](const auto& interval) {
+    const std::int64_t highest = (ceiling - allocations_[index].bytes) / alignment_ * alignment_;
+    const auto covers_highest = [&](const auto& interval) {
       return interval.first < highest && highest < interval.second;
     };
-    const bool hugs_ceiling =
-        0 < lowest && lowest < highest && std::ranges::none_of(forbidden_, blocks_highest);
-    return hugs_ceiling ? highest : lowest;
+    const bool fits_under_ceiling =
+        0 < lowest && lowest < highest && std::ranges::none_of(forbidden_, covers_highest);
+    return fits_under_ceiling ? highest : lowest;
   }
 
-  const std::vector<Block>& blocks_;
+  const std::vector<Allocation>& allocations_;
   std::int64_t alignment_;
-  std::vector<Indices> rivals_;  // The blocks that are alive with each.
-  std::vector<bool> is_apart_;
+  std::vector<Indices> conflicts_;  // The allocations that are alive with each.
+  std::vector<bool> is_apart_;      // Whether it goes above all others, for there being too many.
   std::vector<std::int64_t> offsets_;
   std::vector<std::pair<std::int64_t, std::int64_t>> forbidden_;
 };
 
 // No one greedy rule suits every graph, and each takes microseconds.
 enum class Rule : std::uint8_t { largest_first, busiest_step_first, earliest_first };
+// A round takes as long as six placements, so their number is kept small.
 constexpr int kRounds = 4;
 
-Indices order_by(Rule rule, const std::vector<Block>& blocks,
+Indices order_by(Rule rule, const std::vector<Allocation>& allocations,
                  const std::vector<std::int64_t>& step_bytes) {
-  Indices order = all_indices(blocks.size());
+  Indices order = all_indices(allocations.size());
   std::ranges::sort(order, {}, [&](std::int32_t index) {
-    const Block& block = blocks[index];
-    const std::int64_t busiest = std::max(step_bytes[block.first], step_bytes[block.last]);
+    const Allocation& allocation = allocations[index];
+    const std::int64_t busiest =
+        std::max(step_bytes[allocation.first], step_bytes[allocation.last]);
     const std::int64_t key = rule == Rule::largest_first        ? 0
                              : rule == Rule::busiest_step_first ? -busiest
-                                                                : block.first;
-    return std::tuple(key, -block.bytes, block.first, index);
+                                                                : allocation.first;
+    return std::tuple(key, -allocation.bytes, allocation.first, index);
   });
   return order;
 }
 
 }  // namespace
 
-Placement place_blocks(std::vector<Block>& blocks, std::int64_t alignment) {
-  if (blocks.empty()) return {};
+Placement place_allocations(std::vector<Allocation>& allocations, std::int64_t alignment) {
+  if (allocations.empty()) return {};
   Placement placement = {std::numeric_limits<std::int64_t>::max(),
-                         bytes_by_step(blocks, alignment)};
-  const std::int64_t least = std::ranges::max(placement.step_bytes);
-  Placer placer(blocks, alignment);
+                         bytes_by_step(allocations, alignment)};
+  const std::int64_t lower_bound = std::ranges::max(placement.step_bytes);
+  Placer placer(allocations, alignment);
   placement.is_crowded = placer.is_crowded();
-  // Each round retries every rule, with the blocks that rose too high under it moved to the front.
+  // Each round retries every rule, with the allocations that rose too high under it moved to the
+  // front.
   std::vector<std::pair<Indices, std::int64_t>> trials;
   for (const Rule rule : {Rule::largest_first, Rule::busiest_step_first, Rule::earliest_first}) {
-    const Indices order = order_by(rule, blocks, placement.step_bytes);
-    trials.insert(trials.end(), {{order, 0}, {order, least}});
+    const Indices order = order_by(rule, allocations, placement.step_bytes);
+    trials.insert(trials.end(), {{order, 0}, {order, lower_bound}});
   }
   for (int round = 0; round < kRounds; ++round) {
     for (auto& [order, ceiling] : trials) {
       const std::int64_t top = placer.place(order, ceiling);
       if (top < placement.arena_bytes) {
         placement.arena_bytes = top;
-        for (std::size_t k = 0; k < blocks.size(); ++k) blocks[k].offset = placer.offsets()[k];
+        for (std::size_t k = 0; k < allocations.size(); ++k)
+          allocations[k].offset = placer.offsets()[k];
       }
-      if (top <= least || placement.is_crowded) return placement;
+      if (top <= lower_bound || placement.is_crowded) return placement;
       std::stable_partition(order.begin(), order.end(), [&](std::int32_t k) {
-        return placer.offsets()[k] + blocks[k].bytes > least;
+        return placer.offsets()[k] + allocations[k].bytes > lower_bound;
       });
     }
   }
   return placement;
 }
 
-std::vector<std::int64_t> tops_by_step(const std::vector<Block>& blocks) {
-  std::vector<Block> by_birth = blocks;
-  std::ranges::sort(by_birth, {}, &Block::first);
-  auto next = by_birth.begin();
+std::vector<std::int64_t> tops_by_step(const std::vector<Allocation>& allocations) {
+  std::vector<Allocation> by_first_step = allocations;
+  std::ranges::sort(by_first_step, {}, &Allocation::first);
+  auto next = by_first_step.begin();
   std::priority_queue<std::pair<std::int64_t, std::int32_t>> ends_and_last_steps;
-  std::vector<std::int64_t> tops(count_steps(blocks));
+  std::vector<std::int64_t> tops(count_steps(allocations));
   ends_and_last_steps.emplace(0, tops.size());
   for (std::int32_t step = 0; step < std::ssize(tops); ++step) {
-    for (; next != by_birth.end() && next->first == step; ++next) {
+    for (; next != by_first_step.end() && next->first == step; ++next) {
       ends_and_last_steps.emplace(next->offset + next->bytes, next->last);
     }
     while (ends_and_last_steps.top().second < step) ends_and_last_steps.pop();

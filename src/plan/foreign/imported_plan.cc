@@ -7,7 +7,6 @@
 
 #include "core/error.h"
 #include "plan/arena/placement.h"
-#include "plan/schedule/plan_for_speed.h"
 
 namespace plumb::plan {
 namespace {
@@ -36,8 +35,8 @@ void follow_order(Workload& work, const std::vector<std::int32_t>& order) {
 // The bytes that the file's tensors occupy as the tasks go by.
 class Occupancy {
  public:
-  void add(std::int64_t begin, const Value& value) {
-    spans_[begin] = {begin + value.bytes, value.last_use};
+  void add(std::int64_t begin, const TensorUse& use) {
+    spans_[begin] = {begin + use.bytes, use.last_use};
   }
 
   bool is_free(std::int64_t begin, std::int64_t end, std::int32_t time) {
@@ -59,8 +58,8 @@ class Occupancy {
 class Importer {
  public:
   Importer(const Workload& work, const FilePlan& file) : work_(work), file_(file) {
-    plan_.offsets.resize(work.values.size());
-    plan_.ring_rows.resize(work.values.size());
+    plan_.offsets.resize(work.uses.size());
+    plan_.ring_rows.resize(work.uses.size());
     plan_.scratch_offsets.resize(work.tasks.size());
     for (const TensorId id : work.graph->inputs) add_tensor(id);
   }
@@ -68,7 +67,7 @@ class Importer {
   void add_task(std::int32_t time, std::int32_t parts) {
     const ops::Task& task = work_.tasks[time];
     for (const TensorId id : task.outputs) {
-      if (work_.value(id).first_write == time) add_tensor(work_.storage[id]);
+      if (work_.use(id).first_write == time) add_tensor(work_.storage[id]);
     }
     const std::int64_t scratch = scratch_bytes_of(work_, {time, time + 1});
     const std::int64_t stride = parts > 1 ? part_stride_for(scratch) : 0;
@@ -85,7 +84,7 @@ class Importer {
 
   ArenaPlan finish(std::int64_t alignment) && {
     const std::int64_t base = round_up(plan_.arena_bytes, alignment);
-    const Placement above = place_blocks(homeless_, alignment);
+    const Placement above = place_allocations(homeless_, alignment);
     for (std::size_t k = 0; k < homeless_.size(); ++k)
       *homeless_offsets_[k] = base + homeless_[k].offset;
     if (!homeless_.empty()) plan_.arena_bytes = base + above.arena_bytes;
@@ -94,21 +93,20 @@ class Importer {
 
  private:
   void add_tensor(TensorId id) {
-    const Value& value = work_.values[id];
-    if (value.bytes == 0) return;
+    const TensorUse& use = work_.uses[id];
+    if (use.bytes == 0) return;
     const std::int64_t offset = offset_at(file_.tensor_offsets, id);
-    if (offset != FilePlan::kUnplaced) occupancy_.add(offset, value);
-    settle(plan_.offsets[id], offset,
-           {value.bytes, std::max(value.first_write, 0), value.last_use});
+    if (offset != FilePlan::kUnplaced) occupancy_.add(offset, use);
+    settle(plan_.offsets[id], offset, {use.bytes, std::max(use.first_write, 0), use.last_use});
   }
 
-  void settle(std::int64_t& destination, std::int64_t offset, const Block& block) {
+  void settle(std::int64_t& destination, std::int64_t offset, const Allocation& allocation) {
     if (offset == FilePlan::kUnplaced) {
-      homeless_.push_back(block);
+      homeless_.push_back(allocation);
       homeless_offsets_.push_back(&destination);
     } else {
       destination = offset;
-      plan_.arena_bytes = std::max(plan_.arena_bytes, offset + block.bytes);
+      plan_.arena_bytes = std::max(plan_.arena_bytes, offset + allocation.bytes);
     }
   }
 
@@ -116,7 +114,7 @@ class Importer {
   const FilePlan& file_;
   ArenaPlan plan_;
   Occupancy occupancy_;
-  std::vector<Block> homeless_;
+  std::vector<Allocation> homeless_;
   std::vector<std::int64_t*> homeless_offsets_;  // Where in `plan_` each one's offset goes.
 };
 
@@ -133,7 +131,7 @@ Result<ArenaPlan> import_plan(Workload& work, const FilePlan& file, const Target
   follow_order(work, file.order);
   Importer importer(work, file);
   for (std::int32_t time = 0; time < work.size(); ++time) {
-    importer.add_task(time, parts_for_call(work, time, traits, threads));
+    importer.add_task(time, parts_for_task(work, time, traits, threads));
   }
   return std::move(importer).finish(traits.alignment);
 }

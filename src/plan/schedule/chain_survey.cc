@@ -6,7 +6,7 @@ namespace plumb::plan {
 namespace {
 
 // Bounds the depth of the row scheduler's recursion.
-constexpr std::int32_t kLongestRun = 256;
+constexpr std::int32_t kMaxStretch = 256;
 
 // Whether a task names the same bytes among its inputs before `position`.
 bool is_repeated_input(const Workload& work, const ops::Task& task, std::size_t position) {
@@ -17,15 +17,16 @@ bool is_repeated_input(const Workload& work, const ops::Task& task, std::size_t 
 
 }  // namespace
 
-ChainSurvey::ChainSurvey(const Workload& work, const Grain& grain, const TargetTraits& traits)
+ChainSurvey::ChainSurvey(const Workload& work, const CallSize& call_size,
+                         const TargetTraits& traits)
     : work_(work),
-      grain_(grain),
+      call_size_(call_size),
       alignment_(traits.alignment),
       live_before_(live_bytes_before(work, alignment_)),
-      run_end_(work.tasks.size()),
+      stretch_end_(work.tasks.size()),
       rows_per_call_(work.tasks.size()),
-      ring_bytes_(work.values.size()),
-      last_whole_access_(work.values.size(), Value::kNever) {
+      ring_bytes_(work.uses.size()),
+      last_whole_access_(work.uses.size(), TensorUse::kNever) {
   for (std::int32_t time = 0; time < work.size(); ++time) {
     const ops::Task& task = work.tasks[time];
     for (std::size_t k = 0; k < task.inputs.size(); ++k) {
@@ -34,51 +35,54 @@ ChainSurvey::ChainSurvey(const Workload& work, const Grain& grain, const TargetT
     if (task.params_tensor != kAbsent) last_whole_access_[work.storage[task.params_tensor]] = time;
     for (const TensorId id : task.outputs) last_whole_access_[work.storage[id]] = time;
   }
-  for (Range run = {0, 1}; run.begin < work.size(); run = {run.end, run.end + 1}) {
-    if (!traits.has_chains || !can_stream(work, run.begin)) continue;
-    while (run.end < work.size() && run.size() < kLongestRun &&
-           earliest_chain_start(work, run.end) <= run.begin) {
-      ++run.end;
+  for (Range stretch = {0, 1}; stretch.begin < work.size();
+       stretch = {stretch.end, stretch.end + 1}) {
+    if (!traits.has_chains || !can_stream(work, stretch.begin)) continue;
+    while (stretch.end < work.size() && stretch.size() < kMaxStretch &&
+           earliest_chain_start(work, stretch.end) <= stretch.begin) {
+      ++stretch.end;
     }
-    survey_run(run);
+    survey_stretch(stretch);
   }
 }
 
-// A ring is about as long in any chain that holds it as in the whole run, so one schedule serves.
-void ChainSurvey::survey_run(Range run) {
-  const RowPlan plan = RowScheduler(work_, run, grain_).plan(1);
-  for (std::int32_t time = run.begin; time < run.end; ++time) {
+// A ring is about as long in any chain that holds it as in the whole stretch, so one schedule
+// serves.
+void ChainSurvey::survey_stretch(Range stretch) {
+  const RowSchedule schedule = RowScheduler(work_, stretch, call_size_).schedule(1);
+  for (std::int32_t time = stretch.begin; time < stretch.end; ++time) {
     const ops::Task& task = work_.tasks[time];
-    run_end_[time] = run.end;
-    rows_per_call_[time] = grain_.rows_for(work_, task);
+    stretch_end_[time] = stretch.end;
+    rows_per_call_[time] = call_size_.rows_for(work_, task);
     ring_bytes_[work_.storage[task.outputs[0]]] =
-        aligned(plan.ring_rows[time - run.begin] * output_row_bytes(work_, task));
+        aligned(schedule.ring_rows[time - stretch.begin] * output_row_bytes(work_, task));
   }
 }
 
-Candidate ChainSurvey::single(std::int32_t time) const {
-  Candidate step = {{time, time + 1}, live_before_[time]};
+StepEstimate ChainSurvey::single(std::int32_t time) const {
+  StepEstimate step = {{time, time + 1}, live_before_[time]};
   step.scratch_bytes = aligned(scratch_bytes_of(work_, step.tasks));
   if (in_place_input(work_, time) != kAbsent) return step;
   for (const TensorId id : work_.tasks[time].outputs) {
-    if (work_.value(id).first_write == time) step.whole_bytes += aligned(work_.value(id).bytes);
+    if (work_.use(id).first_write == time) step.whole_bytes += aligned(work_.use(id).bytes);
   }
   return step;
 }
 
-void ChainSurvey::extend(Candidate& chain) const {
+void ChainSurvey::extend(StepEstimate& chain) const {
   const std::int32_t time = chain.tasks.end++;
   const ops::Task& task = work_.tasks[time];
   chain.scratch_bytes =
       std::max(chain.scratch_bytes, aligned(scratch_bytes_of(work_, {time, time + 1})));
   chain.calls += divide_up(task.domain.rows, rows_per_call_[time]);
-  const Value& output = work_.value(task.outputs[0]);
+  const TensorUse& output = work_.use(task.outputs[0]);
   if (output.first_write == time) chain.whole_bytes += aligned(output.bytes);
   if (output.first_write == time || output.first_write < chain.tasks.begin) ++chain.results;
 
+  // An input that ends here shrinks to a ring if the chain made it, and may else be overwritten.
   for (std::size_t k = 0; k < task.inputs.size(); ++k) {
     const TensorId id = work_.storage[task.inputs[k]];
-    const Value& input = work_.values[id];
+    const TensorUse& input = work_.uses[id];
     if (input.last_use != time || is_repeated_input(work_, task, k)) continue;
     if (is_private(input, chain.tasks)) {
       chain.whole_bytes -= aligned(input.bytes);
@@ -86,31 +90,32 @@ void ChainSurvey::extend(Candidate& chain) const {
       --chain.results;
     } else if (last_whole_access_[id] < chain.tasks.begin &&
                input.bytes >
-                   (chain.overwritable == kAbsent ? 0 : work_.values[chain.overwritable].bytes)) {
+                   (chain.overwritable == kAbsent ? 0 : work_.uses[chain.overwritable].bytes)) {
       chain.overwritable = id;
     }
   }
   chain.overlap_saving = overlap_saving(chain);
   // Bands share no row, so nothing that one makes may be needed by another.
-  chain.most_bands = chain.results == 1 && !is_private(output, chain.tasks) ? task.domain.rows : 1;
+  chain.max_bands = chain.results == 1 && !is_private(output, chain.tasks) ? task.domain.rows : 1;
 }
 
-std::int64_t ChainSurvey::overlap_saving(const Candidate& chain) const {
+std::int64_t ChainSurvey::overlap_saving(const StepEstimate& chain) const {
   const std::int32_t last = chain.tasks.end - 1;
   const ops::Task& task = work_.tasks[last];
-  const Value& output = work_.value(task.outputs[0]);
+  const TensorUse& output = work_.use(task.outputs[0]);
   if (chain.overwritable == kAbsent || output.first_write < chain.tasks.begin ||
       is_private(output, chain.tasks)) {
     return 0;
   }
-  // If only earlier stages read the input, they are rows ahead before the last one writes.
+  // The output must lead the input by the rows of a call and the upper half of a window. If only
+  // earlier tasks read the input, they are that far ahead before the last one writes.
   std::int64_t margin_rows = 0;
   for (std::size_t k = 0; k < task.inputs.size(); ++k) {
     if (!work_.same_bytes(task.inputs[k], chain.overwritable)) continue;
     const WindowAxis& window = *task.row_windows[k];
     margin_rows = rows_per_call_[last] + (window.extent() - 1) / 2 / window.stride;
   }
-  const std::int64_t shared = std::min(work_.values[chain.overwritable].bytes, output.bytes);
+  const std::int64_t shared = std::min(work_.uses[chain.overwritable].bytes, output.bytes);
   const std::int64_t margin = margin_rows * shared / task.domain.images / task.domain.rows;
   return std::max<std::int64_t>(aligned(shared) - aligned(margin), 0);
 }

@@ -1,4 +1,9 @@
 // Plans for the shortest run, and saves what memory it can at no cost.
+//
+// A large result spills: it falls out of the cache before the next task reads it. A chain keeps it
+// in a ring instead, but its calls are a little slower, and its threads repeat some rows. Each
+// possible chain gets an estimate of the time that it saves, and dynamic programming, from the last
+// task backwards, picks the chains that save most together.
 #pragma once
 
 #include <cstdint>
@@ -7,10 +12,6 @@
 #include "plan/target_traits.h"
 
 namespace plumb::plan {
-
-// How many threads a task that is in no chain should use.
-std::int32_t parts_for_call(const Workload& work, std::int32_t time, const TargetTraits& traits,
-                            std::int32_t threads);
 
 // Chains the layers whose results would fall out of the cache, splits large steps among the
 // threads, and lets a depthwise layer work in place where that lowers the peak.

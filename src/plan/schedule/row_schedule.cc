@@ -6,14 +6,19 @@
 #include <numeric>
 #include <utility>
 
+#include "core/check.h"
+
 namespace plumb::plan {
 namespace {
 
-RowStep make_row_step(std::int32_t stage, Range rows) {
-  return {static_cast<std::uint16_t>(stage), static_cast<std::uint16_t>(rows.begin),
+RowCall make_row_call(std::int32_t task, Range rows) {
+  PLUMB_DCHECK(!rows.empty() && std::in_range<std::uint16_t>(rows.end) &&
+               std::in_range<std::uint16_t>(task));
+  return {static_cast<std::uint16_t>(task), static_cast<std::uint16_t>(rows.begin),
           static_cast<std::uint16_t>(rows.size())};
 }
 
+// The smallest range that holds both.
 Range hull(Range a, Range b) {
   if (a.empty() || b.empty()) return a.empty() ? b : a;
   return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
@@ -22,7 +27,7 @@ Range hull(Range a, Range b) {
 // The first byte of a tensor that some rows of a task read; its size if they read none by rows.
 std::int64_t first_byte_read(const Workload& work, const ops::Task& task, Range rows,
                              TensorId tensor) {
-  const std::int64_t image_bytes = work.value(tensor).bytes / task.domain.images;
+  const std::int64_t image_bytes = work.use(tensor).bytes / task.domain.images;
   std::int64_t first = image_bytes;
   for (std::size_t k = 0; k < task.inputs.size(); ++k) {
     if (!work.same_bytes(task.inputs[k], tensor)) continue;
@@ -34,18 +39,18 @@ std::int64_t first_byte_read(const Workload& work, const ops::Task& task, Range 
 
 }  // namespace
 
-std::int32_t Grain::rows_for(const Workload& work, const ops::Task& task) const {
+std::int32_t CallSize::rows_for(const Workload& work, const ops::Task& task) const {
   const std::int32_t width = work.tensor(task.outputs[0]).shape[2];
-  const std::int32_t least =
-      std::max(divide_up(pixels, width), divide_up(task.domain.rows, most_calls));
-  return std::min(round_up(least, rows), task.domain.rows);
+  const std::int32_t min_rows =
+      std::max(divide_up(pixels, width), divide_up(task.domain.rows, max_calls));
+  return std::min(round_up(min_rows, rows), task.domain.rows);
 }
 
 bool can_stream(const Workload& work, std::int32_t time) {
   const ops::Task& task = work.tasks[time];
   if (task.row_windows.empty() || task.outputs.size() != 1) return false;
   const Tensor& output = work.tensor(task.outputs[0]);
-  const auto is_unfinished = [&](TensorId id) { return work.value(id).last_write >= time; };
+  const auto is_unfinished = [&](TensorId id) { return work.use(id).last_write >= time; };
   return output.shape.rank() == 4 && output.bytes() > 0 && output.shape[0] == task.domain.images &&
          output.shape[1] == task.domain.rows &&
          task.domain.rows <= std::numeric_limits<std::uint16_t>::max() &&
@@ -60,11 +65,11 @@ std::int32_t earliest_chain_start(const Workload& work, std::int32_t time) {
   }
   std::int32_t earliest = 0;
   const auto needs_whole = [&](TensorId id) {
-    earliest = std::max(earliest, work.value(id).last_write + 1);
+    earliest = std::max(earliest, work.use(id).last_write + 1);
   };
   for (std::size_t k = 0; k < task.inputs.size(); ++k) {
-    const std::int32_t writer = work.value(task.inputs[k]).last_write;
-    if (writer == Value::kNever) continue;
+    const std::int32_t writer = work.use(task.inputs[k]).last_write;
+    if (writer == TensorUse::kNever) continue;
     // A view may have other rows than the tensor that was written.
     const std::optional<WindowAxis> window = work.row_window(task, k);
     if (!window || window->input != work.tasks[writer].domain.rows) {
@@ -75,162 +80,175 @@ std::int32_t earliest_chain_start(const Workload& work, std::int32_t time) {
   return earliest;
 }
 
-RowScheduler::RowScheduler(const Workload& work, Range tasks, const Grain& grain) {
-  for (std::int32_t stage = 0; stage < tasks.size(); ++stage) {
-    const ops::Task& task = work.tasks[tasks.begin + stage];
-    stages_.push_back({task.domain.rows, grain.rows_for(work, task), stage,
-                       is_private(work.value(task.outputs[0]), tasks)});
-    // Stages that each write a part of one tensor keep their order in every row.
-    for (std::int32_t earlier = stage - 1;
-         earlier >= 0 && tasks.begin + earlier >= work.value(task.outputs[0]).first_write;
-         --earlier) {
-      if (!work.same_bytes(work.tasks[tasks.begin + earlier].outputs[0], task.outputs[0])) continue;
-      stages_[stage].first_writer = stages_[earlier].first_writer;
-      link(earlier, stage, WindowAxis::identity(task.domain.rows));
+RowScheduler::RowScheduler(const Workload& work, Range tasks, const CallSize& call_size) {
+  for (std::int32_t task = 0; task < tasks.size(); ++task) {
+    const std::int32_t time = tasks.begin + task;
+    const ops::Task& lowered = work.tasks[time];
+    PLUMB_DCHECK(can_stream(work, time) &&
+                 (task == 0 || earliest_chain_start(work, time) <= tasks.begin));
+    const TensorUse& output = work.use(lowered.outputs[0]);
+    tasks_.push_back(
+        {lowered.domain.rows, call_size.rows_for(work, lowered), task, is_private(output, tasks)});
+    // Tasks that each write a part of one tensor keep their order in every row.
+    for (std::int32_t earlier = task - 1;
+         earlier >= 0 && tasks.begin + earlier >= output.first_write; --earlier) {
+      if (!work.same_bytes(work.tasks[tasks.begin + earlier].outputs[0], lowered.outputs[0]))
+        continue;
+      tasks_[task].first_writer = tasks_[earlier].first_writer;
+      link(earlier, task, WindowAxis::identity(lowered.domain.rows));
       break;
     }
-    for (std::size_t k = 0; k < task.inputs.size(); ++k) {
-      const std::int32_t producer = work.value(task.inputs[k]).last_write - tasks.begin;
-      if (0 <= producer && producer < stage) link(producer, stage, *task.row_windows[k]);
+    for (std::size_t k = 0; k < lowered.inputs.size(); ++k) {
+      const std::int32_t producer = work.use(lowered.inputs[k]).last_write - tasks.begin;
+      if (0 <= producer && producer < task) link(producer, task, *lowered.row_windows[k]);
     }
     // The longer path of a residual block asks first, and so sets the pace of their common source.
-    std::ranges::sort(stages_[stage].inputs, std::greater(), &Link::producer);
+    std::ranges::sort(tasks_[task].inputs, std::greater(), &Link::producer);
   }
 }
 
 void RowScheduler::link(std::int32_t producer, std::int32_t consumer, const WindowAxis& window) {
-  stages_[consumer].inputs.push_back({producer, consumer, window});
-  stages_[stages_[producer].first_writer].readers.push_back({producer, consumer, window});
+  tasks_[consumer].inputs.push_back({producer, consumer, window});
+  tasks_[tasks_[producer].first_writer].readers.push_back({producer, consumer, window});
 }
 
 std::vector<Range> RowScheduler::rows_of_band(std::int32_t band, std::int32_t bands) const {
-  std::vector<Range> rows(stages_.size());
-  for (auto stage = std::ssize(stages_) - 1; stage >= 0; --stage) {
-    const std::int32_t height = stages_[stage].rows;
-    if (!stages_[stage].has_ring) {
-      rows[stage] = {height * band / bands, height * (band + 1) / bands};
+  std::vector<Range> rows(tasks_.size());
+  for (auto task = std::ssize(tasks_) - 1; task >= 0; --task) {
+    const std::int32_t height = tasks_[task].rows;
+    if (!tasks_[task].has_ring) {
+      rows[task] = {height * band / bands, height * (band + 1) / bands};
     }
-    if (rows[stage].empty()) continue;
-    for (const Link& input : stages_[stage].inputs) {
-      rows[input.producer] = hull(rows[input.producer], input.window.sources(rows[stage]));
+    if (rows[task].empty()) continue;
+    for (const Link& input : tasks_[task].inputs) {
+      rows[input.producer] = hull(rows[input.producer], input.window.sources(rows[task]));
     }
   }
   return rows;
 }
 
-// Runs one band on paper, from the results backwards: a stage asks for its inputs call by call.
+// Finds the schedule of one band, and lengthens the rings to what it needs.
 class RowScheduler::Simulation {
  public:
-  Simulation(const std::vector<StageRows>& stages, std::vector<Range> rows,
+  Simulation(const std::vector<TaskRows>& tasks, std::vector<Range> rows,
              std::vector<std::int32_t>& ring_rows)
-      : stages_(stages), rows_(rows), pending_(std::move(rows)), ring_rows_(ring_rows) {}
+      : tasks_(tasks), rows_(rows), pending_(std::move(rows)), ring_rows_(ring_rows) {}
 
-  std::vector<RowStep> run() {
-    std::vector<std::int32_t> sinks(stages_.size());
+  std::vector<RowCall> run() {
+    // A sink is a task that feeds no other in the chain.
+    std::vector<std::int32_t> sinks(tasks_.size());
     std::iota(sinks.begin(), sinks.end(), 0);
-    for (const StageRows& stage : stages_) {
-      for (const Link& input : stage.inputs) sinks[input.producer] = -1;
+    for (const TaskRows& task : tasks_) {
+      for (const Link& input : task.inputs) sinks[input.producer] = -1;
     }
     std::erase(sinks, -1);
     // Results that have nothing but a source in common advance side by side.
-    const auto is_finished = [&](std::int32_t stage) { return pending_[stage].empty(); };
+    const auto is_finished = [&](std::int32_t task) { return pending_[task].empty(); };
     for (std::erase_if(sinks, is_finished); !sinks.empty(); std::erase_if(sinks, is_finished)) {
-      const std::int32_t laggard = std::ranges::min(sinks, {}, [&](std::int32_t stage) {
-        return static_cast<float>(pending_[stage].begin) / static_cast<float>(stages_[stage].rows);
+      const std::int32_t furthest_behind = std::ranges::min(sinks, {}, [&](std::int32_t task) {
+        return static_cast<float>(pending_[task].begin) / static_cast<float>(tasks_[task].rows);
       });
-      compute(laggard, pending_[laggard].begin + stages_[laggard].rows_per_call);
+      compute(furthest_behind,
+              pending_[furthest_behind].begin + tasks_[furthest_behind].rows_per_call);
     }
-    for (auto stage = static_cast<std::int32_t>(stages_.size()); stage-- > 0;) {
-      compute(stage, pending_[stage].end);
+    // An output that outlives the chain may have rows that no task in it reads.
+    for (auto task = static_cast<std::int32_t>(tasks_.size()); task-- > 0;) {
+      compute(task, pending_[task].end);
     }
     return std::move(schedule_);
   }
 
  private:
-  // Computes a stage's rows up to `end`, in whole calls. The first call is short if that lets later
+  // Computes a task's rows up to `end`, in whole calls. The first call is short if that lets later
   // ones end where the consumer's needs do.
   // NOLINTNEXTLINE(misc-no-recursion): no deeper than the chain is long.
-  void compute(std::int32_t stage, std::int32_t end) {
-    Range& pending = pending_[stage];
-    const std::int32_t grain = stages_[stage].rows_per_call;
+  void compute(std::int32_t task, std::int32_t end) {
+    Range& pending = pending_[task];
+    const std::int32_t rows_per_call = tasks_[task].rows_per_call;
     while (pending.begin < std::min(end, pending.end)) {
-      const bool is_first = pending.begin == rows_[stage].begin;
-      const std::int32_t count = is_first ? (end - pending.begin - 1) % grain + 1 : grain;
+      const bool is_first = pending.begin == rows_[task].begin;
+      const std::int32_t count =
+          is_first ? (end - pending.begin - 1) % rows_per_call + 1 : rows_per_call;
       const Range rows = {pending.begin, std::min(pending.begin + count, pending.end)};
-      for (const Link& input : stages_[stage].inputs) {
+      for (const Link& input : tasks_[task].inputs) {
         compute(input.producer, input.window.sources(rows).end);
       }
-      record(stage, rows);
+      record(task, rows);
       pending.begin = rows.end;
     }
   }
 
-  void record(std::int32_t stage, Range rows) {
-    const std::int32_t ring = stages_[stage].first_writer;
+  // Appends a call, and makes its ring long enough to hold every row that is still to be read.
+  void record(std::int32_t task, Range rows) {
+    const std::int32_t ring = tasks_[task].first_writer;
     std::int32_t oldest = rows.begin;
-    for (const Link& reader : stages_[ring].readers) {
+    for (const Link& reader : tasks_[ring].readers) {
       const Range unread = pending_[reader.consumer];
       if (!unread.empty()) oldest = std::min(oldest, reader.window.sources(unread).begin);
     }
     ring_rows_[ring] = std::max(ring_rows_[ring], rows.end - oldest);
-    schedule_.push_back(make_row_step(stage, rows));
+    schedule_.push_back(make_row_call(task, rows));
   }
 
-  const std::vector<StageRows>& stages_;
-  std::vector<Range> rows_;
-  std::vector<Range> pending_;
+  const std::vector<TaskRows>& tasks_;
+  std::vector<Range> rows_;     // By task: all that this band computes...
+  std::vector<Range> pending_;  // ...and what remains of it.
   std::vector<std::int32_t>& ring_rows_;
-  std::vector<RowStep> schedule_;
+  std::vector<RowCall> schedule_;
 };
 
-RowPlan RowScheduler::plan(std::int32_t bands) const {
-  RowPlan plan = {.ring_rows = std::vector<std::int32_t>(stages_.size(), 1)};
+RowSchedule RowScheduler::schedule(std::int32_t bands) const {
+  RowSchedule schedule = {.ring_rows = std::vector<std::int32_t>(tasks_.size(), 1)};
   for (std::int32_t band = 0; band < bands; ++band) {
-    plan.schedules.push_back(Simulation(stages_, rows_of_band(band, bands), plan.ring_rows).run());
+    schedule.schedules.push_back(
+        Simulation(tasks_, rows_of_band(band, bands), schedule.ring_rows).run());
   }
-  for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
-    plan.ring_rows[stage] = plan.ring_rows[stages_[stage].first_writer];
+  for (std::size_t task = 0; task < tasks_.size(); ++task) {
+    schedule.ring_rows[task] = schedule.ring_rows[tasks_[task].first_writer];
   }
-  return plan;
+  return schedule;
 }
 
-void RowScheduler::avoid_wrapping(RowPlan& plan) const {
-  const auto rows_before_wrap = [&](std::int32_t stage, std::int32_t row) {
-    const std::int32_t ring = plan.ring_rows[stage];
-    return stages_[stage].has_ring ? ring - row % ring : std::numeric_limits<std::int32_t>::max();
+void RowScheduler::avoid_wrapping(RowSchedule& schedule) const {
+  const auto rows_before_wrap = [&](std::int32_t task, std::int32_t row) {
+    const std::int32_t ring = schedule.ring_rows[task];
+    return tasks_[task].has_ring ? ring - row % ring : std::numeric_limits<std::int32_t>::max();
   };
-  for (std::vector<RowStep>& schedule : plan.schedules) {
-    std::vector<RowStep> cut;
-    for (const RowStep step : schedule) {
-      for (Range rest = {step.first_row, step.first_row + step.rows}; !rest.empty();) {
-        std::int32_t count = std::min(rest.size(), rows_before_wrap(step.stage, rest.begin));
-        for (const Link& input : stages_[step.stage].inputs) {
+  for (std::vector<RowCall>& calls : schedule.schedules) {
+    std::vector<RowCall> cut;
+    for (const RowCall call : calls) {
+      for (Range rest = {call.first_row, call.first_row + call.rows}; !rest.empty();) {
+        std::int32_t count = std::min(rest.size(), rows_before_wrap(call.layer, rest.begin));
+        for (const Link& input : tasks_[call.layer].inputs) {
           if (input.window.filter != 1 || input.window.stride != 1) continue;
+          // A negative source is padding above the first row, which ends where the ring begins.
           const std::int32_t source = input.window.source(rest.begin);
           count = std::min(count, source < 0 ? -source : rows_before_wrap(input.producer, source));
         }
-        cut.push_back(make_row_step(step.stage, {rest.begin, rest.begin + count}));
+        cut.push_back(make_row_call(call.layer, {rest.begin, rest.begin + count}));
         rest.begin += count;
       }
     }
-    schedule = std::move(cut);
+    calls = std::move(cut);
   }
 }
 
-std::int64_t overlap_lead(const Workload& work, Range tasks, std::span<const RowStep> schedule,
+std::int64_t overlap_lead(const Workload& work, Range tasks, std::span<const RowCall> schedule,
                           TensorId input, TensorId output) {
   const std::int32_t images = work.tasks[tasks.begin].domain.images;
-  const std::int64_t input_image = work.value(input).bytes / images;
-  const std::int64_t output_image = work.value(output).bytes / images;
+  const std::int64_t input_image = work.use(input).bytes / images;
+  const std::int64_t output_image = work.use(output).bytes / images;
   std::int64_t lead = -input_image;
   std::int64_t first_needed = input_image;
-  for (auto step = schedule.rbegin(); step != schedule.rend(); ++step) {
-    const ops::Task& task = work.tasks[tasks.begin + step->stage];
-    const Range rows = {step->first_row, step->first_row + step->rows};
+  // Going backwards, `first_needed` is the first byte of the input that this or a later call reads.
+  for (auto call = schedule.rbegin(); call != schedule.rend(); ++call) {
+    const ops::Task& task = work.tasks[tasks.begin + call->layer];
+    const Range rows = {call->first_row, call->first_row + call->rows};
     first_needed = std::min(first_needed, first_byte_read(work, task, rows, input));
     if (!work.same_bytes(task.outputs[0], output)) continue;
     lead = std::max(lead, rows.end * (output_image / task.domain.rows) - first_needed);
   }
+  // An output with larger images gains on the input with each one.
   return lead + (images - 1) * std::max<std::int64_t>(output_image - input_image, 0);
 }
 

@@ -1,4 +1,29 @@
-// Interleaves the rows of consecutive tasks, so that each is computed just before it is needed.
+// Interleaves the rows of consecutive tasks, so that each row is computed just before it is needed.
+//
+// Tasks that are interleaved form a chain, and are said to stream. A call computes a band of
+// neighbouring rows of one task's output, and a schedule is the list of calls for one image. A
+// tensor that no task outside the chain uses is private to it, and is kept in a ring: a buffer of n
+// rows, in which row y of the tensor lies at y % n.
+//
+// Take a 1x1 convolution A that feeds a 3x3 convolution B with SAME padding, at one row a call. Row
+// y of B reads rows y - 1 to y + 1 of A, so a ring of 3 rows serves for any height:
+//
+//     schedule      A0  A1  B0  A2  B1  A3  B2  A4  B3  B4
+//     ring row 0    a0  a0 [a0] a0 [a0] a3 [a3] a3 [a3][a3]     a3 replaces a0 once B1 has run
+//     ring row 1        a1 [a1] a1 [a1] a1 [a1] a4 [a4][a4]
+//     ring row 2                a2 [a2] a2 [a2] a2 [a2] a2      [ ] marks the rows that B reads
+//
+// The schedule is found by simulation, from the results backwards: before a task gets its next
+// call, the tasks that feed it get calls until they have made the rows which that call reads. A
+// ring's length is the max distance, at any call, from the oldest row still to be read to the
+// newest row.
+//
+// For several threads, the last task's rows are divided into a band for each, with a schedule and
+// rings of its own. Neighbours then both compute the rows of earlier tasks that they both need:
+//
+//     rows of B     0 1 2 3 | 4 5 6 7
+//     rows of A     0 1 2 3   4               for the first band
+//                         3   4 5 6 7         for the second
 #pragma once
 
 #include <cstdint>
@@ -11,62 +36,68 @@
 
 namespace plumb::plan {
 
-// How much one call in a chain computes: more is faster, and needs longer rings.
-struct Grain {
+// How many rows one call in a chain computes. More are faster, and need longer rings.
+struct CallSize {
+  // A schedule lists every call, in flash on a microcontroller, so its length needs a bound.
+  static constexpr std::int32_t kDefaultMaxCalls = 256;
+
   std::int32_t rows = 1;
-  std::int32_t pixels = 1;        // Narrow layers get a multiple of `rows`, to reach this many.
-  std::int32_t most_calls = 256;  // And so do tall ones, to stay within this many calls an image.
+  // A task gets a multiple of `rows` if it is too narrow to have this many pixels in a call...
+  std::int32_t pixels = 1;
+  // ...or so tall that it would have more calls than this for an image.
+  std::int32_t max_calls = kDefaultMaxCalls;
 
   [[nodiscard]] std::int32_t rows_for(const Workload& work, const ops::Task& task) const;
 };
 
-// Whether a task can be a stage of a chain.
+// Whether a task can be in a chain.
 bool can_stream(const Workload& work, std::int32_t time);
 
 // The earliest task with which a chain that holds this one can begin; `time` if no other.
 std::int32_t earliest_chain_start(const Workload& work, std::int32_t time);
 
 // Whether a chain of `tasks` holds every use of a tensor, which can then be a ring.
-inline bool is_private(const Value& value, Range tasks) {
-  return value.first_write >= tasks.begin && value.last_use < tasks.end;
+inline bool is_private(const TensorUse& use, Range tasks) {
+  return use.first_write >= tasks.begin && use.last_use < tasks.end;
 }
 
 // The bytes of one row of a task's output.
 inline std::int64_t output_row_bytes(const Workload& work, const ops::Task& task) {
-  return work.value(task.outputs[0]).bytes / task.domain.images / task.domain.rows;
+  return work.use(task.outputs[0]).bytes / task.domain.images / task.domain.rows;
 }
 
-struct RowPlan {
-  std::vector<std::vector<RowStep>> schedules = {};  // One per band.
-  std::vector<std::int32_t> ring_rows = {};  // By stage: the most rows of its output alive at once.
+struct RowSchedule {
+  std::vector<std::vector<RowCall>> schedules = {};  // One per band.
+  std::vector<std::int32_t> ring_rows = {};  // By task: the length of a ring for its output.
 };
 
+// In this class, tasks are numbered from the chain's first.
 class RowScheduler {
  public:
   // Each of `tasks` can stream, in a chain that begins with the first.
-  RowScheduler(const Workload& work, Range tasks, const Grain& grain);
+  RowScheduler(const Workload& work, Range tasks, const CallSize& call_size);
 
-  // With several bands, only the last stage's output may outlive the chain. Each band then makes a
-  // share of its rows, and recomputes what it has in common with its neighbours.
-  [[nodiscard]] RowPlan plan(std::int32_t bands) const;
+  // With several bands, only the last task's output may outlive the chain.
+  [[nodiscard]] RowSchedule schedule(std::int32_t bands) const;
 
-  // By stage, the rows that one band computes.
+  // By task, the rows that are computed for one band.
   [[nodiscard]] std::vector<Range> rows_of_band(std::int32_t band, std::int32_t bands) const;
 
-  // Cuts calls where they would wrap around the ring that they write, or read one for one.
-  void avoid_wrapping(RowPlan& plan) const;
+  // A kernel takes the rows that it writes to be contiguous, and so those that it reads one for one
+  // with them. This cuts each call in which such rows would wrap around the end of a ring.
+  void avoid_wrapping(RowSchedule& schedule) const;
 
  private:
-  // A stage needs rows that an earlier one makes.
+  // A task needs rows that an earlier one makes.
   struct Link {
     std::int32_t producer = 0;
     std::int32_t consumer = 0;
     WindowAxis window = {};
   };
-  struct StageRows {
+  struct TaskRows {
     std::int32_t rows = 0;
     std::int32_t rows_per_call = 1;
-    std::int32_t first_writer = 0;  // Of its output: itself, unless several stages share that.
+    std::int32_t first_writer = 0;  // Of its output: itself, unless several tasks share that.
     bool has_ring = false;
     std::vector<Link> inputs = {};   // The latest producer first.
     std::vector<Link> readers = {};  // Of all that is written to a first writer's output.
@@ -75,12 +106,19 @@ class RowScheduler {
 
   void link(std::int32_t producer, std::int32_t consumer, const WindowAxis& window);
 
-  std::vector<StageRows> stages_;
+  std::vector<TaskRows> tasks_;
 };
 
-// How many bytes before `input` the `output` of a one-band chain must begin, so that no call writes
-// over a row that is still to be read. It is negative if the output may begin later.
-std::int64_t overlap_lead(const Workload& work, Range tasks, std::span<const RowStep> schedule,
+// A chain of one band reads its input from the top down, so its output can take the place of rows
+// that it has finished with, if the output begins far enough ahead of the input:
+//
+//     input               |-- consumed --|-- still to be read ------|
+//     output    |-- written so far -----|-- to come ---------|
+//               |<- lead->|
+//
+// Returns the min lead, in bytes, at which no call writes over a row that is still to be read. It
+// is negative if the output may begin after the input does.
+std::int64_t overlap_lead(const Workload& work, Range tasks, std::span<const RowCall> schedule,
                           TensorId input, TensorId output);
 
 }  // namespace plumb::plan
