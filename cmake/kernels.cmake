@@ -10,8 +10,8 @@ file(GLOB vector_packers CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/src/kernels/vector/common/*.cc
   ${PROJECT_SOURCE_DIR}/src/kernels/vector/gemm/packer.cc
   ${PROJECT_SOURCE_DIR}/src/kernels/vector/depthwise/*/packer.cc
-  ${PROJECT_SOURCE_DIR}/src/kernels/vector/depthwise/adapters/repeat.cc
-  ${PROJECT_SOURCE_DIR}/src/kernels/vector/depthwise/adapters/transpose.cc)
+  ${PROJECT_SOURCE_DIR}/src/kernels/vector/depthwise/adapters/repeating.cc
+  ${PROJECT_SOURCE_DIR}/src/kernels/vector/depthwise/adapters/transposing.cc)
 list(APPEND sources ${vector_packers})
 if(CMAKE_SYSTEM_NAME STREQUAL Generic)
   # Firmware does not pack for larger CPUs.
@@ -40,7 +40,7 @@ function(plumb_add_isa isa)
 endfunction()
 
 # A depthwise kernel moves its data with the vectors of its own instruction set.
-set(movers depthwise/flat/staging.cc depthwise/adapters/transpose_loops.cc)
+set(movers depthwise/flat/staging.cc depthwise/adapters/transposing_loops.cc)
 # For the base instruction set of every family of CPUs.
 set(base_sources ${movers} arithmetic/*.cc gemm/entry.cc depthwise/flat/entry.cc
     depthwise/sliding/entry.cc)

@@ -1,8 +1,8 @@
 // Table rows for the vector loop nests, in any format.
 #pragma once
 
-#include "kernels/vector/depthwise/adapters/repeat.h"
-#include "kernels/vector/depthwise/adapters/transpose.h"
+#include "kernels/vector/depthwise/adapters/repeating.h"
+#include "kernels/vector/depthwise/adapters/transposing.h"
 #include "kernels/vector/depthwise/flat/packer.h"
 #include "kernels/vector/depthwise/indirect/packer.h"
 #include "kernels/vector/depthwise/paired/packer.h"

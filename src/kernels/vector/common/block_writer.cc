@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #include "core/bytes.h"
-#include "kernels/vector/common/neon_blocks.h"
+#include "kernels/vector/common/weight_order.h"
 
 namespace plumb {
 namespace {

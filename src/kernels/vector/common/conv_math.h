@@ -9,13 +9,13 @@
 //                                stored inputs into operands
 #pragma once
 
-#include "kernels/vector/common/block.h"
 #include "kernels/vector/common/conv_outputs.h"
+#include "kernels/vector/common/packed_block.h"
 
 #if defined(__aarch64__)
-#include "kernels/vector/common/requantizer_neon.h"
+#include "kernels/vector/common/fixed_point_requantizer.h"
 #else
-#include "kernels/vector/common/requantizer_x86.h"
+#include "kernels/vector/common/float_requantizer.h"
 #endif
 
 namespace plumb::PLUMB_ISA {

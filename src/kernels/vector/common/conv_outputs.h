@@ -1,7 +1,7 @@
 // Turns floating-point sums into outputs. `store` is as Requantizer's.
 #pragma once
 
-#include "kernels/vector/common/block.h"
+#include "kernels/vector/common/packed_block.h"
 
 namespace plumb::PLUMB_ISA {
 

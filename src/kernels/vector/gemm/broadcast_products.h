@@ -1,7 +1,7 @@
 // The inner loop of a matrix product on x86, which broadcasts each step's inputs from memory.
 #pragma once
 
-#include "kernels/vector/common/block.h"
+#include "kernels/vector/common/packed_block.h"
 #include "kernels/vector/isa/x86/dot.h"
 
 namespace plumb::PLUMB_ISA {

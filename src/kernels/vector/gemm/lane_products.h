@@ -2,10 +2,10 @@
 // pixel its operands for several steps.
 #pragma once
 
-#include "kernels/vector/common/block.h"
+#include "kernels/vector/common/packed_block.h"
 #include "kernels/vector/gemm/packer.h"
+#include "kernels/vector/gemm/step_loads.h"
 #include "kernels/vector/isa/neon/dot.h"
-#include "kernels/vector/isa/neon/step_loads.h"
 
 namespace plumb::PLUMB_ISA {
 

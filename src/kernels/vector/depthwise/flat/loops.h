@@ -1,7 +1,7 @@
 // Any depthwise convolution, as a filter over flat arrays. See packing/flat_plan.h.
 #pragma once
 
-#include "kernels/vector/depthwise/adapters/transpose_loops.h"
+#include "kernels/vector/depthwise/adapters/transposing_loops.h"
 #include "kernels/vector/depthwise/flat/staging.h"
 
 namespace plumb::PLUMB_ISA {

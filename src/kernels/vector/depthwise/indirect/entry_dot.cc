@@ -1,7 +1,7 @@
 #include "kernels/vector/depthwise/indirect/loops.h"
 
 #include "kernels/vector/common/conv_entries.h"
-#include "kernels/vector/depthwise/adapters/transpose_loops.h"
+#include "kernels/vector/depthwise/adapters/transposing_loops.h"
 
 namespace plumb::PLUMB_ISA {
 namespace {

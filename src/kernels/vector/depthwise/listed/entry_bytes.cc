@@ -1,6 +1,6 @@
 // int8 inputs by int8 weights, with or without the dot-product extension.
 #include "kernels/table/vector_conv_neon.h"
-#include "kernels/vector/depthwise/adapters/repeat_loops.h"
+#include "kernels/vector/depthwise/adapters/repeating_loops.h"
 #include "kernels/vector/depthwise/listed/loops.h"
 
 namespace plumb::PLUMB_ISA {

@@ -1,6 +1,6 @@
 // Any 8-bit inputs, by weights that need nine bits once their zero point is removed.
 #include "kernels/table/vector_conv_neon.h"
-#include "kernels/vector/depthwise/adapters/repeat_loops.h"
+#include "kernels/vector/depthwise/adapters/repeating_loops.h"
 #include "kernels/vector/depthwise/listed/loops.h"
 
 namespace plumb::PLUMB_ISA {

@@ -5,7 +5,7 @@
 // sends padding to one pixel of zero points and serves all the channels of a band.
 #include "kernels/vector/common/conv_entries.h"
 #include "kernels/vector/common/conv_math.h"
-#include "kernels/vector/depthwise/adapters/repeat_loops.h"
+#include "kernels/vector/depthwise/adapters/repeating_loops.h"
 #include "kernels/vector/depthwise/paired/packer.h"
 
 namespace plumb::PLUMB_ISA {

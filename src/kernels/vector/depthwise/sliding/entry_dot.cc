@@ -1,5 +1,5 @@
 #include "kernels/vector/common/conv_entries.h"
-#include "kernels/vector/depthwise/adapters/repeat_loops.h"
+#include "kernels/vector/depthwise/adapters/repeating_loops.h"
 #include "kernels/vector/depthwise/sliding/loops.h"
 
 namespace plumb::PLUMB_ISA {

@@ -5,7 +5,7 @@
 // column.
 #pragma once
 
-#include "kernels/vector/depthwise/sliding/row_groups.h"
+#include "kernels/vector/depthwise/sliding/bands.h"
 
 namespace plumb::PLUMB_ISA {
 

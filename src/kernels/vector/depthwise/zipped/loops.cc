@@ -4,8 +4,8 @@
 // serves one output row with stride 2, and two with stride 1. Columns stay in registers while they
 // are under the window, and packing the sums undoes the order that zipping made.
 #include "kernels/vector/common/conv_entries.h"
-#include "kernels/vector/depthwise/adapters/repeat_loops.h"
-#include "kernels/vector/depthwise/sliding/row_groups.h"
+#include "kernels/vector/depthwise/adapters/repeating_loops.h"
+#include "kernels/vector/depthwise/sliding/bands.h"
 #include "kernels/vector/depthwise/zipped/packer.h"
 
 namespace plumb::PLUMB_ISA {

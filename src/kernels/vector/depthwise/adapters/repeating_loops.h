@@ -1,8 +1,8 @@
 // Runs a depthwise kernel on repeated channels. See packing/repeat_plan.h.
 #pragma once
 
-#include "kernels/vector/depthwise/adapters/repeat.h"
-#include "kernels/vector/depthwise/adapters/transpose_loops.h"
+#include "kernels/vector/depthwise/adapters/repeating.h"
+#include "kernels/vector/depthwise/adapters/transposing_loops.h"
 
 namespace plumb::PLUMB_ISA {
 

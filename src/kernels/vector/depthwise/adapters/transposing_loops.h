@@ -1,7 +1,7 @@
 // Runs an NHWC depthwise kernel on small NCHW planes. See packing/transpose_plan.h.
 #pragma once
 
-#include "kernels/vector/depthwise/adapters/transpose.h"
+#include "kernels/vector/depthwise/adapters/transposing.h"
 #include "kernels/vector/isa/vector.h"
 
 namespace plumb::PLUMB_ISA {

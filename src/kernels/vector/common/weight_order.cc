@@ -1,4 +1,4 @@
-#include "kernels/vector/common/neon_blocks.h"
+#include "kernels/vector/common/weight_order.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,8 +1,8 @@
 // Turns 32-bit sums into 8-bit outputs, with TFLite's two roundings. See packing/neon_blocks.h.
 #pragma once
 
-#include "kernels/vector/common/block.h"
-#include "kernels/vector/common/neon_blocks.h"
+#include "kernels/vector/common/packed_block.h"
+#include "kernels/vector/common/weight_order.h"
 #include "kernels/vector/isa/neon/dot.h"
 
 namespace plumb::PLUMB_ISA {

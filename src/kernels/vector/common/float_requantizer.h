@@ -1,7 +1,7 @@
 // Turns 32-bit sums into 8-bit outputs, with TFLite's two roundings. See packing/float_rescaling.h.
 #pragma once
 
-#include "kernels/vector/common/block.h"
+#include "kernels/vector/common/packed_block.h"
 #include "kernels/vector/isa/x86/dot.h"
 
 namespace plumb::PLUMB_ISA {

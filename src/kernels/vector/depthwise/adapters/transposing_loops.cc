@@ -1,4 +1,4 @@
-#include "kernels/vector/depthwise/adapters/transpose_loops.h"
+#include "kernels/vector/depthwise/adapters/transposing_loops.h"
 
 #include "kernels/api/movement.h"
 #include "kernels/vector/arithmetic/arithmetic.h"

@@ -1,4 +1,4 @@
-#include "kernels/vector/depthwise/adapters/repeat.h"
+#include "kernels/vector/depthwise/adapters/repeating.h"
 
 #include <algorithm>
 

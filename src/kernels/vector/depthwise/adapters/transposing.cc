@@ -1,4 +1,4 @@
-#include "kernels/vector/depthwise/adapters/transpose.h"
+#include "kernels/vector/depthwise/adapters/transposing.h"
 
 #include <algorithm>
 
