@@ -6,12 +6,11 @@ plumb_sources(sources src/core src/kernels/api src/kernels/reference src/kernels
               src/kernels/cortex_m src/kernels/opencl src/kernels/table src/conv)
 # What chooses, sizes and packs a vector kernel is plain C++, so that any host can compile a model
 # for any target.
-file(GLOB vector_packers CONFIGURE_DEPENDS
-  ${PROJECT_SOURCE_DIR}/src/kernels/vector/common/*.cc
-  ${PROJECT_SOURCE_DIR}/src/kernels/vector/gemm/packer.cc
-  ${PROJECT_SOURCE_DIR}/src/kernels/vector/depthwise/*/packer.cc
-  ${PROJECT_SOURCE_DIR}/src/kernels/vector/depthwise/adapters/repeating.cc
-  ${PROJECT_SOURCE_DIR}/src/kernels/vector/depthwise/adapters/transposing.cc)
+set(vector_packers common/*_writer.cc common/float_rescaling.cc common/format.cc
+    common/weight_order.cc gemm/layout.cc gemm/packer.cc depthwise/*/layout.cc depthwise/*/packer.cc
+    depthwise/adapters/adapted.cc depthwise/adapters/repeating.cc depthwise/adapters/transposing.cc)
+list(TRANSFORM vector_packers PREPEND ${PROJECT_SOURCE_DIR}/src/kernels/vector/)
+file(GLOB vector_packers CONFIGURE_DEPENDS ${vector_packers})
 list(APPEND sources ${vector_packers})
 if(CMAKE_SYSTEM_NAME STREQUAL Generic)
   # Firmware does not pack for larger CPUs.
@@ -40,7 +39,8 @@ function(plumb_add_isa isa)
 endfunction()
 
 # A depthwise kernel moves its data with the vectors of its own instruction set.
-set(movers depthwise/flat/staging.cc depthwise/adapters/transposing_loops.cc)
+set(movers common/matrix_transpose.cc depthwise/flat/staging.cc
+    depthwise/adapters/transposing_loops.cc)
 # For the base instruction set of every family of CPUs.
 set(base_sources ${movers} arithmetic/*.cc gemm/entry.cc depthwise/flat/entry.cc
     depthwise/sliding/entry.cc)

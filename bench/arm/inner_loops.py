@@ -14,13 +14,13 @@ from typing import NamedTuple
 ROUNDS = 200
 CORES = ("cortex-a55", "neoverse-n1", "neoverse-n2")
 PRODUCTS = {"fmla": 4, "smlal": 4, "smull": 8, "sdot": 16, "smmla": 32}
-ROUTINES = r"::(multiply_tiles|slide|small_filter|any_filter)<"
+ROUTINES = r"::(multiply_microtiles|slide|small_filter|any_filter)<"
 # Rescaling 0 is for ReLU, 1 for no activation and for floats.
 SHOWN = {
-    "Convolution, float32": r"neon::Gemm<.*FloatMath.*<4, 4, \S*1, false>",
-    "Convolution, int8": r"neon::Gemm<.*QuadMath.*<4, 4, \S*0, false>",
-    "Convolution, int8, `neon-dot`": r"neon_dot::Gemm<.*<4, 4, \S*0, false>",
-    "Convolution, int8, `neon-i8mm`": r"neon_i8mm::Gemm<.*<4, 4, \S*0, false>",
+    "Convolution, float32": r"neon::gemm::Loops<.*FloatMath.*<4, 4, \S*1, false>",
+    "Convolution, int8": r"neon::gemm::Loops<.*QuadMath.*<4, 4, \S*0, false>",
+    "Convolution, int8, `neon-dot`": r"neon_dot::gemm::Loops<.*<4, 4, \S*0, false>",
+    "Convolution, int8, `neon-i8mm`": r"neon_i8mm::gemm::Loops<.*<4, 4, \S*0, false>",
     "Depthwise 3x3, float32": r"FloatMath.*, 3, 1>::slide<4,",
     "Depthwise 3x3, int8": r"neon::.*ByteTaps>::small_filter<\S*0>",
     "Depthwise 3x3, uint8": r"ShortTaps<unsigned char> ?>::small_filter<\S*0>",

@@ -7,25 +7,28 @@
 namespace plumb::PLUMB_ISA {
 namespace {
 
-// These read whole vectors, past the end of the values.
-
-// A key is a value above its inverted position, so the greatest key is the first greatest value.
+// Returns the position of the first extreme value. It reads whole vectors, past the end of the
+// values.
+//
+// For integers, each lane holds a key with the value in its high half and the inverted position in
+// its low half. The greatest key is then the first of the greatest values.
 template <class T>
-PLUMB_INLINE std::int32_t find_extreme(const std::byte* values, std::int32_t length, bool least) {
-  const I32 invert = splat<I32>((least ? ~0 : 0) | 0xffff);
+PLUMB_INLINE std::int32_t find_extreme(const std::byte* values, std::int32_t length,
+                                       bool finds_min) {
+  const I32 invert = splat<I32>((finds_min ? ~0 : 0) | 0xffff);
   I32 best = splat<I32>(std::numeric_limits<std::int32_t>::min());
   for (std::int32_t first = 0; first < length; first += kLanes) {
     const I32 positions = kLaneNumbers + first;
     const I32 keys = (load_widened<T>(values + first * sizeof(T)) << 16 | positions) ^ invert;
     best = positions < length ? max(best, keys) : best;
   }
-  return ~fold_lanes(best, [](I32 a, I32 b) { return max(a, b); })[0] & 0xffff;
+  return ~reduce_lanes(best, [](I32 a, I32 b) { return max(a, b); })[0] & 0xffff;
 }
 
 template <>
 PLUMB_INLINE std::int32_t find_extreme<float>(const std::byte* values, std::int32_t length,
-                                              bool least) {
-  const float sign = least ? -1 : 1;
+                                              bool finds_min) {
+  const float sign = finds_min ? -1 : 1;
   F32 best = splat<F32>(load<float>(values) * sign);
   I32 found = {};
   for (std::int32_t first = 0; first < length; first += kLanes) {
@@ -35,13 +38,13 @@ PLUMB_INLINE std::int32_t find_extreme<float>(const std::byte* values, std::int3
     found = next > best ? positions : found;
     best = max(next, best);
   }
-  const F32 greatest = fold_lanes(best, [](F32 a, F32 b) { return max(a, b); });
-  return fold_lanes(best < greatest ? length : found, [](I32 a, I32 b) { return min(a, b); })[0];
+  const F32 greatest = reduce_lanes(best, [](F32 a, F32 b) { return max(a, b); });
+  return reduce_lanes(best < greatest ? length : found, [](I32 a, I32 b) { return min(a, b); })[0];
 }
 
 }  // namespace
 
-[[gnu::flatten]] void arg_extreme(const KernelCall& call) {
+PLUMB_FLATTEN void arg_extreme(const KernelCall& call) {
   const auto p = load<ArgParams>(call.params);
   const auto search = [&]<class T>(T) {
     const std::ptrdiff_t column_bytes = p.length * sizeof(T);

@@ -13,10 +13,10 @@ PLUMB_INLINE void map_vector_pairs(const KernelCall& call, const Function& funct
   });
 }
 
-// `formula(a, b)` takes and gives steps from the zero points.
+// `formula(a, b)` takes and gives levels: quantized values less their zero points.
 template <class T, class Formula>
-PLUMB_INLINE void map_step_pairs(const KernelCall& call, const QuantizedBinaryConstants& c,
-                                 const Formula& formula) {
+PLUMB_INLINE void map_level_pairs(const KernelCall& call, const QuantizedBinaryConstants& c,
+                                  const Formula& formula) {
   const StoredValues<T> stored(c.output_zero_point, c.bounds);
   const I32 zero_a = splat<I32>(c.zero_points[0]);
   const I32 zero_b = splat<I32>(c.zero_points[1]);
@@ -51,7 +51,7 @@ class CommonScale {
 
 }  // namespace
 
-[[gnu::flatten]] void binary_float(const KernelCall& call) {
+PLUMB_FLATTEN void binary_float(const KernelCall& call) {
   const auto c = binary_constants<PlainBinaryConstants>(call);
   const F32 lower = splat<F32>(c.bounds.min);
   const F32 upper = splat<F32>(c.bounds.max);
@@ -80,7 +80,7 @@ class CommonScale {
   }
 }
 
-[[gnu::flatten]] void extreme_quantized(const KernelCall& call) {
+PLUMB_FLATTEN void extreme_quantized(const KernelCall& call) {
   const bool is_maximum =
       binary_constants<PlainBinaryConstants>(call).function == BinaryFunction::maximum;
   with_quantized_type(binary_type(call), [&]<class T>(T) {
@@ -89,9 +89,9 @@ class CommonScale {
   });
 }
 
-[[gnu::flatten]] void linear_sum_8bit(const KernelCall& call) {
+PLUMB_FLATTEN void linear_sum_8bit(const KernelCall& call) {
   const auto c = binary_constants<LinearSumConstants>(call);
-  const LinearSum sum(c);
+  const LinearSum sum(c.weights, c.rounding, c.shift, c.offset);
   const U8 flip = splat<U8>(sign_flip(binary_type(call)));
   const U8 lower = splat<U8>(static_cast<std::uint8_t>(c.bounds.min));
   const U8 upper = splat<U8>(static_cast<std::uint8_t>(c.bounds.max));
@@ -99,42 +99,42 @@ class CommonScale {
       call, [=](U8 a, U8 b) { return min(max(sum(a ^ flip, b ^ flip), lower), upper) ^ flip; });
 }
 
-[[gnu::flatten]] void add_quantized(const KernelCall& call) {
+PLUMB_FLATTEN void add_quantized(const KernelCall& call) {
   const auto c = binary_constants<QuantizedBinaryConstants>(call);
   const CommonScale sum(c);
   const LaneRescaler to_output(c.output_multiplier);
   with_quantized_type(binary_type(call), [&]<class T>(T) {
-    map_step_pairs<T>(call, c, [=](I32 a, I32 b) { return to_output(sum(a, b)); });
+    map_level_pairs<T>(call, c, [=](I32 a, I32 b) { return to_output(sum(a, b)); });
   });
 }
 
-[[gnu::flatten]] void mul_quantized(const KernelCall& call) {
+PLUMB_FLATTEN void mul_quantized(const KernelCall& call) {
   const auto c = binary_constants<QuantizedBinaryConstants>(call);
   const LaneRescaler to_output(c.output_multiplier);
   with_quantized_type(binary_type(call), [&]<class T>(T) {
-    map_step_pairs<T>(call, c, [=](I32 a, I32 b) { return to_output(multiply_small(a, b)); });
+    map_level_pairs<T>(call, c, [=](I32 a, I32 b) { return to_output(multiply_small(a, b)); });
   });
 }
 
-[[gnu::flatten]] void squared_difference_quantized(const KernelCall& call) {
+PLUMB_FLATTEN void squared_difference_quantized(const KernelCall& call) {
   const auto c = binary_constants<QuantizedBinaryConstants>(call);
   const CommonScale subtract(c);
   const LaneRescaler to_output(c.output_multiplier);
-  map_step_pairs<std::int8_t>(call, c, [=](I32 a, I32 b) {
+  map_level_pairs<std::int8_t>(call, c, [=](I32 a, I32 b) {
     const I32 difference = subtract(a, b);
     return to_output(multiply_small(difference, difference));
   });
 }
 
-[[gnu::flatten]] void prelu_quantized(const KernelCall& call) {
+PLUMB_FLATTEN void prelu_quantized(const KernelCall& call) {
   const auto c = binary_constants<QuantizedBinaryConstants>(call);
   const LaneRescaler positive(c.multipliers[0]);
   const LaneRescaler negative(c.output_multiplier);
   const auto prelu = [=](I32 a, I32 slope) {
     return a < 0 ? negative(multiply_small(a, slope)) : positive(a);
   };
-  if (binary_type(call) == DType::int8) return map_step_pairs<std::int8_t>(call, c, prelu);
-  map_step_pairs<std::uint8_t>(call, c, prelu);
+  if (binary_type(call) == DType::int8) return map_level_pairs<std::int8_t>(call, c, prelu);
+  map_level_pairs<std::uint8_t>(call, c, prelu);
 }
 
 }  // namespace plumb::PLUMB_ISA

@@ -5,10 +5,11 @@
 namespace plumb::PLUMB_ISA {
 namespace {
 
-// An input that repeats within kLongestPeriod bytes is spelled out on the stack, and serves for
-// kStretch bytes of the other at a time.
-constexpr std::ptrdiff_t kLongestPeriod = 512;
-constexpr std::ptrdiff_t kStretch = 1024;
+// An input that repeats within kMaxPeriod bytes is written out on the stack, and serves for
+// kBatchBytes bytes of the other input at a time. That is enough to repay a call of the loop, and
+// keeps the stack small. A longer period repays a call by itself.
+constexpr std::ptrdiff_t kMaxPeriod = 512;
+constexpr std::ptrdiff_t kBatchBytes = 1024;
 
 struct PairRun {
   const std::byte* inputs[2];
@@ -28,9 +29,9 @@ void run_dense(PairLoop loop, const PairRun& run) {
   results.copy_to(run.output + whole, rest);
 }
 
-// May write on to the end of a vector.
-void spell_out(const std::byte* pattern, std::ptrdiff_t period, std::byte* to,
-               std::ptrdiff_t bytes) {
+// Fills `bytes` with copies of the pattern. It may write on to the end of a vector.
+void repeat_pattern(const std::byte* pattern, std::ptrdiff_t period, std::byte* to,
+                    std::ptrdiff_t bytes) {
   if (period == 1 || period == 2 || period == 4) {
     const U32 words = splat<U32>(period == 1   ? load<std::uint8_t>(pattern) * 0x01010101U
                                  : period == 2 ? load<std::uint16_t>(pattern) * 0x00010001U
@@ -46,17 +47,17 @@ void spell_out(const std::byte* pattern, std::ptrdiff_t period, std::byte* to,
 
 // Input number `cyclic` starts again after `period` bytes.
 void run_cyclic(PairLoop loop, PairRun run, int cyclic, std::int32_t period) {
-  alignas(kVectorBytes) std::byte pattern[kStretch + kLongestPeriod];
-  spell_out(run.inputs[cyclic], period, pattern, min(run.bytes, kStretch + period));
-  std::int32_t phase = 0;
-  for (std::ptrdiff_t left = run.bytes;; left -= kStretch) {
-    run.inputs[cyclic] = pattern + phase;
-    run.bytes = min(left, kStretch);
+  alignas(kVectorBytes) std::byte pattern[kBatchBytes + kMaxPeriod];
+  repeat_pattern(run.inputs[cyclic], period, pattern, min(run.bytes, kBatchBytes + period));
+  std::int32_t start = 0;
+  for (std::ptrdiff_t left = run.bytes;; left -= kBatchBytes) {
+    run.inputs[cyclic] = pattern + start;
+    run.bytes = min(left, kBatchBytes);
     run_dense(loop, run);
-    if (left <= kStretch) return;
-    run.inputs[1 - cyclic] += kStretch;
-    run.output += kStretch;
-    phase = (phase + static_cast<std::int32_t>(kStretch)) % period;
+    if (left <= kBatchBytes) return;
+    run.inputs[1 - cyclic] += kBatchBytes;
+    run.output += kBatchBytes;
+    start = (start + static_cast<std::int32_t>(kBatchBytes)) % period;
   }
 }
 
@@ -79,7 +80,7 @@ void run_plane(PairLoop loop, const Plane& plane) {
                    plane.output.data + x * plane.output.column_stride,
                    count * column_bytes};
   };
-  for (int input = 0; input < 2 && column_bytes <= kLongestPeriod; ++input) {
+  for (int input = 0; input < 2 && column_bytes <= kMaxPeriod; ++input) {
     if (repeats_column(plane, input, column_bytes)) {
       return run_cyclic(loop, columns_from(0, plane.columns), input, column_bytes);
     }

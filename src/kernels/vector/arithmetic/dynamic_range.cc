@@ -30,7 +30,7 @@ PLUMB_INLINE void for_each_float_piece(std::ptrdiff_t bytes, const Visit& visit)
 }
 
 PLUMB_INLINE I32 quantized(F32 values, const DynamicRange& range) {
-  // Adding the float below one half and cutting rounds ties away from zero.
+  // Adding the float below one half and truncating rounds ties away from zero.
   const F32 nearly_half = splat<F32>(0x1.fffffep-2F);
   const F32 level = range.zero_point + values * range.gain;
   const F32 held = min(max(level, splat<F32>(range.lowest)), splat<F32>(127));
@@ -39,22 +39,22 @@ PLUMB_INLINE I32 quantized(F32 values, const DynamicRange& range) {
 
 }  // namespace
 
-[[gnu::flatten]] void measure_range(const KernelCall& call) {
+PLUMB_FLATTEN void measure_range(const KernelCall& call) {
   const auto p = load<DynamicRangeParams>(call.params);
   const std::byte* image = call.inputs[0].data + p.offset(call.tile.image, 0);
-  F32 least = {};
-  F32 most = {};
+  F32 smallest = {};
+  F32 greatest = {};
   for_each_float_piece(p.offset(1, 0), [&](FloatPiece piece) {
-    least = min(piece.read(image), least);
-    most = max(piece.read(image), most);
+    smallest = min(piece.read(image), smallest);
+    greatest = max(piece.read(image), greatest);
   });
-  least = fold_lanes(least, [](F32 a, F32 b) { return min(a, b); });
-  most = fold_lanes(most, [](F32 a, F32 b) { return max(a, b); });
+  smallest = reduce_lanes(smallest, [](F32 a, F32 b) { return min(a, b); });
+  greatest = reduce_lanes(greatest, [](F32 a, F32 b) { return max(a, b); });
   store(call.outputs[0].data, call.tile.image,
-        reference::choose_range(least[0], most[0], p.symmetric));
+        reference::choose_range(smallest[0], greatest[0], p.symmetric));
 }
 
-[[gnu::flatten]] void quantize_to_range(const KernelCall& call) {
+PLUMB_FLATTEN void quantize_to_range(const KernelCall& call) {
   const auto p = load<DynamicRangeParams>(call.params);
   const auto range = load<DynamicRange>(call.inputs[1].data, call.tile.image);
   const std::ptrdiff_t first = p.offset(call.tile.image, call.tile.rows.begin);
@@ -65,7 +65,7 @@ PLUMB_INLINE I32 quantized(F32 values, const DynamicRange& range) {
   });
 }
 
-[[gnu::flatten]] void quantize_to_bytes(const KernelCall& call) {
+PLUMB_FLATTEN void quantize_to_bytes(const KernelCall& call) {
   const auto p = load<DynamicRangeParams>(call.params);
   const auto range = load<DynamicRange>(call.inputs[1].data, call.tile.image);
   const std::ptrdiff_t first = p.offset(call.tile.image, call.tile.rows.begin);
@@ -84,7 +84,7 @@ PLUMB_INLINE I32 quantized(F32 values, const DynamicRange& range) {
   });
 }
 
-[[gnu::flatten]] void scale_from_range(const KernelCall& call) {
+PLUMB_FLATTEN void scale_from_range(const KernelCall& call) {
   const auto p = load<DynamicRangeParams>(call.params);
   const float scale = load<DynamicRange>(call.inputs[1].data, call.tile.image).scale;
   const float inner = p.filter_scale_first ? 1 : scale;

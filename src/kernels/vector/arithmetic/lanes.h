@@ -1,24 +1,11 @@
-// Integer and float arithmetic across lanes, for the kernels of simd/arithmetic.h.
-//
-// Beside the vector layer, each instruction set supplies:
-//   square_root(v)                    correctly rounded
-//   multiply_small(a, b)              a * b, for I32 whose values fit in int16
-//   gather_words(table, indices)      of int32
-//   narrow_with_offset<T>(v, offset)  four I32 plus an I16, in order and saturated, as bytes
-//   LinearSum(constants)(a, b)        LinearSumConstants' formula on U8, saturated but not clamped
-//   ByteLookup(table)(bytes)          of 256 entries
+// What the elementwise, pooling and reducing kernels share: arithmetic on the lanes of a vector,
+// and ways to load and store quantized values.
 #pragma once
 
 #include <limits>
 
 #include "core/fixed_point.h"
 #include "kernels/vector/isa/vector.h"
-
-#if defined(__aarch64__)
-#include "kernels/vector/isa/neon/arithmetic.h"
-#else
-#include "kernels/vector/isa/x86/arithmetic.h"
-#endif
 
 namespace plumb::PLUMB_ISA {
 
@@ -30,9 +17,10 @@ PLUMB_INLINE void with_quantized_type(DType type, const Visit& visit) {
   return visit(std::int16_t{});
 }
 
-// Leaves in every lane the result of combining all of them.
+// Combines all the lanes, and leaves the result in each. Every round combines lanes that are
+// kDistance apart.
 template <int kDistance = kLanes / 2, class V, class Combine>
-PLUMB_INLINE V fold_lanes(V vector, const Combine& combine) {
+PLUMB_INLINE V reduce_lanes(V vector, const Combine& combine) {
   const V swapped = [&]<int... kLane>(std::integer_sequence<int, kLane...>) {
     return __builtin_shufflevector(vector, vector, (kLane ^ kDistance)...);
   }
@@ -40,7 +28,7 @@ PLUMB_INLINE V fold_lanes(V vector, const Combine& combine) {
   if constexpr (kDistance == 1) {
     return combine(vector, swapped);
   } else {
-    return fold_lanes<kDistance / 2>(combine(vector, swapped), combine);
+    return reduce_lanes<kDistance / 2>(combine(vector, swapped), combine);
   }
 }
 
@@ -74,40 +62,41 @@ class LaneRescaler {
   U32 left_;
   I32 right_;
   I32 half_;
-  I32 rounds_down_below_;
+  I32 rounds_down_below_;  // Ties go away from zero, but without a shift there are none.
   std::int32_t mantissa_;
 };
 
-// Turns steps from the zero point into stored values of a quantized type.
+// Stores a quantized type. It takes *levels*, which are quantized values less their zero point, and
+// adds the zero point, clamps and narrows them.
 template <class T>
 class StoredValues {
  public:
   // How many I32 fill a vector of T.
   static constexpr int kParts = 4 / sizeof(T);
 
-  // An int16 has no zero point.
+  // For int16, the zero point is always 0, and is not added.
   StoredValues(std::int32_t zero_point, IntegerRange bounds)
       : zero_point_(splat<I16>(static_cast<std::int16_t>(zero_point))),
         lower_(splat<Bound>(static_cast<LaneOf<Bound>>(bounds.min))),
         upper_(splat<Bound>(static_cast<LaneOf<Bound>>(bounds.max))) {}
 
-  // Stores one vector, made of steps(0) to steps(kParts - 1).
-  template <class Steps>
-  PLUMB_INLINE void store_all(std::byte* output, const Steps& steps) const {
+  // Stores one vector, made of levels(0) to levels(kParts - 1).
+  template <class Levels>
+  PLUMB_INLINE void store_all(std::byte* output, const Levels& levels) const {
     if constexpr (sizeof(T) == 1) {
-      store_vector(output, to_bytes({steps(0), steps(1), steps(2), steps(3)}));
+      store_vector(output, to_bytes({levels(0), levels(1), levels(2), levels(3)}));
     } else {
-      const Shorts parts[] = {to_shorts(steps(0)), to_shorts(steps(1))};
+      const Shorts parts[] = {to_shorts(levels(0)), to_shorts(levels(1))};
       std::memcpy(output, parts, sizeof parts);
     }
   }
 
   // Stores the first `count` lanes.
-  PLUMB_INLINE void store_part(std::byte* output, I32 steps, std::int32_t count) const {
+  PLUMB_INLINE void store_part(std::byte* output, I32 levels, std::int32_t count) const {
     if constexpr (sizeof(T) == 1) {
-      store_first(output, slice<16, 0>(to_bytes({steps, steps, steps, steps})), count);
+      store_first(output, slice<16, 0>(to_bytes({levels, levels, levels, levels})), count);
     } else {
-      store_first(output, to_shorts(steps), count * 2);
+      store_first(output, to_shorts(levels), count * 2);
     }
   }
 
@@ -115,12 +104,12 @@ class StoredValues {
   using Bound = std::conditional_t<sizeof(T) == 1, Vector<T>, I32>;
   using Shorts = Vector<std::int16_t, kVectorBytes / 2>;
 
-  [[nodiscard]] PLUMB_INLINE Bound to_bytes(const I32 (&steps)[4]) const {
-    return min(max(as<Bound>(narrow_with_offset<T>(steps, zero_point_)), lower_), upper_);
+  [[nodiscard]] PLUMB_INLINE Bound to_bytes(const I32 (&levels)[4]) const {
+    return min(max(as<Bound>(narrow_with_offset<T>(levels, zero_point_)), lower_), upper_);
   }
 
-  [[nodiscard]] PLUMB_INLINE Shorts to_shorts(I32 steps) const {
-    return convert<Shorts>(min(max(steps, lower_), upper_));
+  [[nodiscard]] PLUMB_INLINE Shorts to_shorts(I32 levels) const {
+    return convert<Shorts>(min(max(levels, lower_), upper_));
   }
 
   I16 zero_point_;
@@ -134,7 +123,8 @@ PLUMB_INLINE I32 load_part(const std::byte* bytes, int part) {
   return load_widened<T>(bytes + part * kLanes * sizeof(T));
 }
 
-// A copy of the last few bytes of an array, padded with zeros to kBytes.
+// A copy of the last few bytes of an array, padded with zeros to kBytes. It lets a loop over whole
+// vectors also do the end of the array, without touching a byte beyond it.
 template <int kBytes>
 struct PaddedTail {
   static constexpr int kVectors = (kBytes + kVectorBytes - 1) / kVectorBytes;

@@ -9,7 +9,8 @@ namespace plumb::PLUMB_ISA {
 namespace {
 
 // Calls `pool(patch, offset, output, bytes)` for each kBytes of a pixel's channels, which start at
-// `offset`. The last group overlaps the one before, so `bytes` is less only if the whole is.
+// `offset`. The last group overlaps the one before it, so `bytes` is less than kBytes only if the
+// whole pixel is.
 template <int kBytes, class Pool>
 PLUMB_INLINE void for_each_channel_group(const KernelCall& call, const PoolParams& p,
                                          const Pool& pool) {
@@ -40,13 +41,14 @@ PLUMB_INLINE void max_pool_of(const KernelCall& call, const PoolParams& p, T low
         const auto read = [&](const std::byte* from) {
           return bytes == kBytes ? load_vector<V>(from) : load_first<V>(from, bytes);
         };
-        V most = splat<V>(lower);
-        patch.for_each_tap([&](const std::byte* pixel) { most = max(read(pixel + offset), most); });
-        store_first(output, min(splat<V>(upper), most), bytes);
+        V greatest = splat<V>(lower);
+        patch.for_each_tap(
+            [&](const std::byte* pixel) { greatest = max(read(pixel + offset), greatest); });
+        store_first(output, min(splat<V>(upper), greatest), bytes);
       });
 }
 
-// Stores `finish(sums, taps)`, in steps from `zero_point`.
+// Sums each window, and stores `finish(sums, taps)` plus `zero_point`.
 template <class T, class Finish>
 PLUMB_INLINE void sum_pool_of(const KernelCall& call, const PoolParams& p, std::int32_t zero_point,
                               const Finish& finish) {
@@ -63,7 +65,8 @@ PLUMB_INLINE void sum_pool_of(const KernelCall& call, const PoolParams& p, std::
       });
 }
 
-// The float quotient is within one of the true one, and the remainder says which way.
+// Divides, rounding ties away from zero. Vectors have no integer division, but the float quotient
+// is within one of the true one, and the remainder says which way to correct it.
 PLUMB_INLINE I32 rounded_averages(I32 sums, std::int32_t count) {
   const I32 dividend = max(sums, -sums) + count / 2;
   I32 quotient = convert<I32>(convert<F32>(dividend) * (1 / static_cast<float>(count)));
@@ -74,7 +77,7 @@ PLUMB_INLINE I32 rounded_averages(I32 sums, std::int32_t count) {
 
 }  // namespace
 
-[[gnu::flatten]] void max_pool(const KernelCall& call) {
+PLUMB_FLATTEN void max_pool(const KernelCall& call) {
   const auto p = load<PoolParams>(call.params);
   if (p.type == DType::float32) return max_pool_of(call, p, p.real_bounds.min, p.real_bounds.max);
   with_quantized_type(p.type, [&]<class T>(T) {
@@ -82,7 +85,7 @@ PLUMB_INLINE I32 rounded_averages(I32 sums, std::int32_t count) {
   });
 }
 
-[[gnu::flatten]] void average_pool_float(const KernelCall& call) {
+PLUMB_FLATTEN void average_pool_float(const KernelCall& call) {
   const auto p = load<PoolParams>(call.params);
   const F32 lower = splat<F32>(p.real_bounds.min);
   const F32 upper = splat<F32>(p.real_bounds.max);
@@ -101,7 +104,7 @@ PLUMB_INLINE I32 rounded_averages(I32 sums, std::int32_t count) {
       });
 }
 
-[[gnu::flatten]] void average_pool_quantized(const KernelCall& call) {
+PLUMB_FLATTEN void average_pool_quantized(const KernelCall& call) {
   const auto p = load<PoolParams>(call.params);
   with_quantized_type(p.type, [&]<class T>(T) {
     sum_pool_of<T>(call, p, 0,
@@ -109,7 +112,7 @@ PLUMB_INLINE I32 rounded_averages(I32 sums, std::int32_t count) {
   });
 }
 
-[[gnu::flatten]] void scaled_sum_8bit(const KernelCall& call) {
+PLUMB_FLATTEN void scaled_sum_8bit(const KernelCall& call) {
   const auto p = load<PoolParams>(call.params);
   const auto scaling = load<SumScaling>(call.params + sizeof p);
   const LaneRescaler to_output(scaling.multiplier);

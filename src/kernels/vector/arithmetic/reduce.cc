@@ -23,7 +23,8 @@ PLUMB_INLINE void for_each_total(const KernelCall& call, std::int32_t length, co
       const U8 rest = load_first<U8>(run + whole * sizeof(T), (length - whole) * sizeof(T));
       Sum sum = read(reinterpret_cast<const std::byte*>(&rest));
       for (std::int32_t i = 0; i < whole; i += kLanes) sum += read(run + i * sizeof(T));
-      totals = kLaneNumbers == lane ? fold_lanes(sum, [](Sum a, Sum b) { return a + b; }) : totals;
+      totals =
+          kLaneNumbers == lane ? reduce_lanes(sum, [](Sum a, Sum b) { return a + b; }) : totals;
     }
     finish(totals, first, count);
   }
@@ -31,7 +32,7 @@ PLUMB_INLINE void for_each_total(const KernelCall& call, std::int32_t length, co
 
 }  // namespace
 
-[[gnu::flatten]] void mean_runs_float(const KernelCall& call) {
+PLUMB_FLATTEN void mean_runs_float(const KernelCall& call) {
   const auto p = load<reference::ReduceParams>(call.params);
   const auto divisor = static_cast<float>(p.count);
   for_each_total<float>(
@@ -41,7 +42,7 @@ PLUMB_INLINE void for_each_total(const KernelCall& call, std::int32_t length, co
       });
 }
 
-[[gnu::flatten]] void sum_runs_8bit(const KernelCall& call) {
+PLUMB_FLATTEN void sum_runs_8bit(const KernelCall& call) {
   const auto p = load<reference::ReduceParams>(call.params);
   const LaneRescaler to_output(p.scaling.multiplier);
   const auto sum = [&]<class T>(T, IntegerRange range) {

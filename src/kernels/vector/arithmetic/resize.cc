@@ -1,8 +1,11 @@
-// Output columns between the same two input columns form a run. For each run and vector of
-// channels, a blend mixes the two input rows once, and then gives each column from its weight.
+// Bilinear resizing, a vector of channels at a time.
 //
-// Bytes are never widened across lanes: byte k of each 16- or 32-bit lane is worked on as a plane
-// of its own, and shifted back.
+// The output columns that lie between the same two input columns form a *run*. For each run and
+// vector of channels, a *blend* mixes the two input rows once, and then gives each of the run's
+// columns from its weight.
+//
+// Bytes are never widened across lanes, which would take shuffles. Instead byte k of every 16- or
+// 32-bit lane is masked out and worked on as a *plane* of its own, and then shifted back.
 #include "kernels/vector/arithmetic/resize.h"
 
 #include "kernels/vector/isa/vector.h"
@@ -105,7 +108,7 @@ using CoarseUint8Blend = IntegerBlend<std::uint16_t, kCoarseWeightBits, false, k
 // A vector that is wider than a pixel spills into the next, which is written later. One that is
 // narrower steps back at the pixel's end. So only the end of a row needs partial vectors.
 template <class Blend, int kBytes>
-[[gnu::flatten]] void blend_rows(const KernelCall& call, const ResizeParams p) {
+PLUMB_FLATTEN void blend_rows(const KernelCall& call, const ResizeParams p) {
   using Bytes = Vector<std::uint8_t, kBytes>;
   const std::byte* taps = column_taps(call, p);
   const std::int32_t pixel = p.input.column;

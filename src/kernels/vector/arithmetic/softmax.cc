@@ -1,3 +1,4 @@
+// Softmax along the last axis. Each *item* is one set of classes, and is normalized on its own.
 #include "kernels/reference/softmax.h"
 
 #include <limits>
@@ -52,9 +53,9 @@ PLUMB_INLINE void softmax_of_few_bytes(const KernelCall& call) {
       const U32 top_bits = (as<U32>(convert<F32>(as<I32>(sums))) >> 23) - 127;
       const I32 mantissas = reciprocal_mantissas(as<I32>(sums << (30 - top_bits)));
       for (std::int32_t k = 0; k < depth; ++k) {
-        const U32 steps = rounded(multiply_fraction(values[k], mantissas),
-                                  top_bits + (reference::kSoftmaxSumBits - 8));
-        const I32 stored = as<I32>(min(steps, splat<U32>(255))) + std::numeric_limits<T>::min();
+        const U32 levels = rounded(multiply_fraction(values[k], mantissas),
+                                   top_bits + (reference::kSoftmaxSumBits - 8));
+        const I32 stored = as<I32>(min(levels, splat<U32>(255))) + std::numeric_limits<T>::min();
         for (std::int32_t i = 0; i < items; ++i)
           store(output, i * depth + k, static_cast<T>(stored[i]));
       }
@@ -81,7 +82,7 @@ PLUMB_INLINE void softmax_of_bytes(const KernelCall& call) {
   for_each_item(call, [&](const std::byte* input, std::byte* output) {
     I32 greatest = splat<I32>(range.min);
     for_each_vector([&](int i, int) { greatest = max(greatest, load_widened<T>(input + i)); });
-    greatest = fold_lanes(greatest, [](I32 a, I32 b) { return max(a, b); });
+    greatest = reduce_lanes(greatest, [](I32 a, I32 b) { return max(a, b); });
     const auto exponentials = [&](int i) {
       return gather_words(table, min(greatest - load_widened<T>(input + i), last));
     };
@@ -96,21 +97,21 @@ PLUMB_INLINE void softmax_of_bytes(const KernelCall& call) {
     for (int lane = 0; lane < kLanes; ++lane) sum += sums[lane];
     const Multiplier share = reference::softmax_share(sum, items.output);
     for_each_vector([&](int i, int) {
-      const U32 steps = rounded(multiply_fraction(exponentials(i), splat<I32>(share.mantissa)),
-                                splat<U32>(-share.shift));
-      stored.store_part(output + i, as<I32>(steps), kLanes);
+      const U32 levels = rounded(multiply_fraction(exponentials(i), splat<I32>(share.mantissa)),
+                                 splat<U32>(-share.shift));
+      stored.store_part(output + i, as<I32>(levels), kLanes);
     });
   });
 }
 
 }  // namespace
 
-[[gnu::flatten]] void softmax_8bit(const KernelCall& call) {
+PLUMB_FLATTEN void softmax_8bit(const KernelCall& call) {
   if (unary_items(call).input == DType::int8) return softmax_of_bytes<std::int8_t>(call);
   softmax_of_bytes<std::uint8_t>(call);
 }
 
-[[gnu::flatten]] void softmax_float(const KernelCall& call) {
+PLUMB_FLATTEN void softmax_float(const KernelCall& call) {
   const std::int32_t bytes = unary_items(call).depth * 4;
   const auto beta = load<float>(unary_constants(call));
   // Calls `visit(offset, count, is_inside)`, in bytes.
@@ -126,7 +127,7 @@ PLUMB_INLINE void softmax_of_bytes(const KernelCall& call) {
     for_each_vector([&](int i, int count, I32 is_inside) {
       greatest = is_inside ? max(load_first<F32>(input + i, count), greatest) : greatest;
     });
-    greatest = fold_lanes(greatest, [](F32 a, F32 b) { return max(a, b); });
+    greatest = reduce_lanes(greatest, [](F32 a, F32 b) { return max(a, b); });
 
     // The last vector stays in a register, as loading it back from a partial store would stall.
     F32 sums = {};
@@ -136,7 +137,7 @@ PLUMB_INLINE void softmax_of_bytes(const KernelCall& call) {
       sums += is_inside ? latest : F32{};
       if (count == kVectorBytes) store_vector(output + i, latest);
     });
-    const F32 inverse = 1 / fold_lanes(sums, [](F32 a, F32 b) { return a + b; });
+    const F32 inverse = 1 / reduce_lanes(sums, [](F32 a, F32 b) { return a + b; });
     for_each_vector([&](int i, int count, I32) {
       const F32 exponentials = count == kVectorBytes ? load_vector<F32>(output + i) : latest;
       store_first(output + i, exponentials * inverse, count);

@@ -10,19 +10,19 @@
 namespace plumb::PLUMB_ISA {
 namespace {
 
-// Covers the tile with calls of `block(input, output)`, each of which writes one vector.
-template <class Input, class Output, class Block>
-PLUMB_INLINE void for_each_output_vector(const KernelCall& call, const Block& block) {
+// Covers the tile with calls of `body(input, output)`, each of which writes one vector.
+template <class Input, class Output, class Body>
+PLUMB_INLINE void for_each_output_vector(const KernelCall& call, const Body& body) {
   constexpr int kCount = kVectorBytes / sizeof(Output);
   for_each_run(call, [&](const std::byte* input, std::byte* output, std::int32_t count) {
     for (; count >= kCount; count -= kCount) {
-      block(input, output);
+      body(input, output);
       input += kCount * sizeof(Input);
       output += kVectorBytes;
     }
     if (count == 0) return;
     PaddedTail<kVectorBytes> results;
-    block(PaddedTail<kCount * sizeof(Input)>(input, count * sizeof(Input)).bytes, results.bytes);
+    body(PaddedTail<kCount * sizeof(Input)>(input, count * sizeof(Input)).bytes, results.bytes);
     results.copy_to(output, count * sizeof(Output));
   });
 }
@@ -73,7 +73,7 @@ PLUMB_INLINE F32 hard_swish_lanes(F32 x) {
 
 }  // namespace
 
-[[gnu::flatten]] void function_float(const KernelCall& call) {
+PLUMB_FLATTEN void function_float(const KernelCall& call) {
   const auto constants = load<FunctionConstants>(unary_constants(call));
   const auto map = [&](const auto& function) { map_vectors<F32>(call, function); };
   switch (constants.function) {
@@ -106,24 +106,24 @@ PLUMB_INLINE F32 hard_swish_lanes(F32 x) {
   }
 }
 
-[[gnu::flatten]] void clamp_float(const KernelCall& call) {
+PLUMB_FLATTEN void clamp_float(const KernelCall& call) {
   const auto bounds = load<RealRange>(unary_constants(call));
   map_vectors<F32>(call,
                    [&](F32 x) { return clamp(x, splat<F32>(bounds.min), splat<F32>(bounds.max)); });
 }
 
-[[gnu::flatten]] void lookup_8bit(const KernelCall& call) {
+PLUMB_FLATTEN void lookup_8bit(const KernelCall& call) {
   map_vectors<U8>(call, ByteLookup(unary_constants(call)));
 }
 
-[[gnu::flatten]] void ramp_8bit(const KernelCall& call) {
+PLUMB_FLATTEN void ramp_8bit(const KernelCall& call) {
   const auto c = load<RampConstants>(unary_constants(call));
   map_vectors<U8>(call, [&](U8 x) {
     return min(max(x ^ c.flip, splat<U8>(c.lower)), splat<U8>(c.upper)) + c.offset;
   });
 }
 
-[[gnu::flatten]] void requantize(const KernelCall& call) {
+PLUMB_FLATTEN void requantize(const KernelCall& call) {
   const Items items = unary_items(call);
   const auto c = load<RescaleConstants>(unary_constants(call));
   const LaneRescaler positive(c.positive);
@@ -139,11 +139,12 @@ PLUMB_INLINE F32 hard_swish_lanes(F32 x) {
   });
 }
 
-[[gnu::flatten]] void quantize(const KernelCall& call) {
+PLUMB_FLATTEN void quantize(const KernelCall& call) {
   const DType type = unary_items(call).output;
   const auto affine = load<Affine>(unary_constants(call));
-  // Adding the float below one half and cutting rounds ties away from zero. NaN goes to -limit.
+  // Adding the float below one half and truncating rounds ties away from zero. NaN goes to -limit.
   const F32 nearly_half = splat<F32>(0x1.fffffep-2F);
+  // Beyond any quantized type, and small enough to convert to an integer.
   const F32 limit = splat<F32>(65536);
   with_quantized_type(type, [&]<class T>(T) {
     const StoredValues<T> stored(affine.zero_point, range_of(type));
@@ -156,7 +157,7 @@ PLUMB_INLINE F32 hard_swish_lanes(F32 x) {
   });
 }
 
-[[gnu::flatten]] void dequantize(const KernelCall& call) {
+PLUMB_FLATTEN void dequantize(const KernelCall& call) {
   const auto affine = load<Affine>(unary_constants(call));
   with_quantized_type(unary_items(call).input, [&]<class T>(T) {
     for_each_output_vector<T, float>(call, [&](const std::byte* from, std::byte* to) {
@@ -165,9 +166,9 @@ PLUMB_INLINE F32 hard_swish_lanes(F32 x) {
   });
 }
 
-[[gnu::flatten]] void widen_float16(const KernelCall& call) {
+PLUMB_FLATTEN void widen_float16(const KernelCall& call) {
   for_each_output_vector<Half, float>(
-      call, [](const std::byte* from, std::byte* to) { store_vector(to, load_halves(from)); });
+      call, [](const std::byte* from, std::byte* to) { store_vector(to, load_float16(from)); });
 }
 
 }  // namespace plumb::PLUMB_ISA

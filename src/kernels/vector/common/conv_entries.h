@@ -1,40 +1,58 @@
-// Entry points of the vector convolutions: a loop nest and a Scheme each.
+// The entry points of the vector convolutions. Each is one method with one Multiplication, and
+// kernels/table/vector_conv_*.cc says which.
 #pragma once
 
-#include "kernels/vector/common/entry.h"
-
-// Likewise for the instruction sets with a byte dot product, which compile kernels/simd/dot/.
-#define PLUMB_DECLARE_DOT_KERNEL(function) \
-  namespace avxvnni {                      \
-  KernelFunction function;                 \
-  }                                        \
-  namespace avx512vnni {                   \
-  KernelFunction function;                 \
-  }                                        \
-  namespace neon_dot {                     \
-  KernelFunction function;                 \
-  }                                        \
-  static_assert(true)
+#include "kernels/api/kernel.h"
 
 namespace plumb {
 
-PLUMB_DECLARE_SIMD_KERNEL(depthwise_sliding_float);
-PLUMB_DECLARE_SIMD_KERNEL(depthwise_paired_q8);
-PLUMB_DECLARE_SIMD_KERNEL(depthwise_indirect_float);
-PLUMB_DECLARE_SIMD_KERNEL(depthwise_indirect_q8);
-PLUMB_DECLARE_SIMD_KERNEL(depthwise_flat_float);
-PLUMB_DECLARE_SIMD_KERNEL(depthwise_flat_q8);
-PLUMB_DECLARE_SIMD_KERNEL(depthwise_flat_wide);
-PLUMB_DECLARE_SIMD_KERNEL(conv_float);
-PLUMB_DECLARE_SIMD_KERNEL(conv_q8);
-PLUMB_DECLARE_SIMD_KERNEL(conv_q8_few_pixels);
-PLUMB_DECLARE_SIMD_KERNEL(conv_wide);
+#define PLUMB_BASE_ENTRIES                                                                \
+  KernelFunction conv_float, conv_q8, conv_wide, depthwise_flat_float, depthwise_flat_q8, \
+      depthwise_flat_wide, depthwise_sliding_float
+#define PLUMB_DOT_ENTRIES KernelFunction conv_dot, depthwise_flat_dot, depthwise_sliding_dot
+#define PLUMB_X86_BASE_ENTRIES                                                        \
+  KernelFunction conv_q8_few_pixels, depthwise_indirect_float, depthwise_indirect_q8, \
+      depthwise_paired_q8
+#define PLUMB_X86_DOT_ENTRIES \
+  KernelFunction conv_dot_to_floats, depthwise_indirect_dot, depthwise_zipped_dot
 
-PLUMB_DECLARE_DOT_KERNEL(depthwise_zipped_dot);
-PLUMB_DECLARE_DOT_KERNEL(depthwise_sliding_dot);
-PLUMB_DECLARE_DOT_KERNEL(depthwise_indirect_dot);
-PLUMB_DECLARE_DOT_KERNEL(depthwise_flat_dot);
-PLUMB_DECLARE_DOT_KERNEL(conv_dot);
-PLUMB_DECLARE_DOT_KERNEL(conv_dot_to_floats);
+namespace avx2 {
+PLUMB_BASE_ENTRIES;
+PLUMB_X86_BASE_ENTRIES;
+}  // namespace avx2
+
+namespace avx512 {
+PLUMB_BASE_ENTRIES;
+PLUMB_X86_BASE_ENTRIES;
+}  // namespace avx512
+
+namespace avxvnni {
+PLUMB_DOT_ENTRIES;
+PLUMB_X86_DOT_ENTRIES;
+}  // namespace avxvnni
+
+namespace avx512vnni {
+PLUMB_DOT_ENTRIES;
+PLUMB_X86_DOT_ENTRIES;
+}  // namespace avx512vnni
+
+namespace neon {
+PLUMB_BASE_ENTRIES;
+KernelFunction conv_dot, depthwise_listed_bytes, depthwise_listed_q8;
+}  // namespace neon
+
+namespace neon_dot {
+PLUMB_DOT_ENTRIES;
+KernelFunction depthwise_listed_bytes;
+}  // namespace neon_dot
+
+namespace neon_i8mm {
+KernelFunction conv_dot;
+}
+
+#undef PLUMB_BASE_ENTRIES
+#undef PLUMB_DOT_ENTRIES
+#undef PLUMB_X86_BASE_ENTRIES
+#undef PLUMB_X86_DOT_ENTRIES
 
 }  // namespace plumb

@@ -1,22 +1,20 @@
-// The arithmetic of each Scheme, which the convolutions' loop nests take as a parameter:
-//   Sum                          a vector of sums; operands and weights usually have this type too
-//   Output                       finishes sums and stores them
-//   start(block, vector)         a sum with no products yet
-//   weights<Block>(step, vector)
-//   operands(bytes, vector)      from an array of converted inputs
-//   accumulate(sum, data, weights)
-//   with_converter(p, use)       calls use(convert), where convert(bytes) turns a vector's worth of
-//                                stored inputs into operands
+// The arithmetic of each Multiplication, as a class that a method's loops take as their parameter
+// `Math`. That lets one set of loops serve every type. A Math has:
+//
+//   Sum                             A vector of sums. Operands and weights usually have this type
+//   too. Output                          The class that stores finished sums: see conv_outputs.h.
+//   start(block, vector)            One vector of a block's sums, before any products.
+//   weights<Block>(step, vector)    Loads that vector's weights from a step of the block.
+//   operands(bytes, vector)         Loads a vector from an array of operands.
+//   accumulate(sum, data, weights)  Takes one step.
+//   with_converter(p, use)          Calls use(convert), where convert(bytes) loads stored inputs as
+//   a
+//                                   vector of operands. Each input type has a converter of its own
+//                                   type, so `use` is compiled for each, and never tests the type.
 #pragma once
 
 #include "kernels/vector/common/conv_outputs.h"
 #include "kernels/vector/common/packed_block.h"
-
-#if defined(__aarch64__)
-#include "kernels/vector/common/fixed_point_requantizer.h"
-#else
-#include "kernels/vector/common/float_requantizer.h"
-#endif
 
 namespace plumb::PLUMB_ISA {
 
@@ -26,59 +24,61 @@ PLUMB_INLINE void with_byte_type(const ConvParams& p, const Use& use) {
   p.type == DType::int8 ? use(std::int8_t{}) : use(std::uint8_t{});
 }
 
-template <Scheme kMathScheme, class SumVector, class OutputStage>
+template <Multiplication kMathMultiplication, class SumVector, class OutputStage>
 struct MathBase {
-  static constexpr Scheme kScheme = kMathScheme;
-  static constexpr VectorFormat kFormat = format_of(kScheme);
+  static constexpr Multiplication kMultiplication = kMathMultiplication;
+  static constexpr VectorFormat kFormat = format_of(kMultiplication);
   using Sum = SumVector;
   using Output = OutputStage;
 
-  // Tiles are compiled per formula. Only the largest have a rectified one, and only one the
-  // general.
+  // Inner loops are compiled once for each Rescaling. To keep the code small, a method compiles
+  // `rectified` only for its largest microtile, and `general` only for a small one. An Output that
+  // does not take the formula as a template argument gets just the `two_sided` loops.
   static constexpr bool kRequantizes = std::is_same_v<Output, Requantizer>;
-  PLUMB_INLINE static bool needs(Rescaling rescaling, const std::byte* block) {
+  PLUMB_INLINE static bool uses(Rescaling rescaling, const std::byte* block) {
     return kRequantizes && load<Rescaling>(block) == rescaling;
   }
   static constexpr Rescaling kTwoSided = Rescaling::two_sided;
   static constexpr Rescaling kRectified = kRequantizes ? Rescaling::rectified : kTwoSided;
   static constexpr Rescaling kGeneral = kRequantizes ? Rescaling::general : kTwoSided;
 
-  template <class Constants>
-  PLUMB_INLINE static Sum start(Constants block, int vector) {
-    return block.template field<Sum>(vector, kStart);
+  template <class Block>
+  PLUMB_INLINE static Sum start(Block block, int vector) {
+    return block.template field<Sum>(vector, kStartField);
   }
-  template <class Constants>
+  template <class Block>
   PLUMB_INLINE static Sum weights(const std::byte* step, int vector) {
-    return Constants::template weights<Sum>(step, vector);
+    return Block::template weights<Sum>(step, vector);
   }
   PLUMB_INLINE static Sum operands(const std::byte* bytes, int vector) {
     return load_vector<Sum>(bytes + vector * kVectorBytes);
   }
 };
 
-template <bool kMayBeHalf>
-struct FloatMath : MathBase<Scheme::floats, F32, FloatOutput<kMayBeHalf>> {
+template <bool kMayBeFloat16>
+struct FloatMath : MathBase<Multiplication::floats, F32, FloatOutput<kMayBeFloat16>> {
   PLUMB_INLINE static F32 accumulate(F32 sum, F32 data, F32 weights) {
     return multiply_add(data, weights, sum);
   }
   template <class Use>
   PLUMB_INLINE static void with_converter(const ConvParams& p, const Use& use) {
-    if (kMayBeHalf && p.type == DType::float16) {
-      use([](const std::byte* bytes) { return load_halves(bytes); });
+    if (kMayBeFloat16 && p.type == DType::float16) {
+      use([](const std::byte* bytes) { return load_float16(bytes); });
     } else {
       use([](const std::byte* bytes) { return load_vector<F32>(bytes); });
     }
   }
 };
 
-struct DoubleMath : MathBase<Scheme::doubles, F64, WideOutput> {
-  template <class Constants>
-  PLUMB_INLINE static F64 start(Constants /*block*/, int /*vector*/) {
+// Weights are packed as float32, which holds every int16 and takes half the room.
+struct DoubleMath : MathBase<Multiplication::doubles, F64, WideOutput> {
+  template <class Block>
+  PLUMB_INLINE static F64 start(Block /*block*/, int /*vector*/) {
     return F64{};
   }
-  template <class Constants>
+  template <class Block>
   PLUMB_INLINE static F64 weights(const std::byte* step, int vector) {
-    return widen(Constants::template weights<Vector<float, kVectorBytes / 2>>(step, vector));
+    return widen(Block::template weights<Vector<float, kVectorBytes / 2>>(step, vector));
   }
   PLUMB_INLINE static F64 accumulate(F64 sum, F64 data, F64 weights) {
     return multiply_add(data, weights, sum);
@@ -96,30 +96,30 @@ struct DoubleMath : MathBase<Scheme::doubles, F64, WideOutput> {
   }
 };
 
-struct PairMath : MathBase<Scheme::pairs, I32, Requantizer> {
+struct PairMath : MathBase<Multiplication::pairs, I32, Requantizer> {
   PLUMB_INLINE static I32 accumulate(I32 sum, I32 data, I32 weights) {
     return dot_pairs(sum, data, weights);
   }
   template <class Use>
   PLUMB_INLINE static void with_converter(const ConvParams& p, const Use& use) {
     with_byte_type(p, [&]<class T>(T) {
-      use([](const std::byte* bytes) { return widen_to_pairs<T>(load_vector<Halves>(bytes)); });
+      use([](const std::byte* bytes) { return widen_to_pairs<T>(load_vector<HalfVector>(bytes)); });
     });
   }
 };
 
 struct BytePairMath : PairMath {
-  static constexpr Scheme kScheme = Scheme::byte_pairs;
-  static constexpr VectorFormat kFormat = format_of(kScheme);
+  static constexpr Multiplication kMultiplication = Multiplication::byte_pairs;
+  static constexpr VectorFormat kFormat = format_of(kMultiplication);
 
-  template <class Constants>
+  template <class Block>
   PLUMB_INLINE static I32 weights(const std::byte* step, int vector) {
-    return widen_to_pairs<std::int8_t>(Constants::template weights<Halves>(step, vector));
+    return widen_to_pairs<std::int8_t>(Block::template weights<HalfVector>(step, vector));
   }
 };
 
-struct QuadMath : MathBase<Scheme::quads, I32, Requantizer> {
-  // Gives stored inputs the sign convention of the dot product, by exclusive or.
+struct QuadMath : MathBase<Multiplication::quads, I32, Requantizer> {
+  // An exclusive or with this gives stored inputs the sign convention of the dot product.
   PLUMB_INLINE static I32 flip(const ConvParams& p) {
     return as<I32>(splat<U8>(static_cast<std::uint8_t>(quad_input_offset(kFormat, p))));
   }
@@ -132,75 +132,16 @@ struct QuadMath : MathBase<Scheme::quads, I32, Requantizer> {
   }
 };
 
-// On NEON the depthwise nests take only int8, which needs no flip.
+// Where the dot product takes int8, the depthwise methods accept no other type, and need no flip.
 struct DepthwiseQuadMath : QuadMath {
   template <class Use>
   PLUMB_INLINE static void with_converter(const ConvParams& p, const Use& use) {
-    if constexpr (kFormat.is_neon()) {
+    if constexpr (kFormat.signed_byte_inputs) {
       use([](const std::byte* bytes) { return load_vector<I32>(bytes); });
     } else {
       QuadMath::with_converter(p, use);
     }
   }
 };
-
-// A vector of stored inputs that stand for real zero. Only 8-bit types have a zero point.
-PLUMB_INLINE U8 stored_padding(const ConvParams& p) {
-  return splat<U8>(static_cast<std::uint8_t>(p.input_zero_point));
-}
-
-// Covers `bytes`, and up to a vector more.
-template <class V>
-PLUMB_INLINE void fill_vectors(std::byte* to, std::ptrdiff_t bytes, V value) {
-  for (std::ptrdiff_t i = 0; i < bytes; i += kVectorBytes) {
-    store_vector(to + i, value);
-    asm("");  // Keeps a short fill from becoming a call.
-  }
-}
-
-// Calls visit(part) for the fewest equal parts of `range` that are at most `most` long.
-template <class Visit>
-PLUMB_INLINE void for_each_part(Range range, std::int32_t most, const Visit& visit) {
-  for (std::int32_t parts = range.size() <= most ? 1 : divide_up(range.size(), most);
-       !range.empty(); --parts) {
-    const std::int32_t size = parts == 1 ? range.size() : divide_up(range.size(), parts);
-    visit(Range{range.begin, range.begin + size});
-    range.begin += size;
-  }
-}
-
-// Outputs of one axis that are `step` apart.
-struct Lattice {
-  std::int32_t first;
-  std::int32_t count;
-  std::int32_t step;
-
-  [[nodiscard]] PLUMB_INLINE std::int32_t operator[](std::int32_t i) const {
-    return first + i * step;
-  }
-};
-
-// Covers `range` with lattices of at most `most` outputs.
-template <class Visit>
-PLUMB_INLINE void for_each_lattice(Range range, std::int32_t step, std::int32_t most,
-                                   const Visit& visit) {
-  for (std::int32_t first = range.begin; first < range.end && first < range.begin + step; ++first) {
-    const std::int32_t count = step == 1 ? range.size() : divide_up(range.end - first, step);
-    for_each_part({0, count}, most, [&](Range part) {
-      visit(Lattice{first + part.begin * step, part.size(), step});
-    });
-  }
-}
-
-// Which of `count` inputs, from `first` and `spacing` apart, are not padding.
-PLUMB_INLINE Range inside(const WindowAxis& axis, std::int32_t first, std::int32_t spacing,
-                          std::int32_t count) {
-  const auto reaching = [&](std::int32_t bound) {
-    if (first >= bound) return std::int32_t{0};
-    if (first + std::int64_t{count - 1} * spacing < bound) return count;
-    return spacing == 1 ? bound - first : divide_up(bound - first, spacing);
-  };
-  return {reaching(0), reaching(axis.input)};
-}
 
 }  // namespace plumb::PLUMB_ISA

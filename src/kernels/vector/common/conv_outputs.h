@@ -1,36 +1,56 @@
-// Turns floating-point sums into outputs. `store` is as Requantizer's.
+// The last stage of a vector convolution, which turns a microtile's sums into stored outputs.
+//
+// Each class here, and each Requantizer, is made from the ConvParams and has one method:
+//
+//   store<kRescaling>(sums, block, address, count)
+//
+// sums[p] is the vectors of pixel p, and `block` is the packed block that they were summed with.
+// The first `count` channels of each pixel are stored at address(p). `count` is an int, or a
+// std::integral_constant if the pixels are whole, which compiles no code for partial vectors.
+//
+// The addresses must ascend, with one exception: a microtile that hangs over the end of its pixels
+// may fill its last ones with a repeat of the very first pixel. A Requantizer relies on this when
+// it tells from the first and the last address alone that all the pixels are adjacent.
 #pragma once
 
 #include "kernels/vector/common/packed_block.h"
 
+#if PLUMB_FIXED_POINT_REQUANTIZER
+#include "kernels/vector/common/fixed_point_requantizer.h"
+#else
+#include "kernels/vector/common/float_requantizer.h"
+#endif
+
 namespace plumb::PLUMB_ISA {
 
-// The bias is already in the sums.
-template <bool kMayBeHalf>
+// Clamps float32 sums, which started from the bias, and stores them as float32 or float16.
+template <bool kMayBeFloat16>
 class FloatOutput {
  public:
   explicit FloatOutput(const ConvParams& p)
-      : lower_(splat<F32>(p.lower)), upper_(splat<F32>(p.upper)), half_(p.type == DType::float16) {}
+      : lower_(splat<F32>(p.lower)),
+        upper_(splat<F32>(p.upper)),
+        is_float16_(p.type == DType::float16) {}
 
-  template <Rescaling, int kPixels, int kVectors, class Constants, class Place>
-  PLUMB_INLINE void store(const F32 (&sums)[kPixels][kVectors], Constants /*block*/,
-                          const Place& place, int count) const {
+  template <Rescaling, int kPixels, int kVectors, class Block, class Address>
+  PLUMB_INLINE void store(const F32 (&sums)[kPixels][kVectors], Block /*block*/,
+                          const Address& address, int count) const {
     constexpr int kLast = kVectors - 1;
     const F32 lower = lower_;
     const F32 upper = upper_;
-    const auto store_as = [&](auto encode, int channels) __attribute__((always_inline)) {
+    const auto store_as = [&](auto encode, int channels) PLUMB_INLINE_LAMBDA {
       constexpr int kBytes = sizeof encode(F32{});
       PLUMB_UNROLL (p, kPixels) {
-        std::byte* pixel = place(p);
+        std::byte* pixel = address(p);
         PLUMB_UNROLL (v, kLast)
           store_vector(pixel + v * kBytes, encode(clamp_sum(sums[p][v], lower, upper)));
         store_first_lanes(pixel + kLast * kBytes, encode(clamp_sum(sums[p][kLast], lower, upper)),
                           channels - kLast * kLanes);
       }
     };
-    if (kMayBeHalf && __builtin_expect(half_, 0)) {
-      store_as([](F32 values) { return to_halves(values); }, count);
-    } else if (__builtin_expect(count == kVectors * kLanes, 1)) {
+    if (kMayBeFloat16 && PLUMB_UNLIKELY(is_float16_)) {
+      store_as([](F32 values) { return to_float16(values); }, count);
+    } else if (PLUMB_LIKELY(count == kVectors * kLanes)) {
       store_as([](F32 values) { return values; }, kVectors * kLanes);
     } else {
       store_as([](F32 values) { return values; }, count);
@@ -46,10 +66,12 @@ class FloatOutput {
 
   F32 lower_;
   F32 upper_;
-  bool half_;
+  bool is_float16_;
 };
 
-// For integer sums held in float64: rescale_wide or rescale, in 64-bit lanes.
+// Requantizes integer sums that are held in float64. Whole vectors with the short formula are
+// stored in line. The rest go through store_pixel, which computes rescale_wide or rescale in 64-bit
+// lanes.
 class WideOutput {
  public:
   explicit WideOutput(const ConvParams& p)
@@ -60,13 +82,13 @@ class WideOutput {
         element_bytes_(p.element_bytes()),
         wide_sums_(p.wide_sums) {}
 
-  template <Rescaling, int kPixels, int kVectors, class Constants, class Place>
-  PLUMB_INLINE void store(const F64 (&sums)[kPixels][kVectors], Constants block, const Place& place,
+  template <Rescaling, int kPixels, int kVectors, class Block, class Address>
+  PLUMB_INLINE void store(const F64 (&sums)[kPixels][kVectors], Block block, const Address& address,
                           int count) const {
     if (load<Rescaling>(block.bytes) != Rescaling::general && count == kVectors * kWideLanes) {
       PLUMB_UNROLL (p, kPixels) {
         PLUMB_UNROLL (v, kVectors) {
-          store_vector(place(p) + v * sizeof(Shorts), by_short_formula(sums[p][v], block, v));
+          store_vector(address(p) + v * sizeof(Shorts), by_short_formula(sums[p][v], block, v));
         }
       }
       return;
@@ -78,19 +100,19 @@ class WideOutput {
         spilled[p][v] = sums[p][v];
       }
     }
-    for (int p = 0; p < kPixels; ++p) store_pixel(spilled[p], block, place(p), count);
+    for (int p = 0; p < kPixels; ++p) store_pixel(spilled[p], block, address(p), count);
   }
 
  private:
   static constexpr int kWideLanes = kLanes / 2;
   using Shorts = Vector<std::int16_t, kWideLanes * 2>;
 
-  // An int16 has no zero point.
-  template <class Constants>
-  [[nodiscard]] PLUMB_INLINE Shorts by_short_formula(F64 sum, Constants block, int vector) const {
+  // Only int16 outputs take this formula, and they have no zero point.
+  template <class Block>
+  [[nodiscard]] PLUMB_INLINE Shorts by_short_formula(F64 sum, Block block, int vector) const {
     const auto values =
-        floor_to_shorts(multiply_add(sum, block.template field<F64>(vector, kWideSlope),
-                                     block.template field<F64>(vector, kWideIntercept)));
+        floor_to_shorts(multiply_add(sum, block.template field<F64>(vector, linear_fields::kSlope),
+                                     block.template field<F64>(vector, linear_fields::kIntercept)));
     const auto clamped = min(max(values, lower_shorts_), upper_shorts_);
     return as<Shorts>(slice<sizeof(Shorts), 0>(clamped));
   }
@@ -109,21 +131,21 @@ class WideOutput {
     return (product + (((one << right) + (product >> 63)) >> 1)) >> right;
   }
 
-  template <class Constants>
-  [[gnu::noinline]] void store_pixel(const F64* sums, Constants block, std::byte* pixel,
-                                     int count) const {
+  template <class Block>
+  PLUMB_NOINLINE void store_pixel(const F64* sums, Block block, std::byte* pixel, int count) const {
     for (int v = 0; v * kWideLanes < count; ++v) {
       const int bytes = min(count - v * kWideLanes, kWideLanes) * element_bytes_;
-      std::byte* const place = pixel + v * kWideLanes * element_bytes_;
+      std::byte* const address = pixel + v * kWideLanes * element_bytes_;
       Bytes16 narrowed = {};
       if (load<Rescaling>(block.bytes) != Rescaling::general) {
         store_vector(reinterpret_cast<std::byte*>(&narrowed), by_short_formula(sums[v], block, v));
-        store_first(place, narrowed, bytes);
+        store_first(address, narrowed, bytes);
         continue;
       }
-      const U64 sum = as<U64>(convert<I64>(sums[v])) + block.template field<U64>(v, kWideBias);
-      const I64 scaled = rescale(sum, block.template field<I64>(v, kWideMantissa),
-                                 block.template field<I64>(v, kWideShift));
+      const U64 sum =
+          as<U64>(convert<I64>(sums[v])) + block.template field<U64>(v, wide_fields::kBias);
+      const I64 scaled = rescale(sum, block.template field<I64>(v, wide_fields::kMantissa),
+                                 block.template field<I64>(v, wide_fields::kShift));
       const I64 values =
           min(max(scaled + zero_point_, splat<I64>(bounds_.min)), splat<I64>(bounds_.max));
       if (element_bytes_ == 2) {
@@ -132,7 +154,7 @@ class WideOutput {
         store_vector(reinterpret_cast<std::byte*>(&narrowed),
                      convert<Vector<std::int8_t, kWideLanes>>(values));
       }
-      store_first(place, narrowed, bytes);
+      store_first(address, narrowed, bytes);
     }
   }
 

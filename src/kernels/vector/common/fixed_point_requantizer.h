@@ -1,9 +1,17 @@
-// Turns 32-bit sums into 8-bit outputs, with TFLite's two roundings. See packing/neon_blocks.h.
+// Turns 32-bit sums into 8-bit outputs, on a CPU that has TFLite's rounding multiplication.
+//
+// TFLite rounds twice. The first is NEON's sqrdmulh. The second is a shift to the right by s bits,
+// with ties away from zero. Here that is a saturating shift to the left, which leaves the result
+// and one more bit in the high half of the lane, and then a rounding halving of those halves as
+// they are narrowed. That halving sends ties upwards, so a negative product is first lowered by
+// one.
+//
+//   rectified   No ratio is above 1, and negative outputs are clamped away, so none is lowered.
+//   two_sided   Every s is at least 1, so every negative product is lowered.
+//   general     A sum is first shifted left, and its product is lowered only if s is at least 1.
 #pragma once
 
 #include "kernels/vector/common/packed_block.h"
-#include "kernels/vector/common/weight_order.h"
-#include "kernels/vector/isa/neon/dot.h"
 
 namespace plumb::PLUMB_ISA {
 
@@ -15,56 +23,57 @@ class Requantizer {
         span_(splat<U8>(static_cast<std::uint8_t>(p.stored_bounds.max - p.stored_bounds.min))),
         lower_(splat<U8>(static_cast<std::uint8_t>(p.stored_bounds.min))) {}
 
-  // Stores the first `count` channels of each pixel p at place(p). `count` is an int, or a
-  // std::integral_constant if the pixels are whole.
-  template <Rescaling kRescaling, int kPixels, int kVectors, class Constants, class Place,
+  // conv_outputs.h has the contract.
+  template <Rescaling kRescaling, int kPixels, int kVectors, class Block, class Address,
             class Count>
-  PLUMB_INLINE void store(const I32 (&sums)[kPixels][kVectors], Constants block, const Place& place,
+  PLUMB_INLINE void store(const I32 (&sums)[kPixels][kVectors], Block block, const Address& address,
                           Count count) const {
-    // Narrow pixels share a pack. Its spare quarters repeat a neighbour, which costs nothing.
+    // Four vectors of sums narrow to one vector of bytes, which kShare pixels share. A quarter that
+    // has no sums of its own repeats another, which takes no instruction.
     constexpr int kShare = 4 / kVectors;
-    constexpr int kPacks = divide_up(kPixels, kShare);
-    U8 packs[kPacks];
-    PLUMB_UNROLL (index, kPacks) {
+    constexpr int kNarrowed = divide_up(kPixels, kShare);
+    U8 narrowed[kNarrowed];
+    PLUMB_UNROLL (index, kNarrowed) {
       const auto vector = [](int quarter) { return min(quarter % (4 / kShare), kVectors - 1); };
       I32 values[4];
       PLUMB_UNROLL (quarter, 4) {
         values[quarter] =
             sums[min(index * kShare + quarter * kShare / 4, kPixels - 1)][vector(quarter)];
       }
-      rescale<kRescaling>(values, [&](int quarter, RescaleField field) {
+      rescale<kRescaling>(values, [&](int quarter, int field) {
         return block.template field<I32>(vector(quarter), field);
       });
-      packs[index] = pack<kRescaling>(values);
+      narrowed[index] = pack<kRescaling>(values);
     }
     if (count == kVectors * kLanes) {
-      PLUMB_UNROLL (p, kPixels) store_pixel<kVectors>(place(p), packs[p / kShare], p % kShare);
+      PLUMB_UNROLL (p, kPixels) store_pixel<kVectors>(address(p), narrowed[p / kShare], p % kShare);
     } else if constexpr (!std::is_empty_v<Count>) {
-      // A copy, so that the packs themselves stay in registers.
-      std::byte spilled[kPacks * kVectorBytes];
-      PLUMB_UNROLL (index, kPacks) store_vector(spilled + index * kVectorBytes, packs[index]);
+      // A copy, so that the narrowed themselves stay in registers.
+      std::byte spilled[kNarrowed * kVectorBytes];
+      PLUMB_UNROLL (index, kNarrowed) store_vector(spilled + index * kVectorBytes, narrowed[index]);
       for (int p = 0; p < kPixels; ++p) {
-        copy_first<kVectorBytes>(place(p), spilled + p * (kVectorBytes / kShare), count);
+        copy_first<kVectorBytes>(address(p), spilled + p * (kVectorBytes / kShare), count);
       }
     }
   }
 
  private:
   // Leaves twice the output, counted from the zero point and rounded down, in each lane's high
-  // half. `two_sided` also serves a rectified block.
+  // half.
   template <Rescaling kRescaling, class Field>
   PLUMB_INLINE static void rescale(I32 (&values)[4], const Field& field) {
+    using namespace fixed_point_fields;
     if constexpr (kRescaling == Rescaling::general) {
-      PLUMB_UNROLL (i, 4) values[i] = vshlq_s32(values[i], field(i, kNeonLeftShift));
+      PLUMB_UNROLL (i, 4) values[i] = vshlq_s32(values[i], field(i, kLeftShift));
     }
     I32 mantissas[4];
     I32 shifts[4];
     PLUMB_UNROLL (i, 4) mantissas[i] = field(i, kMantissa);
     PLUMB_UNROLL (i, 4) values[i] = multiply_fraction(values[i], mantissas[i]);
-    PLUMB_UNROLL (i, 4) shifts[i] = field(i, kNeonHighShift);
+    PLUMB_UNROLL (i, 4) shifts[i] = field(i, kHighShift);
     PLUMB_UNROLL (i, 4) {
       if constexpr (kRescaling == Rescaling::general) {
-        values[i] += (values[i] >> 31) & (shifts[i] < kNeonHighBits);
+        values[i] += (values[i] >> 31) & (shifts[i] < kHighHalfBits);
       } else if constexpr (kRescaling == Rescaling::two_sided) {
         values[i] = vsraq_n_s32(values[i], values[i], 31);
       }
@@ -85,11 +94,11 @@ class Requantizer {
   }
 
   template <int kVectors>
-  PLUMB_INLINE static void store_pixel(std::byte* place, U8 pack, int index) {
-    if constexpr (kVectors == 4) store_vector(place, pack);
-    if constexpr (kVectors == 2 || kVectors == 3) store_vector(place, as<F64>(pack)[index]);
-    if constexpr (kVectors == 3) store_vector(place + 8, as<F32>(pack)[2]);
-    if constexpr (kVectors == 1) store_vector(place, as<F32>(pack)[index]);
+  PLUMB_INLINE static void store_pixel(std::byte* address, U8 bytes, int index) {
+    if constexpr (kVectors == 4) store_vector(address, bytes);
+    if constexpr (kVectors == 2 || kVectors == 3) store_vector(address, as<F64>(bytes)[index]);
+    if constexpr (kVectors == 3) store_vector(address + 8, as<F32>(bytes)[2]);
+    if constexpr (kVectors == 1) store_vector(address, as<F32>(bytes)[index]);
   }
 
   I16 twice_offset_;

@@ -1,14 +1,24 @@
-// TFLite's requantization in two float32 multiply-adds, where that is provably the same.
+// TFLite's requantization as two float32 multiply-adds, for the channels where that is provably the
+// same. It replaces a dozen integer instructions on a CPU without a rounding multiplication.
 //
-// An output is a step function of the sum, with at most 255 steps. The kernel starts each sum so
-// that, wherever a step lies, its bits are a float32 x between 2^23 and 2^24, and computes
+// As its sum grows, an 8-bit output climbs a staircase. We call each sum at which it rises a
+// *threshold*, and there are at most 255. Any formula that never falls, and has the same
+// thresholds, gives the same outputs. The kernels use this one:
 //
 //     output = trunc(x * slope + (x * slope_error + intercept)) + offset
 //
-// The two slopes hold all 31 bits of the multiplier. Every step falls in one binade of the outer
-// result, so its rounding moves them all alike, and the intercept moves them back. That leaves an
-// error of about 2^-21 of a sum, and the packer checks that no step lies as close as that to a
-// whole sum. Beyond the outer steps the formula only has to be monotonic.
+// Three things make it exact.
+//
+// 1. The sum needs no conversion. The float32 values from 2^23 to 2^24 are whole numbers, and their
+//    bits count up in ones. The packer adds a constant to the bias such that, near every threshold,
+//    the bits of the int32 sum are such a float: x = sum + origin. Further out x is no longer
+//    linear in the sum, but it still grows with it, and that is enough where the output is clamped.
+// 2. No bit of the ratio is lost. `slope` has the leading 24 of its 31 bits, and `slope_error` the
+//    rest.
+// 3. Rounding is accounted for. The origin is also chosen so that, at every threshold, the outer
+//    result lies in one *binade*: between the same two powers of two. Its rounding then moves all
+//    the thresholds alike, and the intercept moves them back. What remains is an error of about
+//    2^-21 of a sum, and the packer checks that no threshold lies that close to a whole sum.
 #pragma once
 
 #include <cstdint>
@@ -16,9 +26,9 @@
 
 #include "core/fixed_point.h"
 
-namespace plumb {
+namespace plumb::inline vector {
 
-// The bits of 2^23, from which floats count in ones.
+// 2^23, from which floats count in ones, and its bits.
 inline constexpr std::int32_t kUnitFloatBits = 0x4b000000;
 inline constexpr std::int32_t kUnitFloat = 1 << 23;
 
@@ -27,13 +37,15 @@ struct FloatRescaling {
   float slope = 0;
   float slope_error = 0;
   float intercept = 0;
-  float negative_intercept = 0;  // Takes its place for a sum below zero, as ties go away from zero.
-  std::int32_t offset = 0;       // Outputs are counted from the lower bound.
+  // The intercept for a sum below zero. It differs because TFLite rounds ties away from zero.
+  float negative_intercept = 0;
+  std::int32_t offset = 0;  // Outputs are counted from the lower bound.
 };
 
-// Equals `bounds.clamp(rescale(sum, multiplier))` for every one of `sums`, once it is clamped too.
-// Fails for a ratio above 1, for steps that span over 2^22 sums, and once in millions otherwise.
+// Finds a formula that, once clamped, equals `bounds.clamp(rescale(sum, multiplier))` for every one
+// of `sums`. There is none for a ratio above 1, or if the thresholds span over 2^22 sums. Otherwise
+// the search fails once in millions.
 std::optional<FloatRescaling> find_float_rescaling(Multiplier multiplier, IntegerRange sums,
                                                    IntegerRange bounds);
 
-}  // namespace plumb
+}  // namespace plumb::inline vector

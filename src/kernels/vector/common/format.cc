@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace plumb {
+namespace plumb::inline vector {
 namespace {
 
 // The weights' range once their zero points are removed.
@@ -15,36 +15,40 @@ std::int64_t magnitude(IntegerRange range) {
   return std::max(-std::int64_t{range.min}, std::int64_t{range.max});
 }
 
-// A bound on a sum of stored inputs by weights.
-std::int64_t largest_sum(const ConvProblem& p) {
+// A bound on the magnitude of a sum of stored inputs times weights.
+std::int64_t max_sum(const ConvProblem& p) {
   return p.terms() * magnitude(range_of(p.type)) * magnitude(weight_range(p));
+}
+
+bool has_int8_weights(const ConvProblem& p) {
+  const IntegerRange weights = weight_range(p);
+  return range_of(DType::int8).contains(weights.min) && range_of(DType::int8).contains(weights.max);
 }
 
 }  // namespace
 
-bool has_byte_weights(const ConvProblem& problem) {
-  const IntegerRange weights = weight_range(problem);
-  return range_of(DType::int8).contains(weights.min) && range_of(DType::int8).contains(weights.max);
-}
-
 std::int32_t weight_offset(VectorFormat format, const ConvProblem& problem) {
-  if (format.scheme != Scheme::quads) return 0;
+  if (format.multiplication != Multiplication::quads) return 0;
   return problem.filter_zero_points.min - (problem.filter_type == DType::uint8 ? 128 : 0);
 }
 
-bool suits(VectorFormat format, const ConvProblem& problem) {
-  switch (format.scheme) {
-    case Scheme::floats:
+bool is_exact(VectorFormat format, const ConvProblem& problem) {
+  switch (format.multiplication) {
+    case Multiplication::floats:
       return is_float(problem.type);
-    case Scheme::doubles:
-      return is_quantized(problem.type) && largest_sum(problem) < std::int64_t{1} << 53;
-    case Scheme::pairs:
-    case Scheme::shorts:
+    case Multiplication::doubles:
+      return is_quantized(problem.type) && max_sum(problem) < std::int64_t{1} << 53;
+    case Multiplication::pairs:
+    case Multiplication::shorts:
       return is_8bit(problem.type);
-    default:
-      return (format.is_neon() ? problem.type == DType::int8 : is_8bit(problem.type)) &&
-             has_byte_weights(problem);
+    case Multiplication::byte_pairs:
+    case Multiplication::quads:
+    case Multiplication::bytes:
+      // Where the instruction takes int8, the depthwise loops spend nothing on flipping inputs.
+      return (format.signed_byte_inputs ? problem.type == DType::int8 : is_8bit(problem.type)) &&
+             has_int8_weights(problem);
   }
+  return false;
 }
 
-}  // namespace plumb
+}  // namespace plumb::inline vector

@@ -1,132 +1,126 @@
-// How the vector convolutions multiply, and how their constants lie in memory.
+// How a vector convolution multiplies, and how its constants lie in memory. method.h has the terms.
+//
+// Every method keeps its constants in packed blocks, each of which has all that some vectors of
+// sums need, in the order in which the loops read it. Here is a block for two vectors of sums, A
+// and B. Each box is a vector wide, with a lane for each sum:
+//
+//   +--------+
+//   | header |                 the block's Rescaling, and then a word for the method's own use
+//   +--------+--------+
+//   | A      | B      |        field 0: the value that each sum starts from
+//   | A      | B      |        field 1 and on: how a sum becomes an output (block_fields.h)
+//   :        :        :
+//   +--------+--------+
+//   | A      | B      |        the weights of step 0
+//   | A      | B      |        the weights of step 1
+//   :        :        :
+//   +--------+--------+
+//
+// Weights that are widened as they are loaded take less than a vector: see weight_bytes(). The
+// method decides which channel each lane computes, and which taps each step multiplies.
 #pragma once
 
 #include <cstdint>
 
 #include "kernels/api/conv.h"
+#include "kernels/vector/common/block_fields.h"
+#include "kernels/vector/isa/traits.h"
 
-namespace plumb {
+namespace plumb::inline vector {
 
-// A way to form sums. Each lane of a vector holds the sum of one output.
-enum class Scheme : std::uint8_t {
-  floats,      // float32 and float16.
-  doubles,     // Any integers in float64, which is exact below 2^53.
-  pairs,       // 8-bit integers widened to int16, two products a lane.
-  byte_pairs,  // Likewise, with weights that stay bytes until they are loaded.
-  quads,       // Bytes, four products a lane. Weights are signed, and so are inputs on NEON.
-  shorts,      // 8-bit integers widened to int16, one product a lane.
-  bytes,       // int8 by int8, one product a lane.
+// What a step multiplies.
+enum class Multiplication : std::uint8_t {
+  floats,      // float32, to which float16 is converted.
+  doubles,     // Any integers, in float64, which is exact below 2^53.
+  pairs,       // 8-bit integers that are widened to int16, two products to a lane.
+  byte_pairs,  // The same, but the weights stay bytes until they are loaded.
+  quads,       // Bytes, four products to a lane.
+  shorts,      // 8-bit integers that are widened to int16, one product to a lane.
+  bytes,       // int8 by int8, one product to a lane.
 };
 
-// The cheapest formula that is exact for every channel of a block: a FloatRescaling with one
-// intercept or with both, or TFLite's own. NEON has its own three: see neon_blocks.h.
-enum class Rescaling : std::int32_t { rectified, two_sided, general };
-
-// The vectors that start and requantize one vector of 32-bit sums.
-enum RescaleField : std::int32_t {
-  kStart,
-  kOffset,
-  kSlope,
-  kSlopeError,
-  kIntercept,
-  kNegativeIntercept,
-  kPivot,  // The bits of a sum that stands for zero.
-  kRescaleFields,
-  // For Rescaling::general.
-  kMantissa = kSlope,
-  kRightShift = kSlopeError,
-  kNeonRescaleFields,
-};
-
-// Likewise for Scheme::doubles, in 64-bit lanes.
-enum WideField : std::int32_t {
-  kWideBias,
-  kWideMantissa,
-  kWideShift,
-  kWideFields,
-  // Unless the block is Rescaling::general, an output is floor(sum * slope + intercept).
-  kWideIntercept = kWideBias,
-  kWideSlope = kWideMantissa,
-};
-
-struct VectorFormat {
-  // Constants that every lane shares are stored in this many bytes, and broadcast. Not on NEON.
-  static constexpr std::int32_t kBroadcastBytes = 8;
-
-  std::int32_t vector_bytes;
-  std::int32_t registers;
-  Scheme scheme;
-  Target target;
-
-  // NEON multiplies by any lane of a vector, and has TFLite's fixed-point multiplication.
-  [[nodiscard]] constexpr bool is_neon() const {
-    return target == Target::neon || target == Target::neon_dot || target == Target::neon_i8mm;
-  }
+struct VectorFormat : IsaTraits {
+  Multiplication multiplication = Multiplication::floats;
 
   [[nodiscard]] constexpr std::int32_t lane_bytes() const {
-    return scheme == Scheme::doubles ? 8 : 4;
+    return multiplication == Multiplication::doubles ? 8 : 4;
   }
   [[nodiscard]] constexpr std::int32_t lanes() const { return vector_bytes / lane_bytes(); }
 
-  // Products that one instruction adds to a lane.
-  [[nodiscard]] constexpr std::int32_t group() const {
-    if (scheme == Scheme::quads) return 4;
-    return scheme == Scheme::pairs || scheme == Scheme::byte_pairs ? 2 : 1;
+  // How many products a step adds to each lane.
+  [[nodiscard]] constexpr std::int32_t products_per_lane() const {
+    using enum Multiplication;
+    if (multiplication == quads) return 4;
+    return multiplication == pairs || multiplication == byte_pairs ? 2 : 1;
   }
 
-  // For a run of adjacent inputs. NEON's matrix product takes two steps at once.
+  // How many steps multiply `values` adjacent inputs. A matrix instruction takes two steps at once.
   [[nodiscard]] constexpr std::int32_t steps_for(std::int32_t values) const {
-    return round_up(divide_up(values, group()), target == Target::neon_i8mm ? 2 : 1);
+    return round_up(divide_up(values, products_per_lane()),
+                    byte_instruction == ByteInstruction::matrix ? 2 : 1);
   }
 
-  // Of the inputs that one lane multiplies, and of one of them.
-  [[nodiscard]] constexpr std::int32_t factor_bytes() const {
-    return scheme == Scheme::shorts ? 2 : lane_bytes();
+  // The size of all the operands that one lane multiplies in a step, and of one of them.
+  [[nodiscard]] constexpr std::int32_t lane_operands_bytes() const {
+    return multiplication == Multiplication::shorts ? 2 : lane_bytes();
   }
-  [[nodiscard]] constexpr std::int32_t operand_bytes() const { return factor_bytes() / group(); }
+  [[nodiscard]] constexpr std::int32_t operand_bytes() const {
+    return lane_operands_bytes() / products_per_lane();
+  }
 
-  // Of the weights for one vector of sums.
+  // The size of one step's packed weights, for one vector of sums.
   [[nodiscard]] constexpr std::int32_t weight_bytes() const {
-    if (scheme == Scheme::bytes) return vector_bytes / 4;
+    using enum Multiplication;
+    if (multiplication == bytes) return vector_bytes / 4;
     const bool widened =
-        scheme == Scheme::byte_pairs || scheme == Scheme::doubles || scheme == Scheme::shorts;
+        multiplication == byte_pairs || multiplication == doubles || multiplication == shorts;
     return widened ? vector_bytes / 2 : vector_bytes;
   }
 
-  // Vectors of bias and requantization for one vector of sums.
   [[nodiscard]] constexpr std::int32_t fields() const {
-    if (scheme == Scheme::floats) return 1;
-    if (scheme == Scheme::doubles) return kWideFields;
-    return is_neon() ? kNeonRescaleFields : kRescaleFields;
+    if (multiplication == Multiplication::floats) return kStartField + 1;
+    if (multiplication == Multiplication::doubles) return wide_fields::kCount;
+    return fixed_point_requantizer ? fixed_point_fields::kCount : float_fields::kCount;
   }
 
-  [[nodiscard]] constexpr VectorFormat broadcast() const {
-    return {is_neon() ? vector_bytes : kBroadcastBytes, registers, scheme, target};
+  // The format of a block whose lanes all compute one channel. Where a load can broadcast, such a
+  // block stores only one lane of the widest kind in place of each vector.
+  [[nodiscard]] constexpr VectorFormat for_one_channel() const {
+    VectorFormat narrow = *this;
+    if (broadcasts_from_memory) narrow.vector_bytes = sizeof(double);
+    return narrow;
   }
 
-  // A block holds the constants of `vectors` vectors of sums: a header vector that starts with its
-  // Rescaling, and then, field by field and step by step, each vector's constants.
+  // Offsets within a packed block for `vectors` vectors of sums, and its size.
+  [[nodiscard]] constexpr std::int32_t field_offset(std::int32_t vectors,
+                                                    std::int32_t field) const {
+    return (1 + field * vectors) * vector_bytes;
+  }
   [[nodiscard]] constexpr std::int32_t weights_offset(std::int32_t vectors) const {
-    return (1 + vectors * fields()) * vector_bytes;
+    return field_offset(vectors, fields());
   }
   [[nodiscard]] constexpr std::int64_t block_bytes(std::int32_t vectors, std::int64_t steps) const {
     return round_up(weights_offset(vectors) + steps * vectors * weight_bytes(), vector_bytes);
   }
 };
 
-// Whether the scheme is exact for the problem's types and sizes.
-bool suits(VectorFormat format, const ConvProblem& problem);
+// Where the method's own word lies in a block's header.
+inline constexpr std::int32_t kMethodWordOffset = sizeof(Rescaling);
 
-// Whether every weight, less its zero point, fits in int8.
-bool has_byte_weights(const ConvProblem& problem);
+// Whether the format gives exact sums for the problem's types and sizes, with no weight offset.
+bool is_exact(VectorFormat format, const ConvProblem& problem);
 
-// What Scheme::quads adds to such a weight to make it int8, if all channels share a zero point.
+// Without its zero point, an 8-bit weight may need nine bits, which Multiplication::quads does not
+// have. If all channels share one zero point, a method can add this *weight offset* to bring every
+// weight back into int8. Each sum is then too large by the offset times the total of its window's
+// inputs, and the method must subtract that: its *zero-point correction*.
 std::int32_t weight_offset(VectorFormat format, const ConvProblem& problem);
 
-// What Scheme::quads adds to each stored input to give it the dot product's sign convention.
+// What Multiplication::quads adds to each stored input, to give it the sign convention of the
+// instruction. Either offset amounts to flipping the top bit.
 constexpr std::int32_t quad_input_offset(VectorFormat format, const ConvParams& p) {
-  if (format.is_neon()) return p.type == DType::uint8 ? -128 : 0;
+  if (format.signed_byte_inputs) return p.type == DType::uint8 ? -128 : 0;
   return p.type == DType::int8 ? 128 : 0;
 }
 
-}  // namespace plumb
+}  // namespace plumb::inline vector

@@ -1,16 +1,66 @@
+// The vector convolutions: start here.
+//
+// A vector convolution is a method and a format. The *method* is the algorithm: the order of its
+// loops, and how it gets inputs into vectors. The *format* (format.h) is an instruction set and a
+// way to multiply. The rows of kernels/table/vector_conv_*.cc pair them up, and the first row that
+// accepts a layer runs it.
+//
+//   gemm                 any convolution or dense layer, as a matrix product
+//   depthwise/sliding    3x3 and 5x5 filters, with the window in registers
+//   depthwise/paired     the same in 8 bits, where bytes must be widened to int16
+//   depthwise/zipped     3x3 in 8 bits, with x86's dot product
+//   depthwise/listed     5 to 81 taps in 8 bits, on NEON
+//   depthwise/indirect   layers whose windows share few inputs
+//   depthwise/flat       any depthwise layer
+//
+// Each method's folder has two halves. packer.h explains the method, and packer.cc sizes and packs
+// for it. They are plain C++ in namespace plumb::<method>, so that any host can compile a model for
+// any target. The other files are the loops, which are compiled once for each instruction set, into
+// plumb::<isa>::<method>. The halves share nothing but the packed bytes.
+//
+// All the methods use these terms.
+//
+//   tap          One position of the filter, and the weight there.
+//   window       The inputs under the filter, for one output pixel.
+//   lane         The part of a vector that holds the sum of one output.
+//   step         One multiplication for each vector of sums. It adds 1, 2 or 4 products to a lane.
+//   operands     Inputs in the form that a step multiplies: widened, interleaved, or as they were.
+//   block        A group of output channels that are computed together. Its constants are a *packed
+//                block*, which format.h draws.
+//   tile         The box of outputs that one call must compute: see kernels/api/kernel.h.
+//   cache tile   A part of a tile that is small enough for its inputs to stay in the cache.
+//   microtile    The outputs whose sums are in registers at once.
+//   staging      Copying inputs into scratch, padded, so that inner loops test no bounds.
+//   indirection buffer   An array of addresses of inputs, through which an inner loop reads.
+//   Padding
+//                then costs nothing, as its entries point at a row of zeros.
+//
+// A distance in bytes between neighbours is a *stride*, as in ByteStrides.
 #pragma once
 
 #include <cstddef>
 
 #include "kernels/vector/common/format.h"
 
-namespace plumb {
+namespace plumb::inline vector {
 
-// A loop nest's functions for a ConvKernel.
-struct VectorNest {
+// A depthwise method may be written for a narrow case, and leave other layers to an adapter, which
+// rearranges their tensors into that case. See depthwise/adapters/adapted.h.
+struct Adapters {
+  bool transposing = false;  // Turns small NCHW planes into NHWC.
+  bool repeating = false;    // Turns any depth multiplier into 1.
+};
+
+// The packer's half of a method. The functions are as ConvKernel's, for any format.
+struct Method {
   bool (*accepts)(VectorFormat, const ConvProblem&);
   KernelNeeds (*needs)(VectorFormat, const ConvProblem&);
   void (*pack)(VectorFormat, const ConvProblem&, const ConvWeights&, std::byte* data);
+  Adapters adapters = {};
 };
 
-}  // namespace plumb
+// The size of an entry in an indirection buffer. Every target with vectors has 64-bit addresses,
+// but the host that sizes their scratch may not.
+inline constexpr std::int32_t kAddressBytes = 8;
+
+}  // namespace plumb::inline vector

@@ -1,4 +1,4 @@
-// Reads a block of a vector convolution's constants. See VectorFormat for the layout.
+// Reads one packed block of a vector convolution. format.h draws its layout.
 #pragma once
 
 #include "kernels/vector/common/format.h"
@@ -6,16 +6,17 @@
 
 namespace plumb::PLUMB_ISA {
 
-constexpr VectorFormat format_of(Scheme scheme) {
-  return {kVectorBytes, kRegisters, scheme, Target::PLUMB_ISA};
+constexpr VectorFormat format_of(Multiplication multiplication) {
+  return {kTraits, multiplication};
 }
 
-// A block for kVectors vectors of sums. With kBroadcast, all their lanes share one channel.
-template <Scheme kScheme, int kVectors, bool kBroadcast = false>
-struct Block {
+// A block for kVectors vectors of sums. With kOneChannel, all their lanes compute the same
+// channel, and the block stores its constants for one vector, or less.
+template <Multiplication kMultiplication, int kVectors, bool kOneChannel = false>
+struct PackedBlock {
   static constexpr VectorFormat kFormat =
-      kBroadcast ? format_of(kScheme).broadcast() : format_of(kScheme);
-  static constexpr int kStoredVectors = kBroadcast ? 1 : kVectors;
+      kOneChannel ? format_of(kMultiplication).for_one_channel() : format_of(kMultiplication);
+  static constexpr int kStoredVectors = kOneChannel ? 1 : kVectors;
   static constexpr std::ptrdiff_t kStepBytes = kStoredVectors * kFormat.weight_bytes();
 
   const std::byte* bytes;
@@ -41,6 +42,7 @@ struct Block {
   }
 
  private:
+  // Loads a vector of constants, or broadcasts them if fewer are stored.
   template <class V>
   PLUMB_INLINE static V expand(const std::byte* stored) {
     if constexpr (kFormat.vector_bytes == kVectorBytes) {

@@ -1,4 +1,5 @@
-// Copies small pieces of memory exactly, without calls.
+// Copies pixels and other small pieces of memory. These touch no byte beyond the piece, and are
+// quicker than a call of memcpy with a size that is known only at run time.
 #pragma once
 
 #include "kernels/vector/isa/vector.h"
@@ -33,28 +34,29 @@ PLUMB_INLINE void with_copier(std::ptrdiff_t bytes, const Use& use) {
   });
 }
 
+// One axis of a copy: how many elements it has, and their strides on either side.
 struct GridAxis {
   std::ptrdiff_t count;
-  std::ptrdiff_t to_step;
-  std::ptrdiff_t from_step;
+  std::ptrdiff_t to_stride;
+  std::ptrdiff_t from_stride;
 };
 
 template <class Copy>
 PLUMB_INLINE void copy_along(std::byte* to, const std::byte* from, GridAxis axis,
                              const Copy& copy) {
   std::ptrdiff_t left = axis.count;
-  for (; left >= 4; left -= 4, to += 4 * axis.to_step, from += 4 * axis.from_step) {
-    PLUMB_UNROLL (i, 4) copy(to + i * axis.to_step, from + i * axis.from_step);
+  for (; left >= 4; left -= 4, to += 4 * axis.to_stride, from += 4 * axis.from_stride) {
+    PLUMB_UNROLL (i, 4) copy(to + i * axis.to_stride, from + i * axis.from_stride);
   }
-  for (; left > 0; --left, to += axis.to_step, from += axis.from_step) copy(to, from);
+  for (; left > 0; --left, to += axis.to_stride, from += axis.from_stride) copy(to, from);
 }
 
-// Copies a grid of elements of 1, 2 or 4 bytes: in general, a transposition.
-[[gnu::noinline]] inline void copy_grid(std::byte* to, const std::byte* from, GridAxis outer,
-                                        GridAxis inner, std::ptrdiff_t element_bytes) {
+// Copies a grid of elements of 1, 2 or 4 bytes, one at a time and with any strides.
+PLUMB_NOINLINE inline void copy_grid(std::byte* to, const std::byte* from, GridAxis outer,
+                                     GridAxis inner, std::ptrdiff_t element_bytes) {
   const auto copy_as = [&]<class Element>(Element) {
     for (std::ptrdiff_t i = 0; i < outer.count; ++i) {
-      copy_along(to + i * outer.to_step, from + i * outer.from_step, inner,
+      copy_along(to + i * outer.to_stride, from + i * outer.from_stride, inner,
                  [](std::byte* a, const std::byte* b) { std::memcpy(a, b, sizeof(Element)); });
     }
   };

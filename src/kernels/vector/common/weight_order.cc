@@ -4,38 +4,24 @@
 #include <cstring>
 
 #include "core/bytes.h"
+#include "core/check.h"
 
-namespace plumb {
+namespace plumb::inline vector {
 namespace {
 
-constexpr std::int32_t kNeonBytes = 16;
-
-Rescaling rewrite_shifts(const ConvParams& p, const WrittenBlock& block) {
-  const auto field = [&](RescaleField index) {
-    return block.bytes + (1 + index * block.vectors) * kNeonBytes;
-  };
-  std::int32_t most_left = Multiplier::kMinShift;
-  for (std::int32_t lane = 0; lane < block.lanes; ++lane) {
-    const bool is_dead = load<std::int32_t>(field(kMantissa), lane) == 0;
-    const std::int32_t shift = is_dead ? -1 : -load<std::int32_t>(field(kRightShift), lane);
-    store(field(kNeonLeftShift), lane, std::max(shift, 0));
-    store(field(kNeonHighShift), lane, kNeonHighBits + std::min(shift, 0));
-    most_left = std::max(most_left, shift);
-  }
-  if (most_left <= 0 && p.stored_bounds.min == p.output_zero_point) return Rescaling::rectified;
-  return most_left < 0 ? Rescaling::two_sided : Rescaling::general;
-}
+// Every instruction set that needs another order has vectors of this size.
+constexpr std::int32_t kReorderedBytes = 16;
 
 // Moves weights between kSteps steps of each vector. Piece i of a step comes from piece
 // source(step, i), counted across those steps.
 template <class Piece, int kSteps, class Source>
 void permute_steps(std::byte* weights, std::int32_t vectors, const Source& source) {
-  constexpr int kPieces = kNeonBytes / sizeof(Piece);
+  constexpr int kPieces = kReorderedBytes / sizeof(Piece);
   for (std::int32_t v = 0; v < vectors; ++v) {
-    const auto at = [&](int step) { return weights + (step * vectors + v) * kNeonBytes; };
+    const auto at = [&](int step) { return weights + (step * vectors + v) * kReorderedBytes; };
     Piece pieces[kSteps * kPieces];
     for (int step = 0; step < kSteps; ++step) {
-      std::memcpy(pieces + step * kPieces, at(step), kNeonBytes);
+      std::memcpy(pieces + step * kPieces, at(step), kReorderedBytes);
     }
     for (int step = 0; step < kSteps; ++step) {
       for (int i = 0; i < kPieces; ++i) store(at(step), i, pieces[source(step, i)]);
@@ -43,47 +29,51 @@ void permute_steps(std::byte* weights, std::int32_t vectors, const Source& sourc
   }
 }
 
-// The first half of each lane goes to the low half of the vector.
-int split_source(int /*step*/, int piece) { return piece % 4 * 2 + piece / 4; }
+// In pieces of 16 bits: the first half of each lane goes to the low half of the vector.
+int widening_source(int /*step*/, int piece) { return piece % 4 * 2 + piece / 4; }
 
-// Each half of a vector of eight pairs of inputs is shuffled so that every lane meets all its
-// pairs.
+// In pieces of 16 bits: at each of four steps, a lane gets the weights for the pair of inputs that
+// multiply_shuffled has brought to it by then.
 int rotated_source(int step, int piece) {
   const int lane = piece % 4;
   const int pair = piece / 4 * 4 + (lane ^ step ^ step / 2);
   return pair / 2 * 8 + lane * 2 + pair % 2;
 }
 
-// A vector holds both steps of two channels.
+// In pieces of 32 bits: a vector gets both steps of two channels.
 int matrix_source(int step, int piece) { return piece % 2 * 4 + step * 2 + piece / 2; }
 
-void arrange_runs(VectorFormat format, const WrittenBlock& block, std::byte* weights) {
-  for (std::int32_t step = 0; step < block.steps;) {
-    std::byte* const first = weights + std::ptrdiff_t{step} * block.vectors * kNeonBytes;
-    if (format.target == Target::neon_i8mm) {
-      permute_steps<std::uint32_t, 2>(first, block.vectors, matrix_source);
+// In bytes: four taps of 16 channels become four vectors that each have four channels' quads.
+int quad_source(int step, int piece) { return piece % 4 * kReorderedBytes + step * 4 + piece / 4; }
+
+void reorder_runs(VectorFormat format, const BlockWeights& weights) {
+  PLUMB_DCHECK(format.vector_bytes == kReorderedBytes && weights.run_steps > 0);
+  for (std::int32_t step = 0; step < weights.steps;) {
+    std::byte* const first =
+        weights.bytes + std::ptrdiff_t{step} * weights.vectors * kReorderedBytes;
+    if (format.byte_instruction == ByteInstruction::matrix) {
+      permute_steps<std::uint32_t, 2>(first, weights.vectors, matrix_source);
       step += 2;
-    } else if (format.scheme == Scheme::quads && step % block.run_steps + 4 <= block.run_steps) {
-      permute_steps<std::uint16_t, 4>(first, block.vectors, rotated_source);
+    } else if (format.multiplication == Multiplication::quads &&
+               step % weights.run_steps + 4 <= weights.run_steps) {
+      permute_steps<std::uint16_t, 4>(first, weights.vectors, rotated_source);
       step += 4;
     } else {
-      permute_steps<std::uint16_t, 1>(first, block.vectors, split_source);
+      permute_steps<std::uint16_t, 1>(first, weights.vectors, widening_source);
       step += 1;
     }
   }
 }
 
-// After the first tap, each four become a quad for every channel.
-void arrange_taps(const WrittenBlock& block, std::byte* weights) {
-  for (std::int32_t tap = 1; tap < block.steps; tap += 4) {
-    permute_steps<std::int8_t, 4>(weights + tap * kNeonBytes, 1, [](int step, int piece) {
-      return piece % 4 * kNeonBytes + step * 4 + piece / 4;
-    });
+void reorder_taps(VectorFormat format, const BlockWeights& weights) {
+  PLUMB_DCHECK(weights.vectors * format.weight_bytes() == kReorderedBytes);
+  for (std::int32_t tap = 1; tap < weights.steps; tap += 4) {
+    permute_steps<std::int8_t, 4>(weights.bytes + tap * kReorderedBytes, 1, quad_source);
   }
 }
 
-// Two products of bytes are added in 16 bits, which only 2 * -128 * -128 overflows.
-bool may_overflow(const std::byte* first, const std::byte* second, std::int32_t count) {
+// Whether both arrays have -128 at the same index.
+bool share_a_minimum(const std::byte* first, const std::byte* second, std::int32_t count) {
   bool found = false;
   for (std::int32_t i = 0; i < count; ++i) {
     found |= std::max(load<std::int8_t>(first, i), load<std::int8_t>(second, i)) == -128;
@@ -91,32 +81,38 @@ bool may_overflow(const std::byte* first, const std::byte* second, std::int32_t 
   return found;
 }
 
-bool may_overflow(Scheme scheme, const WrittenBlock& block, const std::byte* weights) {
+}  // namespace
+
+void reorder_weights(VectorFormat format, const BlockWeights& weights) {
+  switch (format.byte_instruction) {
+    case ByteInstruction::none:
+      return;
+    case ByteInstruction::dot:
+      if (format.multiplication == Multiplication::bytes) reorder_taps(format, weights);
+      return;
+    case ByteInstruction::widening:
+    case ByteInstruction::matrix:
+      if (format.products_per_lane() > 1) reorder_runs(format, weights);
+      return;
+  }
+}
+
+bool may_overflow_16_bits(VectorFormat format, const BlockWeights& weights) {
+  if (format.byte_instruction != ByteInstruction::widening) return false;
+  const auto at = [&](std::ptrdiff_t index) { return weights.bytes + index * kReorderedBytes; };
   bool found = false;
-  if (scheme == Scheme::quads) {
-    for (std::int32_t left = block.steps * block.vectors; left > 0; --left, weights += kNeonBytes) {
-      found |= may_overflow(weights, weights + kNeonBytes / 2, kNeonBytes / 2);
+  if (format.multiplication == Multiplication::quads) {
+    // The products of a vector's two halves are added.
+    for (std::int32_t i = 0; i < weights.steps * weights.vectors; ++i) {
+      found |= share_a_minimum(at(i), at(i) + kReorderedBytes / 2, kReorderedBytes / 2);
     }
-  } else if (scheme == Scheme::bytes) {
-    for (std::int32_t tap = 1; tap + 1 < block.steps; tap += 2) {
-      found |=
-          may_overflow(weights + tap * kNeonBytes, weights + (tap + 1) * kNeonBytes, kNeonBytes);
+  } else if (format.multiplication == Multiplication::bytes) {
+    // After the first tap, the products of each two are added.
+    for (std::int32_t tap = 1; tap + 1 < weights.steps; tap += 2) {
+      found |= share_a_minimum(at(tap), at(tap + 1), kReorderedBytes);
     }
   }
   return found;
 }
 
-}  // namespace
-
-void adapt_to_neon(VectorFormat format, const ConvParams& p, const WrittenBlock& block) {
-  std::byte* const weights = block.bytes + format.weights_offset(block.vectors);
-  const bool has_sdot = format.target == Target::neon_dot;
-  if (!has_sdot && format.group() > 1) arrange_runs(format, block, weights);
-  if (has_sdot && format.scheme == Scheme::bytes) arrange_taps(block, weights);
-  const Rescaling rescaling = rewrite_shifts(p, block);
-  const bool overflows =
-      format.target == Target::neon && may_overflow(format.scheme, block, weights);
-  store(block.bytes, 0, overflows ? Rescaling::general : rescaling);
-}
-
-}  // namespace plumb
+}  // namespace plumb::inline vector

@@ -1,35 +1,36 @@
-// The inner loop of a matrix product on x86, which broadcasts each step's inputs from memory.
+// The gemm method's inner loop, for a CPU that broadcasts from memory. At each step, one load puts
+// a pixel's operands in every lane, and they are multiplied by each vector of weights.
 #pragma once
 
 #include "kernels/vector/common/packed_block.h"
-#include "kernels/vector/isa/x86/dot.h"
 
-namespace plumb::PLUMB_ISA {
+namespace plumb::PLUMB_ISA::gemm {
 
-// `offsets` lists where each of `steps` steps lies in a window. With an Operand of 64 bits, two
-// steps are taken at once. `ahead` moves on by a cache line a step, and is prefetched.
+// `offsets` lists where each of `steps` steps lies in a window. An Operand that is twice as wide as
+// a lane takes two steps at once, for a split block. In the larger microtiles, which have loads to
+// spare, each step also prefetches the cache line at `prefetched`, and advances it.
 template <class Math, class Operand, class Sum, int kPixels, int kVectors>
 PLUMB_INLINE void add_broadcast_products(Sum (&sums)[kPixels][kVectors],
                                          const std::byte* const (&windows)[kPixels],
                                          const std::byte* packed, const std::byte* offsets,
-                                         std::ptrdiff_t steps, std::uintptr_t& ahead) {
-  using Constants = Block<Math::kScheme, kVectors>;
-  const std::byte* const end = offsets + steps * 4;
+                                         std::ptrdiff_t steps, std::uintptr_t& prefetched) {
+  using Block = PackedBlock<Math::kMultiplication, kVectors>;
+  const std::byte* const end = offsets + steps * sizeof(std::int32_t);
   do {
     const std::ptrdiff_t offset = load<std::int32_t>(offsets);
     Sum weights[kVectors];
-    PLUMB_UNROLL (v, kVectors) weights[v] = Math::template weights<Constants>(packed, v);
+    PLUMB_UNROLL (v, kVectors) weights[v] = Math::template weights<Block>(packed, v);
     PLUMB_UNROLL (p, kPixels) {
       const auto data = as<Sum>(splat<Vector<Operand>>(load<Operand>(windows[p] + offset)));
       PLUMB_UNROLL (v, kVectors) sums[p][v] = Math::accumulate(sums[p][v], data, weights[v]);
     }
     if constexpr (kVectors > 2 && kPixels > 1) {
       // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie beyond the constants.
-      __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
-      ahead += kCacheLine;
+      __builtin_prefetch(reinterpret_cast<const void*>(prefetched), 0, 2);
+      prefetched += kCacheLine;
     }
-    packed += Constants::kStepBytes;
-    offsets += 4 * sizeof(Operand) / sizeof(LaneOf<Sum>);
+    packed += Block::kStepBytes;
+    offsets += sizeof(std::int32_t) * sizeof(Operand) / sizeof(LaneOf<Sum>);
   } while (offsets != end);
 }
 
@@ -37,39 +38,41 @@ PLUMB_INLINE void add_broadcast_products(Sum (&sums)[kPixels][kVectors],
 template <class Sum>
 PLUMB_INLINE Sum add_neighbours(Sum low, Sum high) {
   using Wrapping = std::conditional_t<std::is_same_v<Sum, I32>, U32, Sum>;
-  return [&]<int... kLane>(std::integer_sequence<int, kLane...>) __attribute__((always_inline)) {
+  return [&]<int... kLane>(std::integer_sequence<int, kLane...>) PLUMB_INLINE_LAMBDA {
     return as<Sum>(as<Wrapping>(__builtin_shufflevector(low, high, 2 * kLane...)) +
                    as<Wrapping>(__builtin_shufflevector(low, high, (2 * kLane + 1)...)));
   }
   (std::make_integer_sequence<int, kLanes>());
 }
 
-// Sets the sums of a folded block. See packing/gemm_plan.h.
+// Sets the sums of a split block: see may_split in layout.h.
 template <class Math, class Sum, int kPixels, int kVectors>
-PLUMB_INLINE void sum_folded(Sum (&sums)[kPixels][kVectors],
-                             const std::byte* const (&windows)[kPixels],
-                             Block<Math::kScheme, kVectors> block, const std::byte* offsets,
-                             std::ptrdiff_t steps, std::uintptr_t& ahead) {
-  constexpr int kHalves = 2 * kVectors - 1;
-  Sum halves[kPixels][kHalves] = {};
+PLUMB_INLINE void sum_split_block(Sum (&sums)[kPixels][kVectors],
+                                  const std::byte* const (&windows)[kPixels],
+                                  PackedBlock<Math::kMultiplication, kVectors> block,
+                                  const std::byte* offsets, std::ptrdiff_t steps,
+                                  std::uintptr_t& prefetched) {
+  constexpr int kSplitVectors = 2 * kVectors - 1;
+  Sum partial[kPixels][kSplitVectors] = {};
   PLUMB_UNROLL (p, kPixels) {
-    PLUMB_UNROLL (v, kHalves) {
+    PLUMB_UNROLL (v, kSplitVectors) {
       // The even lanes start as the block says, and the odd ones at zero.
       const auto starts = load_vector<Vector<std::uint32_t, kVectorBytes / 2>>(
-          block.field_bytes(v / 2, kStart) + v % 2 * kVectorBytes / 2);
-      halves[p][v] = as<Sum>(convert<U64>(starts));
+          block.field_bytes(v / 2, kStartField) + v % 2 * kVectorBytes / 2);
+      partial[p][v] = as<Sum>(convert<U64>(starts));
     }
   }
-  add_broadcast_products<Math, std::int64_t>(halves, windows, block.first_step(), offsets, steps,
-                                             ahead);
+  add_broadcast_products<Math, std::int64_t>(partial, windows, block.first_step(), offsets, steps,
+                                             prefetched);
   PLUMB_UNROLL (p, kPixels) {
-    PLUMB_UNROLL (v, kHalves) halves[p][v] = in_register(halves[p][v]);
+    PLUMB_UNROLL (v, kSplitVectors) partial[p][v] = in_register(partial[p][v]);
   }
   PLUMB_UNROLL (p, kPixels) {
     PLUMB_UNROLL (v, kVectors) {
-      sums[p][v] = add_neighbours(halves[p][2 * v], halves[p][std::min(2 * v + 1, kHalves - 1)]);
+      sums[p][v] =
+          add_neighbours(partial[p][2 * v], partial[p][std::min(2 * v + 1, kSplitVectors - 1)]);
     }
   }
 }
 
-}  // namespace plumb::PLUMB_ISA
+}  // namespace plumb::PLUMB_ISA::gemm

@@ -11,17 +11,17 @@ class FloatSumOutput {
  public:
   explicit FloatSumOutput(const ConvParams& p) : zero_point_(p.input_zero_point) {}
 
-  template <Rescaling, int kPixels, int kVectors, class Constants, class Place>
-  PLUMB_INLINE void store(const I32 (&sums)[kPixels][kVectors], Constants block, const Place& place,
+  template <Rescaling, int kPixels, int kVectors, class Block, class Address>
+  PLUMB_INLINE void store(const I32 (&sums)[kPixels][kVectors], Block block, const Address& address,
                           int count) const {
     PLUMB_UNROLL (v, kVectors) {
-      const U32 excess = block.template field<U32>(v, kStart) * (zero_point_ + 1);
+      const U32 excess = block.template field<U32>(v, kStartField) * (zero_point_ + 1);
       const std::ptrdiff_t bytes = min(count - v * kLanes, kLanes) * sizeof(float);
       PLUMB_UNROLL (p, kPixels) {
         const F32 values = convert<F32>(as<I32>(as<U32>(sums[p][v]) - excess));
         v + 1 < kVectors || bytes == kVectorBytes
-            ? store_vector(place(p) + v * kVectorBytes, values)
-            : store_first(place(p) + v * kVectorBytes, values, bytes);
+            ? store_vector(address(p) + v * kVectorBytes, values)
+            : store_first(address(p) + v * kVectorBytes, values, bytes);
       }
     }
   }
@@ -30,7 +30,7 @@ class FloatSumOutput {
   std::uint32_t zero_point_;
 };
 
-struct FloatSumMath : MathBase<Scheme::quads, I32, FloatSumOutput> {
+struct FloatSumMath : MathBase<Multiplication::quads, I32, FloatSumOutput> {
   PLUMB_INLINE static I32 accumulate(I32 sum, I32 data, I32 weights) {
     return dot_quads(sum, data, weights);
   }
@@ -46,7 +46,7 @@ void conv_dot_to_floats(const KernelCall& call) {
   auto p = load<ConvParams>(call.params);
   const auto range = load<DynamicRange>(call.inputs[1].data, call.tile.image);
   p.input_zero_point = static_cast<std::int32_t>(range.zero_point) + kDynamicByteOffset;
-  Gemm<FloatSumMath>(call, p).run();
+  gemm::Loops<FloatSumMath>(call, p).run();
 }
 
 }  // namespace plumb::PLUMB_ISA

@@ -1,25 +1,26 @@
-// The inner loop of a matrix product. NEON multiplies by any lane of a vector, so one load gives a
-// pixel its operands for several steps.
+// The gemm method's inner loop, for a CPU that multiplies by any lane of a vector, as NEON does.
+// One load then gives a pixel its operands for as many steps as a vector has lanes.
 #pragma once
 
 #include "kernels/vector/common/packed_block.h"
-#include "kernels/vector/gemm/packer.h"
+#include "kernels/vector/gemm/layout.h"
 #include "kernels/vector/gemm/step_loads.h"
-#include "kernels/vector/isa/neon/dot.h"
 
-namespace plumb::PLUMB_ISA {
+namespace plumb::PLUMB_ISA::gemm {
 
-// Adds one vector of products: those of `weights` and lane kStep of `data`. GCC would reorder the
-// intrinsics until it ran out of registers.
-template <Scheme kScheme, int kStep, class Sum>
+using namespace plumb::gemm;
+
+// Adds one vector of products: those of `weights` and lane kStep of `data`. It is assembly because
+// GCC would reorder the intrinsics until it ran out of registers.
+template <Multiplication kMultiplication, int kStep, class Sum>
 PLUMB_INLINE void multiply_by_lane(Sum& sum, Sum data, Sum weights) {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): assembly must be a bare literal.
 #define PLUMB_BY_LANE(text) asm volatile(text : "+w"(sum) : "w"(weights), "w"(data), "i"(kStep))
-  if constexpr (kScheme == Scheme::floats) {
+  if constexpr (kMultiplication == Multiplication::floats) {
     PLUMB_BY_LANE("fmla %0.4s, %1.4s, %2.s[%3]");
-  } else if constexpr (kScheme == Scheme::doubles) {
+  } else if constexpr (kMultiplication == Multiplication::doubles) {
     PLUMB_BY_LANE("fmla %0.2d, %1.2d, %2.d[%3]");
-  } else if constexpr (kScheme == Scheme::quads) {
+  } else if constexpr (kMultiplication == Multiplication::quads) {
     PLUMB_BY_LANE("sdot %0.4s, %1.16b, %2.4b[%3]");
   } else {
     sum = vmlal_laneq_s16(sum, vget_low_s16(as<I16>(weights)), as<I16>(data), 2 * kStep);
@@ -28,9 +29,17 @@ PLUMB_INLINE void multiply_by_lane(Sum& sum, Sum data, Sum weights) {
 #undef PLUMB_BY_LANE
 }
 
-// Bytes have no multiplication by lane without the dot-product extension. There each lane takes a
-// pair of inputs from either half of `data`, which is shuffled between steps until each lane has
-// met all eight pairs. Two products are added in 16 bits, and two of those in 32.
+// Without the dot-product extension, bytes have no multiplication by lane. So each lane multiplies
+// a different pair of inputs from either half of `data`, and `data` is shuffled between steps until
+// every lane has met all eight pairs. The packer orders the weights to match. For the low half:
+//
+//   lane     0 1 2 3
+//   step 0   0 1 2 3
+//   step 1   1 0 3 2
+//   step 2   3 2 1 0
+//   step 3   2 3 0 1
+//
+// Two products are added in 16 bits, and two of those in 32, unless the block may overflow.
 template <Rescaling kRescaling, int kStep, int kVectors>
 PLUMB_INLINE void multiply_shuffled(I32 (&sums)[kVectors], I32& data,
                                     const I32 (&weights)[kVectors]) {
@@ -48,17 +57,18 @@ PLUMB_INLINE void multiply_shuffled(I32 (&sums)[kVectors], I32& data,
   }
 }
 
-// Adds kSteps steps, which is a vector of each pixel's operands or a single lane.
-template <class Math, Rescaling kRescaling, int kSteps, class Constants, class Sum, int kPixels,
+// Adds kSteps steps, which take either a whole vector of each pixel's operands or a single lane.
+template <class Math, Rescaling kRescaling, int kSteps, class Block, class Sum, int kPixels,
           int kVectors>
 PLUMB_INLINE void add_lane_steps(Sum (&sums)[kPixels][kVectors],
                                  const std::byte* const (&windows)[kPixels], std::ptrdiff_t offset,
                                  const std::byte*& packed) {
-  constexpr bool kShuffles = Math::kScheme == Scheme::quads && Math::kFormat.target == Target::neon;
+  constexpr bool kShuffles = Math::kMultiplication == Multiplication::quads &&
+                             kTraits.byte_instruction == ByteInstruction::widening;
   // An in-order core should not wait for weights, so they come a step early if registers allow.
   constexpr int kAhead = !kShuffles && kPixels <= 4 ? 1 : 0;
   Sum weights[kSteps][kVectors];
-  if constexpr (kAhead == 1) load_step_weights<Math, Constants, 0>(weights[0], packed);
+  if constexpr (kAhead == 1) load_step_weights<Math, Block, 0>(weights[0], packed);
   Sum data[kPixels];
   PLUMB_UNROLL (p, kPixels) {
     data[p] = load_operands<Sum, kSteps * Math::kFormat.lane_bytes()>(windows[p] + offset);
@@ -67,40 +77,42 @@ PLUMB_INLINE void add_lane_steps(Sum (&sums)[kPixels][kVectors],
       data[p] = vzip1q_s32(doubled, doubled);
     }
   }
-  unrolled<kSteps>([&](auto step) __attribute__((always_inline)) {
+  unrolled<kSteps>([&](auto step) PLUMB_INLINE_LAMBDA {
     if constexpr (constexpr int kNext = step + kAhead; kNext < kSteps) {
-      load_step_weights<Math, Constants, kNext % 2 * kAhead>(weights[kNext], packed);
+      load_step_weights<Math, Block, kNext % 2 * kAhead>(weights[kNext], packed);
     }
     PLUMB_UNROLL (p, kPixels) {
       if constexpr (kShuffles) {
         multiply_shuffled<kRescaling, step>(sums[p], data[p], weights[step]);
       } else {
         PLUMB_UNROLL (v, kVectors) {
-          multiply_by_lane<Math::kScheme, step>(sums[p][v], data[p], weights[step][v]);
+          multiply_by_lane<Math::kMultiplication, step>(sums[p][v], data[p], weights[step][v]);
         }
       }
     }
   });
 }
 
-// Calls add(count, offset) for the steps of a window: kMost at a time, and kLeast at the end of a
-// run. `offsets` and `plan` are a GemmPlan's.
-template <int kMost, int kLeast, class Add>
-PLUMB_INLINE void for_each_steps(const std::byte* offsets, const GemmPlan& plan, const Add& add) {
-  constexpr std::ptrdiff_t kStepBytes = kVectorBytes / kMost;
-  const std::ptrdiff_t run_steps = plan.run_steps;
-  const std::byte* const offsets_end = offsets + std::ptrdiff_t{plan.steps} * 4;
+// Calls add(count, offset) for the steps of a window: kMany at a time while a run has that
+// many left, and then kFew at a time.
+template <int kMany, int kFew, class Add>
+PLUMB_INLINE void for_each_step_batch(const std::byte* offsets, const MemoryLayout& layout,
+                                      const Add& add) {
+  constexpr std::ptrdiff_t kStepBytes = kVectorBytes / kMany;
+  const std::ptrdiff_t run_steps = layout.run_steps;
+  const std::byte* const offsets_end =
+      offsets + std::ptrdiff_t{layout.steps} * sizeof(std::int32_t);
   do {
     std::ptrdiff_t offset = load<std::int32_t>(offsets);
     const std::ptrdiff_t end = offset + run_steps * kStepBytes;
-    const std::ptrdiff_t whole_end = offset + (run_steps & -kMost) * kStepBytes;
+    const std::ptrdiff_t whole_end = offset + (run_steps & -kMany) * kStepBytes;
     for (; offset != whole_end; offset += kVectorBytes) {
-      add(std::integral_constant<int, kMost>(), offset);
+      add(std::integral_constant<int, kMany>(), offset);
     }
-    for (; offset != end; offset += kLeast * kStepBytes) {
-      add(std::integral_constant<int, kLeast>(), offset);
+    for (; offset != end; offset += kFew * kStepBytes) {
+      add(std::integral_constant<int, kFew>(), offset);
     }
-    offsets += run_steps * 4;
+    offsets += run_steps * sizeof(std::int32_t);
   } while (offsets != offsets_end);
 }
 
@@ -111,11 +123,12 @@ PLUMB_INLINE I32 join_halves(I32 first, I32 second) {
                                  2 * kHalf + 5);
 }
 
-// smmla multiplies two steps of two pixels by two channels, and its sums are that 2x2 matrix.
-template <class Math, int kPixels, int kVectors, class Constants>
+// smmla multiplies two steps of two pixels by two channels, and a vector holds those 2x2 sums. So
+// the sums of each two pixels are rearranged into matrices at the start, and back at the end.
+template <class Math, int kPixels, int kVectors, class Block>
 PLUMB_INLINE void add_matrix_products(I32 (&sums)[kPixels][kVectors],
-                                      const std::byte* const (&windows)[kPixels], Constants block,
-                                      const std::byte* offsets, const GemmPlan& plan) {
+                                      const std::byte* const (&windows)[kPixels], Block block,
+                                      const std::byte* offsets, const MemoryLayout& layout) {
   constexpr int kPairs = divide_up(kPixels, 2);
   const auto second = [](int pair) { return min(2 * pair + 1, kPixels - 1); };
   I32 matrices[kPairs][2][kVectors];
@@ -126,13 +139,13 @@ PLUMB_INLINE void add_matrix_products(I32 (&sums)[kPixels][kVectors],
     }
   }
   const std::byte* packed = block.first_step();
-  for_each_steps<4, 2>(
-      offsets, plan, [&](auto steps, std::ptrdiff_t offset) __attribute__((always_inline)) {
+  for_each_step_batch<4, 2>(
+      offsets, layout, [&](auto steps, std::ptrdiff_t offset) PLUMB_INLINE_LAMBDA {
         I32 data[kPixels];
         PLUMB_UNROLL (p, kPixels) data[p] = load_operands<I32, steps * 4>(windows[p] + offset);
-        unrolled<steps>([&](auto step) __attribute__((always_inline)) {
+        unrolled<steps>([&](auto step) PLUMB_INLINE_LAMBDA {
           I32 weights[kVectors];
-          load_step_weights<Math, Constants, 0>(weights, packed);
+          load_step_weights<Math, Block, 0>(weights, packed);
           PLUMB_UNROLL (pair, kPairs) {
             const I32 rows = join_halves<step / 2>(data[2 * pair], data[second(pair)]);
             PLUMB_UNROLL (v, kVectors) {
@@ -153,19 +166,19 @@ PLUMB_INLINE void add_matrix_products(I32 (&sums)[kPixels][kVectors],
   }
 }
 
-template <class Math, Rescaling kRescaling, class Sum, int kPixels, int kVectors, class Constants>
+template <class Math, Rescaling kRescaling, class Sum, int kPixels, int kVectors, class Block>
 PLUMB_INLINE void add_products_by_lane(Sum (&sums)[kPixels][kVectors],
-                                       const std::byte* const (&windows)[kPixels], Constants block,
-                                       const std::byte* offsets, const GemmPlan& plan) {
-  if constexpr (Math::kFormat.target == Target::neon_i8mm) {
-    add_matrix_products<Math>(sums, windows, block, offsets, plan);
+                                       const std::byte* const (&windows)[kPixels], Block block,
+                                       const std::byte* offsets, const MemoryLayout& layout) {
+  if constexpr (kTraits.byte_instruction == ByteInstruction::matrix) {
+    add_matrix_products<Math>(sums, windows, block, offsets, layout);
   } else {
     const std::byte* packed = block.first_step();
-    for_each_steps<Math::kFormat.lanes(), 1>(
-        offsets, plan, [&](auto steps, std::ptrdiff_t offset) __attribute__((always_inline)) {
-          add_lane_steps<Math, kRescaling, steps, Constants>(sums, windows, offset, packed);
+    for_each_step_batch<Math::kFormat.lanes(), 1>(
+        offsets, layout, [&](auto steps, std::ptrdiff_t offset) PLUMB_INLINE_LAMBDA {
+          add_lane_steps<Math, kRescaling, steps, Block>(sums, windows, offset, packed);
         });
   }
 }
 
-}  // namespace plumb::PLUMB_ISA
+}  // namespace plumb::PLUMB_ISA::gemm

@@ -1,42 +1,44 @@
-// A regular convolution as a matrix product. See packing/gemm_plan.h.
+// The gemm method's loops, from a tile down to a microtile. packer.h explains the method.
 #pragma once
 
+#include "core/check.h"
+#include "kernels/vector/common/tiling.h"
 #include "kernels/vector/gemm/staging.h"
 
-#if defined(__aarch64__)
+#if PLUMB_MULTIPLIES_BY_LANE
 #include "kernels/vector/gemm/lane_products.h"
 #else
 #include "kernels/vector/gemm/broadcast_products.h"
 #endif
 
-namespace plumb::PLUMB_ISA {
+namespace plumb::PLUMB_ISA::gemm {
 
 template <class Math>
-class Gemm {
+class Loops {
  public:
-  explicit Gemm(const KernelCall& call) : Gemm(call, load<ConvParams>(call.params)) {}
+  explicit Loops(const KernelCall& call) : Loops(call, load<ConvParams>(call.params)) {}
 
-  Gemm(const KernelCall& call, const ConvParams& p)
+  Loops(const KernelCall& call, const ConvParams& p)
       : call_(call),
         p_(p),
         data_(call.params + sizeof p_),
-        plan_(load<GemmPlan>(data_)),
-        output_(p_),
+        layout_(load<MemoryLayout>(data_)),
+        output_stage_(p_),
         windows_(align_up(call.scratch, kCacheLine)),
-        places_(windows_ + plan_.list_bytes),
-        excesses_(places_ + plan_.list_bytes),
-        results_(excesses_ + plan_.list_bytes),
-        staged_(results_ + plan_.results_bytes) {
-    merge_pixels(p_, plan_.merged_pixels);
+        outputs_(windows_ + layout_.list_bytes),
+        corrections_(outputs_ + layout_.list_bytes),
+        results_(corrections_ + layout_.list_bytes),
+        staged_(results_ + layout_.results_bytes) {
+    merge_pixels(p_, layout_.merged_pixels);
   }
 
   void run() {
     const Tile& tile = call_.tile;
-    if (plan_.joins_rows == 0 || tile.columns.size() != p_.x.output) {
-      return for_each_part(tile.rows, plan_.y.band,
+    if (layout_.joins_rows == 0 || tile.columns.size() != p_.x.output) {
+      return for_each_part(tile.rows, layout_.y.tile_outputs,
                            [&](Range rows) { run_rows(rows, tile.columns); });
     }
-    // Rows are adjacent, but for the end of a ring.
+    // Rows are taken as one long row, which must end where a ring of input rows wraps around.
     const std::int32_t ring_rows = call_.inputs[0].ring_rows;
     for (std::int32_t y = tile.rows.begin; y < tile.rows.end;) {
       const std::int32_t left = tile.rows.end - y;
@@ -50,220 +52,233 @@ class Gemm {
  private:
   using Sum = typename Math::Sum;
   static constexpr VectorFormat kFormat = Math::kFormat;
-  static constexpr bool kOffsetsWeights = Math::kScheme == Scheme::quads;
+  static constexpr bool kOffsetsWeights = Math::kMultiplication == Multiplication::quads;
 
-  // One block's share of a band.
+  // The work of one block on a cache tile.
   struct Panel {
     const std::byte* block;
     std::int32_t pixels;
     std::int32_t channels;
-    std::ptrdiff_t place_offset;
+    std::ptrdiff_t output_offset;  // From each listed output address to the block's first channel.
   };
 
   void run_rows(Range rows, Range columns) const {
     for (std::int32_t x = columns.begin, width = 0; x < columns.end; x += width) {
-      width = min(columns.end - x, plan_.x.band);
-      run_band({call_.tile.image, rows, {x, x + width}, call_.tile.blocks});
+      width = min(columns.end - x, layout_.x.tile_outputs);
+      run_cache_tile({call_.tile.image, rows, {x, x + width}, call_.tile.blocks});
     }
   }
 
-  [[gnu::noinline]] void run_band(const Tile& band) const {
-    const std::int32_t pixels = band.rows.size() * band.columns.size();
-    std::int32_t group = p_.groups == 1 ? 0 : band.blocks.begin / plan_.group_blocks;
-    for (std::int32_t next = band.blocks.begin; next < band.blocks.end; ++group) {
-      prepare(band, group, pixels);
-      for (std::int32_t block = next - group * plan_.group_blocks;
-           block < plan_.group_blocks && next < band.blocks.end; ++block, ++next) {
-        const std::int32_t left = p_.group_outputs - block * plan_.block_channels;
+  // Each group of channels has inputs of its own, which are prepared once for all its blocks.
+  PLUMB_NOINLINE void run_cache_tile(const Tile& tile) const {
+    const std::int32_t pixels = tile.rows.size() * tile.columns.size();
+    PLUMB_DCHECK((pixels + kMaxMicrotilePixels) * kAddressBytes <= layout_.list_bytes);
+    std::int32_t group = p_.groups == 1 ? 0 : tile.blocks.begin / layout_.group_blocks;
+    for (std::int32_t next = tile.blocks.begin; next < tile.blocks.end; ++group) {
+      prepare(tile, group, pixels);
+      for (std::int32_t block = next - group * layout_.group_blocks;
+           block < layout_.group_blocks && next < tile.blocks.end; ++block, ++next) {
+        const std::int32_t left = p_.group_outputs - block * layout_.block_channels;
         const std::ptrdiff_t channel_offset =
-            (group * p_.group_outputs + block * plan_.block_channels) * p_.output.channel;
-        const Panel panel = {
-            data_ + plan_.blocks_offset + group * plan_.group_bytes + block * plan_.block_bytes,
-            pixels, min(left, plan_.block_channels), planar() ? 0 : channel_offset};
-        unrolled<gemm_most_vectors(kFormat)>([&](auto less) {
-          if ((panel.channels - 1) / kFormat.lanes() == less) multiply_panel<less + 1>(panel);
+            (group * p_.group_outputs + block * layout_.block_channels) * p_.output.channel;
+        const Panel panel = {data_ + layout_.blocks_offset + group * layout_.group_bytes +
+                                 block * layout_.block_bytes,
+                             pixels, min(left, layout_.block_channels),
+                             planar() ? 0 : channel_offset};
+        unrolled<max_block_vectors(kFormat)>([&](auto last) {
+          if ((panel.channels - 1) / kFormat.lanes() == last) multiply_panel<last + 1>(panel);
         });
-        if (planar()) scatter_results(band, panel.channels, channel_offset);
+        if (planar()) scatter_results(tile, panel.channels, channel_offset);
       }
     }
   }
 
+  // The channels of an NCHW output are not adjacent, so a panel goes to scratch and is then
+  // scattered.
   [[nodiscard]] bool planar() const { return p_.layout == Layout::nchw; }
 
   [[nodiscard]] std::int32_t result_bytes() const {
-    return min(p_.group_outputs, plan_.block_channels) * p_.element_bytes();
+    return min(p_.group_outputs, layout_.block_channels) * p_.element_bytes();
   }
 
-  // Writes `count` addresses from entry `first` on, and a few more.
+  // Writes `count` addresses that are `stride` apart, from entry `first` on. It stores whole
+  // vectors.
   PLUMB_INLINE static void list_addresses(std::byte* list, std::int32_t first, std::int32_t count,
-                                          const std::byte* address, std::ptrdiff_t step) {
-    constexpr int kEntries = kVectorBytes / 8;
+                                          const std::byte* address, std::ptrdiff_t stride) {
+    constexpr int kEntries = kVectorBytes / kAddressBytes;
     U64 addresses = {};
     PLUMB_UNROLL (i, kEntries) {
       addresses[i] = i;
     }
-    addresses = addresses * step + reinterpret_cast<std::uintptr_t>(address);
-    for (std::int32_t i = 0; i < count; i += kEntries, addresses += kEntries * step) {
-      store_vector(list + std::ptrdiff_t{first + i} * 8, addresses);
+    addresses = addresses * stride + reinterpret_cast<std::uintptr_t>(address);
+    for (std::int32_t i = 0; i < count; i += kEntries, addresses += kEntries * stride) {
+      store_vector(list + std::ptrdiff_t{first + i} * kAddressBytes, addresses);
     }
   }
 
-  // Stages the band, and lists each pixel's window and the place of its results.
-  [[gnu::noinline]] void prepare(const Tile& band, std::int32_t group, std::int32_t pixels) const {
+  // Stages the cache tile, and fills the lists.
+  PLUMB_NOINLINE void prepare(const Tile& tile, std::int32_t group, std::int32_t pixels) const {
     const InputRows input = call_.inputs[0];
-    if (plan_.staged != 0) {
+    if (layout_.is_staged != 0) {
       Math::with_converter(p_, [&]<class Convert>(const Convert& convert) {
-        BandStager<Math, Convert>(p_, plan_, convert).stage(input, band, group, staged_);
+        Stager<Math, Convert>(p_, layout_, convert).stage(input, tile, group, staged_);
       });
     }
-    const std::int32_t columns = band.columns.size();
-    for (std::int32_t row = 0; row < band.rows.size(); ++row) {
-      const std::int32_t y = band.rows.begin + row;
-      if (plan_.staged != 0) {
-        list_addresses(windows_, row * columns, columns,
-                       staged_ + row * plan_.y.step * plan_.staged_row_bytes,
-                       std::ptrdiff_t{plan_.x.step} * p_.group_inputs * kFormat.operand_bytes());
+    const std::int32_t columns = tile.columns.size();
+    for (std::int32_t row = 0; row < tile.rows.size(); ++row) {
+      const std::int32_t y = tile.rows.begin + row;
+      if (layout_.is_staged != 0) {
+        list_addresses(
+            windows_, row * columns, columns,
+            staged_ + row * layout_.y.output_spacing * layout_.staged_row_bytes,
+            std::ptrdiff_t{layout_.x.output_spacing} * p_.group_inputs * kFormat.operand_bytes());
       } else {
         list_addresses(windows_, row * columns, columns,
-                       input.row(band.image, p_.y.source(y), p_.input) +
-                           p_.x.source(band.columns.begin) * p_.input.column +
+                       input.row(tile.image, p_.y.source(y), p_.input) +
+                           p_.x.source(tile.columns.begin) * p_.input.column +
                            group * p_.group_inputs * p_.input.channel,
                        std::ptrdiff_t{p_.x.stride} * p_.input.column);
       }
       list_addresses(
-          places_, row * columns, columns,
-          call_.outputs[0].row(band.image, y, p_.output) + band.columns.begin * p_.output.column,
+          outputs_, row * columns, columns,
+          call_.outputs[0].row(tile.image, y, p_.output) + tile.columns.begin * p_.output.column,
           p_.output.column);
     }
-    if (planar()) list_addresses(places_, 0, pixels, results_, result_bytes());
-    // A tile that overhangs the band computes the band's first pixel again.
-    list_addresses(windows_, pixels, 8, load<const std::byte*>(windows_), 0);
-    list_addresses(places_, pixels, 8, load<const std::byte*>(places_), 0);
+    if (planar()) list_addresses(outputs_, 0, pixels, results_, result_bytes());
+    // A microtile that hangs over the end computes the first pixel again, which does no harm.
+    list_addresses(windows_, pixels, kMaxMicrotilePixels, load<const std::byte*>(windows_), 0);
+    list_addresses(outputs_, pixels, kMaxMicrotilePixels, load<const std::byte*>(outputs_), 0);
     if constexpr (kOffsetsWeights) {
-      if (plan_.weight_offset != 0) list_excesses(pixels + 8);
+      if (layout_.weight_offset != 0) list_corrections(pixels + kMaxMicrotilePixels);
     }
   }
 
-  // Weights with a zero point are packed with an offset. That adds the offset times its
-  // window's total to each sum.
-  void list_excesses(std::int32_t pixels) const {
+  // A pixel's zero-point correction is the weight offset times the total of its window. A dot
+  // product with ones gives that total.
+  void list_corrections(std::int32_t pixels) const {
     const auto ones = splat<U8>(1);
-    const std::int32_t whole = (plan_.run_values - 1) / kVectorBytes * kVectorBytes;
+    const std::int32_t whole = (layout_.run_values - 1) / kVectorBytes * kVectorBytes;
     const auto last_ones =
-        load_first<I32>(reinterpret_cast<const std::byte*>(&ones), plan_.run_values - whole);
+        load_first<I32>(reinterpret_cast<const std::byte*>(&ones), layout_.run_values - whole);
     for (std::int32_t pixel = 0; pixel < pixels; ++pixel) {
       I32 totals = {};
-      for (std::int32_t step = 0; step < plan_.steps; step += plan_.run_steps) {
+      for (std::int32_t step = 0; step < layout_.steps; step += layout_.run_steps) {
         const std::byte* run = load<const std::byte*>(windows_, pixel) +
-                               load<std::int32_t>(data_ + sizeof(GemmPlan), step);
+                               load<std::int32_t>(data_ + sizeof(MemoryLayout), step);
         for (std::int32_t i = 0; i < whole; i += kVectorBytes) {
           totals = Math::accumulate(totals, load_vector<I32>(run + i), as<I32>(ones));
         }
         totals = Math::accumulate(totals, load_vector<I32>(run + whole), last_ones);
       }
-      store(excesses_, pixel, sum_of_lanes(as<U32>(totals)) * plan_.weight_offset);
+      store(corrections_, pixel, sum_of_lanes(as<U32>(totals)) * layout_.weight_offset);
     }
   }
 
   template <int kPixels, int kVectors>
-  PLUMB_INLINE void take_back_excesses(Sum (&sums)[kPixels][kVectors], std::ptrdiff_t first) const {
+  PLUMB_INLINE void subtract_corrections(Sum (&sums)[kPixels][kVectors],
+                                         std::ptrdiff_t first) const {
     if constexpr (kOffsetsWeights) {
-      if (plan_.weight_offset == 0) return;
+      if (layout_.weight_offset == 0) return;
       PLUMB_UNROLL (p, kPixels) {
-        const auto excess = splat<U32>(load<std::uint32_t>(excesses_, first + p));
-        PLUMB_UNROLL (v, kVectors) sums[p][v] = as<I32>(as<U32>(sums[p][v]) - excess);
+        const auto correction = splat<U32>(load<std::uint32_t>(corrections_, first + p));
+        PLUMB_UNROLL (v, kVectors) sums[p][v] = as<I32>(as<U32>(sums[p][v]) - correction);
       }
     }
   }
 
   template <int kVectors>
   void multiply_panel(const Panel& panel) const {
-    // Three quarters of the registers hold sums, and at most eight hold windows. NEON also holds a
-    // vector of operands for each pixel.
-    constexpr int kTall =
-        std::min(kRegisters * 3 / 4 / (kVectors + (kFormat.is_neon() ? 1 : 0)), 8);
-    constexpr int kShort = kTall / 2;
-    if (Math::needs(Rescaling::general, panel.block)) {
-      return multiply_tiles<kShort, kVectors, Math::kGeneral>(panel, {0, panel.pixels});
+    // A quarter of the registers is left for weights and products. The rest hold each pixel's sums
+    // and, if it multiplies by lane, its vector of operands.
+    constexpr int kPixelRegisters = kVectors + (kFormat.multiplies_by_lane ? 1 : 0);
+    constexpr int kLarge = std::min(kRegisters * 3 / 4 / kPixelRegisters, kMaxMicrotilePixels);
+    constexpr int kSmall = kLarge / 2;
+    static_assert(kColumnMultiple % kLarge == 0);
+    if (Math::uses(Rescaling::general, panel.block)) {
+      return multiply_microtiles<kSmall, kVectors, Math::kGeneral>(panel, {0, panel.pixels});
     }
-    if constexpr (may_fold(kFormat, kVectors)) {
-      if (load<bool>(panel.block + GemmPlan::kFoldedOffset)) {
-        return multiply_tiles<8, kVectors, Math::kTwoSided, true>(panel, {0, panel.pixels});
+    if constexpr (may_split(kFormat, kVectors)) {
+      if (load<bool>(panel.block + kMethodWordOffset)) {
+        return multiply_microtiles<kMaxMicrotilePixels, kVectors, Math::kTwoSided, true>(
+            panel, {0, panel.pixels});
       }
     }
-    const Range tall = {0, (panel.pixels + kShort - 1) / kTall * kTall};
-    if (!tall.empty()) {
-      Math::needs(Rescaling::rectified, panel.block)
-          ? multiply_tiles<kTall, kVectors, Math::kRectified>(panel, tall)
-          : multiply_tiles<kTall, kVectors, Math::kTwoSided>(panel, tall);
+    // The last large microtile hangs over the end, unless a small one can take what is left.
+    const Range large = {0, (panel.pixels + kSmall - 1) / kLarge * kLarge};
+    if (!large.empty()) {
+      Math::uses(Rescaling::rectified, panel.block)
+          ? multiply_microtiles<kLarge, kVectors, Math::kRectified>(panel, large)
+          : multiply_microtiles<kLarge, kVectors, Math::kTwoSided>(panel, large);
     }
-    const Range rest = {tall.end, panel.pixels};
-    if (rest.size() == 1) multiply_tiles<1, kVectors, Math::kTwoSided>(panel, rest);
-    if (rest.size() > 1) multiply_tiles<kShort, kVectors, Math::kTwoSided>(panel, rest);
+    const Range rest = {large.end, panel.pixels};
+    if (rest.size() == 1) multiply_microtiles<1, kVectors, Math::kTwoSided>(panel, rest);
+    if (rest.size() > 1) multiply_microtiles<kSmall, kVectors, Math::kTwoSided>(panel, rest);
   }
 
-  template <int kPixels, int kVectors, Rescaling kRescaling, bool kFolded = false>
-  [[gnu::noinline, gnu::flatten]] void multiply_tiles(const Panel& panel, Range pixels) const {
-    using Constants = Block<Math::kScheme, kVectors>;
-    const Constants block = {panel.block};
-    const std::byte* const offsets = data_ + sizeof(GemmPlan);
-    // The next block's weights are on their way while this one's are used again and again.
-    [[maybe_unused]] auto ahead = reinterpret_cast<std::uintptr_t>(panel.block) + plan_.block_bytes;
+  template <int kPixels, int kVectors, Rescaling kRescaling, bool kSplit = false>
+  PLUMB_NOINLINE PLUMB_FLATTEN void multiply_microtiles(const Panel& panel, Range pixels) const {
+    using Block = PackedBlock<Math::kMultiplication, kVectors>;
+    const Block block = {panel.block};
+    const std::byte* const offsets = data_ + sizeof(MemoryLayout);
+    // The next block's weights are prefetched while this one's are used for microtile after
+    // microtile.
+    [[maybe_unused]] auto prefetched =
+        reinterpret_cast<std::uintptr_t>(panel.block) + layout_.block_bytes;
     for (std::ptrdiff_t first = pixels.begin; first < pixels.end; first += kPixels) {
-      const std::byte* const listed = opaque(windows_ + first * 8);
+      const std::byte* const listed = opaque(windows_ + first * kAddressBytes);
       const std::byte* windows[kPixels];
       PLUMB_UNROLL (p, kPixels) windows[p] = load<const std::byte*>(listed, p);
       Sum sums[kPixels][kVectors];
       PLUMB_UNROLL (p, kPixels) {
         PLUMB_UNROLL (v, kVectors) sums[p][v] = Math::start(block, v);
       }
-      if constexpr (kFormat.is_neon()) {
-        add_products_by_lane<Math, kRescaling>(sums, windows, block, offsets, plan_);
-        take_back_excesses(sums, first);
-      } else if constexpr (kFolded) {
-        sum_folded<Math>(sums, windows, block, offsets, plan_.steps, ahead);
-        take_back_excesses(sums, first);
+      if constexpr (kFormat.multiplies_by_lane) {
+        add_products_by_lane<Math, kRescaling>(sums, windows, block, offsets, layout_);
+        subtract_corrections(sums, first);
+      } else if constexpr (kSplit) {
+        sum_split_block<Math>(sums, windows, block, offsets, layout_.steps, prefetched);
+        subtract_corrections(sums, first);
       } else {
-        take_back_excesses(sums, first);
+        subtract_corrections(sums, first);
         add_broadcast_products<Math, LaneOf<Sum>>(sums, windows, block.first_step(), offsets,
-                                                  plan_.steps, ahead);
+                                                  layout_.steps, prefetched);
       }
       PLUMB_UNROLL (p, kPixels) {
         PLUMB_UNROLL (v, kVectors) sums[p][v] = in_register(sums[p][v]);
       }
 
-      const std::byte* const places = opaque(places_ + first * 8);
-      const auto place = [places, offset = panel.place_offset](int p) {
-        return load<std::byte*>(places, p) + offset;
+      const std::byte* const outputs = opaque(outputs_ + first * kAddressBytes);
+      const auto address = [outputs, offset = panel.output_offset](int p) {
+        return load<std::byte*>(outputs, p) + offset;
       };
-      output_.template store<kRescaling>(sums, block, place, panel.channels);
+      output_stage_.template store<kRescaling>(sums, block, address, panel.channels);
     }
   }
 
-  void scatter_results(const Tile& band, std::int32_t channels,
+  void scatter_results(const Tile& tile, std::int32_t channels,
                        std::ptrdiff_t channel_offset) const {
     const std::int32_t element = p_.element_bytes();
     const std::byte* results = results_;
-    for (std::int32_t y = band.rows.begin; y < band.rows.end; ++y) {
-      std::byte* row = call_.outputs[0].row(band.image, y, p_.output) +
-                       band.columns.begin * element + channel_offset;
+    for (std::int32_t y = tile.rows.begin; y < tile.rows.end; ++y) {
+      std::byte* row = call_.outputs[0].row(tile.image, y, p_.output) +
+                       tile.columns.begin * element + channel_offset;
       copy_grid(row, results, {channels, p_.output.channel, element},
-                {band.columns.size(), element, result_bytes()}, element);
-      results += band.columns.size() * result_bytes();
+                {tile.columns.size(), element, result_bytes()}, element);
+      results += tile.columns.size() * result_bytes();
     }
   }
 
   const KernelCall& call_;
-  ConvParams p_;  // Of merged pixels. Joined rows widen its input.
+  ConvParams p_;  // After merge_pixels. Joining rows widens its input.
   const std::byte* const data_;
-  const GemmPlan plan_;
-  const typename Math::Output output_;
-  // In scratch. For each pixel of the band:
-  std::byte* const windows_;   // the address of its window's first value,
-  std::byte* const places_;    // the address of its first output channel,
-  std::byte* const excesses_;  // and what a weight offset adds to its sums.
+  const MemoryLayout layout_;
+  const typename Math::Output output_stage_;
+  // The parts of the scratch.
+  std::byte* const windows_;
+  std::byte* const outputs_;
+  std::byte* const corrections_;
   std::byte* const results_;
   std::byte* const staged_;
 };
 
-}  // namespace plumb::PLUMB_ISA
+}  // namespace plumb::PLUMB_ISA::gemm

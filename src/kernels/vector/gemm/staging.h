@@ -1,38 +1,41 @@
-// Stages a band of a regular convolution's input. See packing/gemm_plan.h.
+// Stages the inputs of one cache tile of the gemm method. See packer.h.
 #pragma once
 
 #include "kernels/vector/common/conv_math.h"
+#include "kernels/vector/common/padding.h"
 #include "kernels/vector/common/pixel_copy.h"
-#include "kernels/vector/gemm/packer.h"
+#include "kernels/vector/gemm/layout.h"
 
-namespace plumb::PLUMB_ISA {
+namespace plumb::PLUMB_ISA::gemm {
 
-// Everything is written in ascending order and in whole vectors, each overwriting the last's
-// excess.
+using namespace plumb::gemm;
+
+// It stores only whole vectors, so each piece spills past its end. Pieces are written in ascending
+// order, and the next one overwrites that. `Convert` is as Math::with_converter gives it.
 template <class Math, class Convert>
-class BandStager {
+class Stager {
  public:
-  BandStager(const ConvParams& p, const GemmPlan& plan, const Convert& convert)
-      : p_(p), plan_(plan), convert_(convert) {
+  Stager(const ConvParams& p, const MemoryLayout& layout, const Convert& convert)
+      : p_(p), layout_(layout), convert_(convert) {
     const U8 padding = stored_padding(p);
     padding_ = convert(reinterpret_cast<const std::byte*>(&padding));
   }
 
-  void stage(InputRows input, const Tile& band, std::int32_t group, std::byte* staged) const {
+  void stage(InputRows input, const Tile& tile, std::int32_t group, std::byte* staged) const {
     const auto stage_input_row = [&](std::int32_t y) {
       if (p_.y.contains(y)) {
-        stage_row(input.row(band.image, y, p_.input) + group * p_.group_inputs * p_.input.channel,
-                  band.columns, staged);
+        stage_row(input.row(tile.image, y, p_.input) + group * p_.group_inputs * p_.input.channel,
+                  tile.columns, staged);
       } else {
-        fill_vectors(staged, plan_.staged_row_bytes, padding_);
+        fill_vectors(staged, layout_.staged_row_bytes, padding_);
       }
-      staged += plan_.staged_row_bytes;
+      staged += layout_.staged_row_bytes;
     };
-    if (plan_.y.per_tap != 0) {
-      for_each_tap(p_.y, band.rows, stage_input_row);
+    if (layout_.y.copies_taps != 0) {
+      for_each_tap(p_.y, tile.rows, stage_input_row);
     } else {
-      const std::int32_t end = p_.y.source(band.rows.end - 1) + p_.y.extent();
-      for (std::int32_t y = p_.y.source(band.rows.begin); y < end; ++y) stage_input_row(y);
+      const std::int32_t end = p_.y.source(tile.rows.end - 1) + p_.y.extent();
+      for (std::int32_t y = p_.y.source(tile.rows.begin); y < end; ++y) stage_input_row(y);
     }
   }
 
@@ -50,16 +53,16 @@ class BandStager {
   void stage_row(const std::byte* row, Range columns, std::byte* staged) const {
     const std::ptrdiff_t pixel_bytes = p_.group_inputs * kOperandBytes;
     const auto stage_span = [&](std::int32_t first, std::int32_t count) {
-      const Range real = inside(p_.x, first, 1, count);
-      fill_vectors(staged, real.begin * pixel_bytes, padding_);
-      if (!real.empty()) {
-        stage_pixels(row + (first + real.begin) * p_.input.column, real.size(),
-                     staged + real.begin * pixel_bytes);
+      const Range inside = unpadded(p_.x, first, 1, count);
+      fill_vectors(staged, inside.begin * pixel_bytes, padding_);
+      if (!inside.empty()) {
+        stage_pixels(row + (first + inside.begin) * p_.input.column, inside.size(),
+                     staged + inside.begin * pixel_bytes);
       }
-      fill_vectors(staged + real.end * pixel_bytes, (count - real.end) * pixel_bytes, padding_);
+      fill_vectors(staged + inside.end * pixel_bytes, (count - inside.end) * pixel_bytes, padding_);
       staged += count * pixel_bytes;
     };
-    if (plan_.x.per_tap != 0) {
+    if (layout_.x.copies_taps != 0) {
       for_each_tap(p_.x, columns, [&](std::int32_t x) { stage_span(x, 1); });
     } else {
       stage_span(p_.x.source(columns.begin), (columns.size() - 1) * p_.x.stride + p_.x.extent());
@@ -93,8 +96,8 @@ class BandStager {
     }
   }
 
-  // One pixel whose channels are a plane apart.
-  [[gnu::noinline]] void stage_planar(const std::byte* pixel, std::byte* staged) const {
+  // Stages one NCHW pixel, whose channels are a plane apart.
+  PLUMB_NOINLINE void stage_planar(const std::byte* pixel, std::byte* staged) const {
     for (std::int32_t first = 0; first < p_.group_inputs; first += kVectorValues) {
       std::byte values[kVectorBytes] = {};
       const std::int32_t left = p_.group_inputs - first;
@@ -106,9 +109,9 @@ class BandStager {
   }
 
   const ConvParams& p_;
-  const GemmPlan& plan_;
+  const MemoryLayout& layout_;
   Convert convert_;
   typename Math::Sum padding_;
 };
 
-}  // namespace plumb::PLUMB_ISA
+}  // namespace plumb::PLUMB_ISA::gemm

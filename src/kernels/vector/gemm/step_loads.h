@@ -1,9 +1,9 @@
-// Loads the weights and the operands for a step of a matrix product.
+// Loads the weights and the operands for a step of lane_products.h.
 #pragma once
 
 #include "kernels/vector/isa/vector.h"
 
-namespace plumb::PLUMB_ISA {
+namespace plumb::PLUMB_ISA::gemm {
 
 // One instruction loads a step and advances the pointer. It needs adjacent registers, which GCC
 // arranges for an intrinsic only by moving or spilling others.
@@ -23,12 +23,13 @@ namespace plumb::PLUMB_ISA {
   weights[1] = b;                                                                            \
   weights[2] = c
 
-// Weights that are needed together must be in different banks, 0 or 1.
-template <class Math, class Constants, int kBank, class Sum, int kVectors>
+// A bank is a set of four fixed registers. Weights that are needed at the same time must be loaded
+// into different banks, 0 or 1.
+template <class Math, class Block, int kBank, class Sum, int kVectors>
 PLUMB_INLINE void load_step_weights(Sum (&weights)[kVectors], const std::byte*& packed) {
-  if constexpr (kVectors < 3 || Constants::kStepBytes != kVectors * kVectorBytes) {
-    PLUMB_UNROLL (v, kVectors) weights[v] = Math::template weights<Constants>(packed, v);
-    packed += Constants::kStepBytes;
+  if constexpr (kVectors < 3 || Block::kStepBytes != kVectors * kVectorBytes) {
+    PLUMB_UNROLL (v, kVectors) weights[v] = Math::template weights<Block>(packed, v);
+    packed += Block::kStepBytes;
   } else if constexpr (kBank == 0) {
     PLUMB_LOAD_STEP("v28", "v29", "v30", "v31");
   } else {
@@ -54,4 +55,4 @@ PLUMB_INLINE Sum load_operands(const std::byte* bytes) {
   }
 }
 
-}  // namespace plumb::PLUMB_ISA
+}  // namespace plumb::PLUMB_ISA::gemm

@@ -5,11 +5,12 @@
 
 namespace plumb::PLUMB_ISA {
 
-// Copies fewer than kMost bytes as two moves that may overlap.
-template <int kMost>
+// Copies fewer than kLimit bytes, a power of two. Two moves of one size, which may overlap, cover
+// any count from that size up to twice it.
+template <int kLimit>
 PLUMB_INLINE void copy_first(void* to, const void* from, std::ptrdiff_t count) {
-  constexpr int kMove = kMost / 2;
-  if (count >= kMove && count < kMost) {
+  constexpr int kMove = kLimit / 2;
+  if (count >= kMove && count < kLimit) {
     std::memcpy(to, from, kMove);
     std::memcpy(static_cast<std::byte*>(to) + (count - kMove),
                 static_cast<const std::byte*>(from) + (count - kMove), kMove);

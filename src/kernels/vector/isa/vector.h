@@ -1,26 +1,64 @@
-// The thin vector layer of the instruction set that this file is being compiled for.
+// The vector primitives of the instruction set that this source is being compiled for.
 //
-// Beside vector_types.h, each instruction set supplies:
-//   kRegisters                     how many vectors it can hold
-//   load_first<V>(bytes, count)    `count` bytes, at most a vector, then zeros; reads no further
-//   store_first(bytes, v, count)   likewise, for a vector or a slice of one
-//   load_widened<T>(bytes)         kLanes values of int8, uint8 or int16, as an I32
-//   load_halves, to_halves         kLanes values of float16, from and to an F32
-//   widen(floats)                  half a vector of float32, as an F64
-//   floor_to_shorts(doubles)       each below 2^31 in magnitude, saturated, first in an EightShorts
-//   multiply_add(a, b, c)          a * b + c, rounded once
-//   clamp(v, lower, upper)         for F32; NaN stays NaN
-//   clamp_sum(v, lower, upper)     likewise, where the sign of a zero does not matter
-//   shuffle_bytes(v, indices)      of 16 bytes
-// and what the convolutions need of it: see x86/dot.h and neon/dot.h.
+// A vector kernel is written once, and compiled once for each instruction set, with PLUMB_ISA
+// defined as the namespace that the copy goes into. Its vectors are the compiler's own types
+// (vector_types.h), which have the arithmetic operators. For anything else it calls the primitives
+// below, which each family of CPUs supplies. This is the only place that chooses among families.
+//
+// Loads and stores
+//   load_first<V>(bytes, count)       `count` bytes, at most a vector, and then zeros. It reads no
+//                                     further.
+//   store_first(bytes, v, count)      The first `count` bytes of a vector, or of a slice of one.
+//   load_widened<T>(bytes)            kLanes values of int8, uint8 or int16, as an I32.
+//   load_float16, to_float16          kLanes values of float16, to and from an F32.
+//   gather_words(table, indices)      An int32 of the table for each lane.
+//
+// Floating point
+//   multiply_add(a, b, c)             a * b + c, rounded once.
+//   square_root(v)                    Correctly rounded.
+//   clamp(v, lower, upper)            For an F32. NaN stays NaN.
+//   clamp_sum(v, lower, upper)        The same, where the sign of a zero does not matter.
+//   widen(floats)                     Half a vector of float32, as an F64.
+//   floor_to_shorts(doubles)          Values below 2^31 in magnitude, rounded down and saturated,
+//                                     in the first lanes of an EightShorts.
+//
+// Integers
+//   multiply_small(a, b)              a * b, for I32 whose values fit in int16.
+//   multiply_fraction(v, mantissas)   doubling_high_multiply of each lane.
+//   dot_pairs(sum, a, b)              Adds to each lane its two products of int16.
+//   dot_quads(sum, inputs, weights)   Adds to each lane its four products of bytes.
+//   narrow_with_offset<T>(v, offset)  Four I32 plus an I16, in order and saturated, as bytes.
+//   LinearSum(...)(a, b)              LinearSumConstants' formula on U8, before its clamp.
+//   ByteLookup(table)(bytes)          Looks each byte up in a table of 256.
+//
+// Shuffles
+//   shuffle_bytes(v, indices)         Picks among 16 bytes.
+//   widen_to_pairs<T>(bytes)          Half a vector of int8 or uint8, as int16.
+//   interleave_quads(rows, quads)     Four vectors of bytes become four vectors in which each lane
+//                                     has one byte of every row.
+//   load_quads(rows, count, offset)   The same for one vector, straight from memory.
+//
+// The compiler
+//   in_register(v)                    Returns v, which the compiler must have computed by here.
+//
+// A family may add primitives for the methods that only it uses.
 #pragma once
 
-#if defined(__AVX512BW__)
-#include "kernels/vector/isa/x86/avx512.h"
-#elif defined(__AVX2__)
-#include "kernels/vector/isa/x86/avx2.h"
+// The two macros repeat traits for the preprocessor. They guard code that calls primitives which
+// an instruction set without that trait does not have.
+#if defined(__AVX2__)
+#include "kernels/vector/isa/x86/arithmetic.h"
+#include "kernels/vector/isa/x86/dot.h"
+#define PLUMB_MULTIPLIES_BY_LANE false
+#define PLUMB_FIXED_POINT_REQUANTIZER false
 #elif defined(__aarch64__)
-#include "kernels/vector/isa/neon/vector.h"
+#include "kernels/vector/isa/neon/arithmetic.h"
+#include "kernels/vector/isa/neon/dot.h"
+#define PLUMB_MULTIPLIES_BY_LANE true
+#define PLUMB_FIXED_POINT_REQUANTIZER true
 #else
-#error "kernels/simd is compiled once per instruction set; see cmake/kernels.cmake"
+#error "This source must be compiled for a vector instruction set: see cmake/kernels.cmake"
 #endif
+
+static_assert(PLUMB_MULTIPLIES_BY_LANE == plumb::PLUMB_ISA::kTraits.multiplies_by_lane);
+static_assert(PLUMB_FIXED_POINT_REQUANTIZER == plumb::PLUMB_ISA::kTraits.fixed_point_requantizer);

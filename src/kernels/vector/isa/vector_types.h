@@ -1,5 +1,5 @@
-// The vector types, and what the compiler's vector extension gives on every instruction set.
-// An instruction set's header includes this after defining PLUMB_VECTOR_BYTES.
+// The vector types, and the primitives that the compiler's vector extension gives on every
+// instruction set.
 #pragma once
 
 #include <cstddef>
@@ -8,23 +8,14 @@
 #include <type_traits>
 #include <utility>
 
-#define PLUMB_INLINE [[gnu::always_inline]] inline
-
-// A loop of constant length that is unrolled whole, so that the arrays it indexes stay in
-// registers. With the sanitizers' checks in every copy, that would take minutes to compile.
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#if defined(PLUMB_ROLLED_LOOPS)
-#define PLUMB_UNROLL(index, count) for (int index = 0; index < (count); ++index)
-#else
-#define PLUMB_UNROLL(index, count) \
-  _Pragma("GCC unroll 32") for (int index = 0; index < (count); ++index)
-#endif
-// NOLINTEND(bugprone-macro-parentheses)
+#include "core/compiler.h"
+#include "kernels/vector/isa/traits.h"
 
 namespace plumb::PLUMB_ISA {
 
-inline constexpr int kVectorBytes = PLUMB_VECTOR_BYTES;
-inline constexpr int kLanes = kVectorBytes / 4;  // Of 32 bits.
+inline constexpr int kVectorBytes = kTraits.vector_bytes;
+inline constexpr int kRegisters = kTraits.registers;
+inline constexpr int kLanes = kVectorBytes / 4;  // Unless a type says otherwise, a lane is 32 bits.
 
 template <class T, int kBytes>
 struct VectorOf {
@@ -46,8 +37,11 @@ using I64 = Vector<std::int64_t>;
 using U64 = Vector<std::uint64_t>;
 using F32 = Vector<float>;
 using F64 = Vector<double>;
+using HalfVector = Vector<std::uint8_t, kVectorBytes / 2>;
+using Bytes16 = Vector<std::uint8_t, 16>;
 using EightShorts = Vector<std::int16_t, 16>;
 
+// 0, 1, 2 and so on.
 inline constexpr I32 kLaneNumbers = []<int... kLane>(std::integer_sequence<int, kLane...>) {
   return I32{kLane...};
 }
@@ -68,11 +62,13 @@ PLUMB_INLINE To convert(From vector) {
   return __builtin_convertvector(vector, To);
 }
 
+// The value in every lane. Subtracting zero, unlike adding it, keeps the sign of -0.
 template <class V>
 PLUMB_INLINE V splat(LaneOf<V> value) {
   return value - V{};
 }
 
+// Neither this nor store_vector needs an aligned address.
 template <class V>
 PLUMB_INLINE V load_vector(const std::byte* bytes) {
   V vector;
@@ -95,18 +91,19 @@ PLUMB_INLINE V max(V a, V b) {
   return a > b ? a : b;
 }
 
-// Hides where a pointer came from, so that the compiler addresses from it and from nothing else.
+// Hides from the compiler where a pointer came from. It must then load through this one register,
+// and can neither keep a register for each address that is derived from it nor hoist those loads.
 template <class T>
 PLUMB_INLINE T* opaque(T* pointer) {
   asm volatile("" : "+r"(pointer));
   return pointer;
 }
 
-// Calls `body` with the constants 0 to kCount - 1. Slow to compile: use it where the index must be
-// a template argument, in a function that is [[gnu::flatten]].
+// Calls `body` with the constants 0 to kCount - 1. It is slower to compile than PLUMB_UNROLL, so
+// use it only where the index must be a template argument, in a function that is PLUMB_FLATTEN.
 template <int kCount, class Body>
 PLUMB_INLINE void unrolled(const Body& body) {
-  [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) __attribute__((always_inline)) {
+  [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) PLUMB_INLINE_LAMBDA {
     (body(std::integral_constant<int, kIndex>()), ...);
   }
   (std::make_integer_sequence<int, kCount>());
@@ -116,7 +113,7 @@ PLUMB_INLINE void unrolled(const Body& body) {
 template <int kBytes, int kIndex, class V>
 PLUMB_INLINE Vector<std::uint8_t, kBytes> slice(V vector) {
   const auto words = as<Vector<std::int32_t, sizeof(V)>>(vector);
-  return [&]<int... kWord>(std::integer_sequence<int, kWord...>) __attribute__((always_inline)) {
+  return [&]<int... kWord>(std::integer_sequence<int, kWord...>) PLUMB_INLINE_LAMBDA {
     return as<Vector<std::uint8_t, kBytes>>(
         __builtin_shufflevector(words, words, (kIndex * kBytes / 4 + kWord)...));
   }

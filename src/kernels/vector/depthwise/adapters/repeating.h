@@ -1,31 +1,49 @@
-// Gives a depthwise kernel for multiplier 1 any multiplier. Input rows are copied to a ring in
-// scratch, with each channel repeated for its outputs, and the kernel runs on that. The loop is in
-// simd/repeat_channels.h.
+// The repeating adapter, which gives a depthwise method for multiplier 1 any depth multiplier.
+//
+// With multiplier m, each input channel feeds m adjacent output channels. That is the same as a
+// layer with multiplier 1, on an input in which every channel is repeated m times:
+//
+//   input pixel      a b c
+//   repeated pixel   a a b b c c      for m = 2
+//
+// The adapter takes the tile a band of a few output rows at a time. It repeats the input rows that
+// the band newly needs into a ring in scratch, and calls the method on that ring.
+//
+// Packed data, where the shuffles say how each 16 input bytes become m times 16:
+//
+//   +--------------+------------+---------------------------------------+
+//   | MemoryLayout | m shuffles | the inner layer's ConvParams and data |
+//   +--------------+------------+---------------------------------------+
+//
+// Scratch, from its first cache line:
+//
+//   +-----------------------+---------------------------+
+//   | ring of repeated rows | the inner layer's scratch |
+//   +-----------------------+---------------------------+
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/vector/common/method.h"
+#include "core/compiler.h"
+#include "kernels/vector/depthwise/adapters/adapted.h"
 
-namespace plumb {
+namespace plumb::repeating {
 
-// Packed data is this, a shuffle for each 16 bytes that 16 input bytes become, and the inner
-// kernel's packed bytes.
-struct RepeatPlan {
-  static constexpr std::int32_t kShuffleBytes = 16;
+inline constexpr std::int32_t kShuffleBytes = 16;
 
-  std::int32_t band_rows;  // Of the output, in one call of the inner kernel.
+struct MemoryLayout {
+  std::int32_t band_rows;  // The output rows of one call of the method.
   std::int32_t ring_rows;
-  std::int32_t ring_bytes;  // The inner kernel's scratch follows.
-  std::int32_t inner_offset;
+  std::int32_t ring_bytes;
+  std::int32_t inner_offset;  // In the packed data.
 };
 
-// These are `nest`'s own for multiplier 1.
-bool accepts_repeating(const VectorNest& nest, VectorFormat format, const ConvProblem& problem);
-KernelNeeds needs_repeating(const VectorNest& nest, VectorFormat format,
-                            const ConvProblem& problem);
-void pack_repeating(const VectorNest& nest, VectorFormat format, const ConvProblem& problem,
-                    const ConvWeights& weights, std::byte* data);
+PLUMB_ALWAYS_INLINE constexpr bool applies(const ConvParams& p) { return p.group_outputs > 1; }
 
-}  // namespace plumb
+bool accepts(const AdaptedMethod& inner, const ConvProblem& problem);
+KernelNeeds needs(const AdaptedMethod& inner, const ConvProblem& problem);
+void pack(const AdaptedMethod& inner, const ConvProblem& problem, const ConvWeights& weights,
+          std::byte* data);
+
+}  // namespace plumb::repeating

@@ -4,18 +4,20 @@
 
 #include "core/bytes.h"
 
-namespace plumb {
+namespace plumb::transposing {
 namespace {
 
-// A slab has whole cache lines of each pixel, and enough of them to repay a call.
-constexpr std::int32_t kLeastSlabLines = 128;
+// A block has whole cache lines of each pixel, and about this many in all, or one for each pixel.
+// A smaller one would not repay the calls that it takes.
+constexpr std::int32_t kBlockCacheLines = 128;
 
-class Slabs {
+// The inner layers.
+class Blocks {
  public:
-  explicit Slabs(const ConvProblem& problem)
+  explicit Blocks(const ConvProblem& problem)
       : problem_(problem),
         channels_(kCacheLine / problem.element_bytes() *
-                  std::max(kLeastSlabLines / (problem.y.output * problem.x.output), 1)) {}
+                  std::max(kBlockCacheLines / (problem.y.output * problem.x.output), 1)) {}
 
   [[nodiscard]] std::int32_t channels() const { return channels_; }
   [[nodiscard]] std::int32_t count() const { return std::max(problem_.groups / channels_, 1); }
@@ -37,61 +39,59 @@ class Slabs {
   std::int32_t channels_;
 };
 
-struct TransposeLayout {
-  TransposePlan plan;
+struct SizedLayout {
+  MemoryLayout layout;
   KernelNeeds needs;
 };
 
-TransposeLayout lay_out_slabs(const VectorNest& nest, VectorFormat format,
-                              const ConvProblem& problem) {
-  const Slabs slabs(problem);
-  const ConvProblem widest = slabs.last();
-  const KernelNeeds first = nest.needs(format, slabs.first());
-  const KernelNeeds last = nest.needs(format, widest);
-  const auto packed = [](const KernelNeeds& needs) {
-    return round_up(std::int64_t{sizeof(ConvParams)} + needs.data_bytes, kCacheLine);
+SizedLayout choose_layout(const AdaptedMethod& inner, const ConvProblem& problem) {
+  const Blocks blocks(problem);
+  const ConvProblem widest = blocks.last();
+  const KernelNeeds first = inner.needs(blocks.first());
+  const KernelNeeds last = inner.needs(widest);
+  const auto packed_bytes = [](const KernelNeeds& block) {
+    return round_up(std::int64_t{sizeof(ConvParams)} + block.data_bytes, kCacheLine);
   };
   const std::int64_t inputs = round_up(widest.input.image, kCacheLine);
   const std::int64_t results = round_up(widest.output.image, kCacheLine);
-  return {{slabs.count(),
-           slabs.channels(),
-           static_cast<std::int32_t>(packed(first)),
-           static_cast<std::int32_t>(inputs),
-           static_cast<std::int32_t>(results),
-           {last.domain.whole(0), first.domain.whole(0)}},
-          {kTransposedSlabsOffset + capped_product(slabs.count() - 1, packed(first)) + packed(last),
-           kCacheLine + inputs + results + std::max(first.scratch_bytes, last.scratch_bytes),
-           {problem.images, 1, 1, slabs.count(), Domain::Axis::blocks}}};
+  return {{.blocks = blocks.count(),
+           .block_channels = blocks.channels(),
+           .block_bytes = static_cast<std::int32_t>(packed_bytes(first)),
+           .inputs_bytes = static_cast<std::int32_t>(inputs),
+           .results_bytes = static_cast<std::int32_t>(results),
+           .last_tile = last.domain.whole(0),
+           .tile = first.domain.whole(0)},
+          {.data_bytes = kBlocksOffset + capped_product(blocks.count() - 1, packed_bytes(first)) +
+                         packed_bytes(last),
+           .scratch_bytes =
+               kCacheLine + inputs + results + std::max(first.scratch_bytes, last.scratch_bytes),
+           .domain = {
+               .images = problem.images, .blocks = blocks.count(), .split = Domain::Axis::blocks}}};
 }
 
 }  // namespace
 
-bool accepts_transposing(const VectorNest& nest, VectorFormat format, const ConvProblem& problem) {
-  if (!is_transposed(problem)) return nest.accepts(format, problem);
-  const Slabs slabs(problem);
-  return problem.group_inputs == 1 && nest.accepts(format, slabs.first()) &&
-         nest.accepts(format, slabs.last());
+bool accepts(const AdaptedMethod& inner, const ConvProblem& problem) {
+  const Blocks blocks(problem);
+  return problem.group_inputs == 1 && inner.accepts(blocks.first()) && inner.accepts(blocks.last());
 }
 
-KernelNeeds needs_transposing(const VectorNest& nest, VectorFormat format,
-                              const ConvProblem& problem) {
-  return is_transposed(problem) ? lay_out_slabs(nest, format, problem).needs
-                                : nest.needs(format, problem);
+KernelNeeds needs(const AdaptedMethod& inner, const ConvProblem& problem) {
+  return choose_layout(inner, problem).needs;
 }
 
-void pack_transposing(const VectorNest& nest, VectorFormat format, const ConvProblem& problem,
-                      const ConvWeights& weights, std::byte* data) {
-  if (!is_transposed(problem)) return nest.pack(format, problem, weights, data);
-  const TransposePlan plan = lay_out_slabs(nest, format, problem).plan;
-  store(data, 0, plan);
-  const Slabs slabs(problem);
-  data += kTransposedSlabsOffset;
-  for (std::int32_t slab = 0; slab < plan.slabs; ++slab, data += plan.slab_bytes) {
-    const ConvProblem inner = slab + 1 < plan.slabs ? slabs.first() : slabs.last();
-    store<ConvParams>(data, 0, inner);
-    nest.pack(format, inner, weights.from(slab * plan.slab_channels * problem.group_outputs),
-              data + sizeof(ConvParams));
+void pack(const AdaptedMethod& inner, const ConvProblem& problem, const ConvWeights& weights,
+          std::byte* data) {
+  const MemoryLayout layout = choose_layout(inner, problem).layout;
+  store(data, 0, layout);
+  const Blocks blocks(problem);
+  data += kBlocksOffset;
+  for (std::int32_t index = 0; index < layout.blocks; ++index, data += layout.block_bytes) {
+    const ConvProblem block = index + 1 < layout.blocks ? blocks.first() : blocks.last();
+    store<ConvParams>(data, 0, block);
+    inner.pack(block, weights.from(index * layout.block_channels * problem.group_outputs),
+               data + sizeof(ConvParams));
   }
 }
 
-}  // namespace plumb
+}  // namespace plumb::transposing

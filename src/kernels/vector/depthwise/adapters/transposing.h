@@ -1,42 +1,77 @@
-// Gives an NHWC depthwise kernel the NCHW layers whose planes are too small to fill vectors. A slab
-// of channels is transposed into scratch, and its results back. The loop is in simd/transposing.h.
+// The transposing adapter, which gives a depthwise method for NHWC the NCHW layers with small
+// planes.
+//
+// In NCHW a vector runs along one channel's plane. A small plane leaves vectors partly empty, and
+// its halo is a large share of it. Then it is quicker to take a block of channels, transpose its
+// whole input into scratch as NHWC, run the method on that, and transpose the results back. Each
+// block is a layer of its own to the method. The last block also takes the channels that are left
+// over.
+//
+// Packed data:
+//
+//   +--------------+---------------------+---------------------+- -
+//   | MemoryLayout | block 0: ConvParams | block 1: ConvParams |
+//   |              | and data            | and data            |
+//   +--------------+---------------------+---------------------+- -
+//                  ^ kBlocksOffset
+//
+// Scratch, from its first cache line:
+//
+//   +-------------+--------------+---------------------------+
+//   | NHWC inputs | NHWC results | the inner layer's scratch |
+//   +-------------+--------------+---------------------------+
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/vector/common/method.h"
+#include "core/compiler.h"
+#include "kernels/vector/depthwise/adapters/adapted.h"
 
-namespace plumb {
+namespace plumb::transposing {
 
-// Packed data is this, and then the inner kernel's packed bytes for each slab.
-struct TransposePlan {
-  std::int32_t slabs;          // The blocks of the domain.
-  std::int32_t slab_channels;  // Of the input. The last slab also takes those that are left.
-  std::int32_t slab_bytes;
-  std::int32_t inputs_bytes;  // In scratch, and then the results, and the inner kernel's scratch.
+struct MemoryLayout {
+  std::int32_t blocks;
+  std::int32_t block_channels;  // Of the input, in every block but the last.
+  std::int32_t block_bytes;     // Likewise.
+  std::int32_t inputs_bytes;
   std::int32_t results_bytes;
-  Tile tiles[2];  // The inner kernel's whole domain, for the last slab and for the others.
+  // The whole domain of an inner layer.
+  Tile last_tile;
+  Tile tile;
 };
-static_assert(sizeof(TransposePlan) <= std::size_t{2} * kCacheLine);
-inline constexpr std::int32_t kTransposedSlabsOffset = 2 * kCacheLine;
 
-// Flat planes lose less to a small window's halo, or where channels would not fill a vector.
-[[gnu::always_inline]] constexpr bool is_transposed(const ConvParams& p) {
-  constexpr std::int64_t kMostInputPixels = 10000;
-  if (p.layout != Layout::nchw || p.output_channels() < 8) return false;
-  const bool is_narrow = p.output_channels() < 16 || p.groups < 4;
-  const bool suits_planes =
-      is_narrow ? p.x.extent() <= p.x.output : p.x.extent() <= 5 && p.x.stride <= 2;
-  return std::int64_t{p.y.output} * p.x.output <= (suits_planes ? 600 : 1600) &&
-         std::int64_t{p.y.input} * p.x.input <= kMostInputPixels;
+inline constexpr std::int32_t kBlocksOffset = 2 * kCacheLine;
+static_assert(sizeof(MemoryLayout) <= kBlocksOffset);
+
+// Whether the layer is quicker transposed than with the flat method on its planes.
+PLUMB_ALWAYS_INLINE constexpr bool applies(const ConvParams& p) {
+  // With fewer channels than these, transposed pixels would leave vectors mostly empty, or partly.
+  constexpr std::int32_t kMinChannels = 8;
+  constexpr std::int32_t kMinWideChannels = 16;
+  constexpr std::int32_t kMinWideInputChannels = 4;
+  // A window up to this extent and stride costs a plane little halo, and little gathering.
+  constexpr std::int32_t kMaxSmallExtent = 5;
+  constexpr std::int32_t kMaxSmallStride = 2;
+  // Planes of more outputs than this stay as they are. The limit is lower if the window suits them.
+  constexpr std::int64_t kMaxPixels = 1600;
+  constexpr std::int64_t kMaxPixelsIfSuited = 600;
+  // A block's whole input must fit in scratch, whatever the stride.
+  constexpr std::int64_t kMaxInputPixels = 10000;
+
+  if (p.layout != Layout::nchw || p.output_channels() < kMinChannels) return false;
+  const bool is_narrow = p.output_channels() < kMinWideChannels || p.groups < kMinWideInputChannels;
+  const bool suits_planes = is_narrow
+                                ? p.x.extent() <= p.x.output
+                                : p.x.extent() <= kMaxSmallExtent && p.x.stride <= kMaxSmallStride;
+  return std::int64_t{p.y.output} * p.x.output <=
+             (suits_planes ? kMaxPixelsIfSuited : kMaxPixels) &&
+         std::int64_t{p.y.input} * p.x.input <= kMaxInputPixels;
 }
 
-// These are `nest`'s own for any other layer.
-bool accepts_transposing(const VectorNest& nest, VectorFormat format, const ConvProblem& problem);
-KernelNeeds needs_transposing(const VectorNest& nest, VectorFormat format,
-                              const ConvProblem& problem);
-void pack_transposing(const VectorNest& nest, VectorFormat format, const ConvProblem& problem,
-                      const ConvWeights& weights, std::byte* data);
+bool accepts(const AdaptedMethod& inner, const ConvProblem& problem);
+KernelNeeds needs(const AdaptedMethod& inner, const ConvProblem& problem);
+void pack(const AdaptedMethod& inner, const ConvProblem& problem, const ConvWeights& weights,
+          std::byte* data);
 
-}  // namespace plumb
+}  // namespace plumb::transposing

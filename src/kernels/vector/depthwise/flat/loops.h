@@ -1,245 +1,192 @@
-// Any depthwise convolution, as a filter over flat arrays. See packing/flat_plan.h.
+// The flat method's loops, from a tile down to a microtile. packer.h explains the method.
 #pragma once
 
-#include "kernels/vector/depthwise/adapters/transposing_loops.h"
-#include "kernels/vector/depthwise/flat/staging.h"
+#include "kernels/vector/depthwise/adapters/adapted_loops.h"
+#include "kernels/vector/depthwise/flat/operands.h"
+#include "kernels/vector/depthwise/flat/packer.h"
 
-namespace plumb::PLUMB_ISA {
+namespace plumb::PLUMB_ISA::flat {
 
 template <class Math>
-class FlatDepthwise {
+class Loops {
  public:
-  explicit FlatDepthwise(const KernelCall& call)
-      : call_(call),
-        p_(load<ConvParams>(call.params)),
-        data_(call.params + sizeof p_),
-        plan_(load<FlatPlan>(data_)),
-        output_(p_) {}
-
-  void run() const {
-    const Tile& tile = call_.tile;
-    for (std::int32_t index = 0; index < plan_.classes; ++index) {
-      const auto slab = load<SlabClass>(data_ + sizeof plan_, index);
-      if (slab.slabs.end <= tile.blocks.begin || slab.slabs.begin >= tile.blocks.end) continue;
-      // Whole cells, where the columns have them, go straight to the output.
-      const std::int32_t most_columns = slab.x.band * slab.x.phases;
-      for_each_lattice(tile.rows, slab.y.phases, slab.y.band, [&](Lattice rows) {
-        for (std::int32_t x = tile.columns.begin; x < tile.columns.end; x += most_columns) {
-          const Range strip = {
-              x, tile.columns.end - x < most_columns ? tile.columns.end : x + most_columns};
-          for_each_lattice(strip, slab.x.phases, slab.x.band,
-                           [&](Lattice columns) { run_band(slab, rows, columns); });
-        }
-      });
-    }
-  }
+  static void run(const KernelCall& call) { Loops(call).run_tile(); }
 
  private:
   using Sum = typename Math::Sum;
-  using Factor = decltype(Math::operands(nullptr, 0));
+  using Operands = decltype(Math::operands(nullptr, 0));
   static constexpr VectorFormat kFormat = Math::kFormat;
-  static constexpr int kCellValues = kCellVectors * kFormat.lanes();
-  static constexpr std::ptrdiff_t kCellBytes = kCellValues * kFormat.factor_bytes();
-  static constexpr int kMostCells = flat_tile_cells(kFormat);
+  static constexpr int kChunkValues = chunk_values(kFormat);
+  static constexpr std::ptrdiff_t kChunkBytes = kChunkValues * kFormat.lane_operands_bytes();
+  static constexpr int kMaxChunks = microtile_chunks(kFormat);
 
-  // Cells that are evenly spaced in the planes and in the output.
-  struct Cells {
-    const std::byte* taps;
+  // A sequence of chunks that are evenly spaced, both in the operands and where their results go.
+  struct Chunks {
+    const std::byte* step_offsets;
     const std::byte* block;
     const std::byte* operands;
-    std::ptrdiff_t operand_step;
+    std::ptrdiff_t operand_stride;
     std::byte* results;
-    std::ptrdiff_t result_step;
+    std::ptrdiff_t result_stride;
     std::int32_t count;
   };
 
-  [[gnu::noinline]] void run_band(const SlabClass& slab, Lattice rows, Lattice columns) const {
-    const FlatBand band(call_, p_, slab, rows, columns);
+  explicit Loops(const KernelCall& call)
+      : call_(call),
+        p_(load<ConvParams>(call.params)),
+        data_(call.params + sizeof p_),
+        layout_(load<MemoryLayout>(data_)),
+        output_stage_(p_) {}
+
+  void run_tile() const {
+    const Tile& tile = call_.tile;
+    for (std::int32_t index = 0; index < layout_.shapes; ++index) {
+      const auto shape = load<BlockShape>(data_ + sizeof layout_, index);
+      if (shape.blocks.end <= tile.blocks.begin || shape.blocks.begin >= tile.blocks.end) continue;
+      // The columns are cut at multiples of a full cache tile, and not into equal parts. That keeps
+      // their rows whole chunks, which can be stored directly.
+      const std::int32_t max_columns = shape.x.tile_outputs * shape.x.phases;
+      for_each_strided_range(
+          tile.rows, shape.y.phases, shape.y.tile_outputs, [&](StridedRange rows) {
+            for (std::int32_t x = tile.columns.begin; x < tile.columns.end; x += max_columns) {
+              const Range part = {
+                  x, tile.columns.end - x < max_columns ? tile.columns.end : x + max_columns};
+              for_each_strided_range(
+                  part, shape.x.phases, shape.x.tile_outputs,
+                  [&](StridedRange columns) { run_cache_tile(shape, rows, columns); });
+            }
+          });
+    }
+  }
+
+  PLUMB_NOINLINE void run_cache_tile(const BlockShape& shape, StridedRange rows,
+                                     StridedRange columns) const {
+    const StagedTile staged(call_, p_, shape, rows, columns);
     const std::int32_t element = p_.element_bytes();
-    const std::int32_t cell_pixels = kCellValues / slab.width;
-    const std::int32_t cell_step = cell_pixels * slab.width;
-    const bool direct = cell_step == kCellValues && columns.count % cell_pixels == 0 &&
-                        (cell_pixels == 1 || band.output_step() == slab.width * element);
-    const std::int32_t band_values = (rows.count - 1) * slab.row_size + columns.count * slab.width;
+    const std::int32_t chunk_pixels = kChunkValues / shape.width;
+    const std::int32_t chunk_spacing = chunk_pixels * shape.width;
+    // Whether each row is whole chunks, each of which is one piece of the output.
+    const bool direct = chunk_spacing == kChunkValues && columns.count % chunk_pixels == 0 &&
+                        (chunk_pixels == 1 || staged.output_stride() == shape.width * element);
+    const std::int32_t all_values =
+        (rows.count - 1) * shape.row_values + columns.count * shape.width;
+    // Of each row if they are stored directly, and else of the whole array.
     const std::int32_t count =
-        direct ? columns.count / cell_pixels : divide_up(band_values, cell_step);
-    const std::byte* operands = p_.type == DType::float32 ? band.gathered() : band.converted();
+        direct ? columns.count / chunk_pixels : divide_up(all_values, chunk_spacing);
+    const std::byte* operands = p_.type == DType::float32 ? staged.gathered() : staged.converted();
 
     const Range blocks = call_.tile.blocks;
     const std::int32_t first =
-        blocks.begin > slab.slabs.begin ? blocks.begin - slab.slabs.begin : 0;
+        blocks.begin > shape.blocks.begin ? blocks.begin - shape.blocks.begin : 0;
     const std::int32_t end =
-        (blocks.end < slab.slabs.end ? blocks.end : slab.slabs.end) - slab.slabs.begin;
+        (blocks.end < shape.blocks.end ? blocks.end : shape.blocks.end) - shape.blocks.begin;
     for (std::int32_t index = first; index < end; ++index) {
-      const std::int32_t channel = slab.first_channel + index * slab.width;
-      const std::byte* packed = data_ + slab.slabs_offset + index * slab.slab_bytes;
-      // The planes of one input channel serve all its outputs.
-      if (slab.width > 1 || index == first || channel % p_.group_outputs == 0) {
-        band.gather(channel, packed);
-        if (p_.type != DType::float32) convert_planes(slab, band, rows.count);
+      const std::int32_t channel = shape.first_channel + index * shape.width;
+      const std::byte* packed = data_ + shape.blocks_offset + index * shape.block_bytes;
+      // Blocks of width 1 that read the same input channel share its planes.
+      if (shape.width > 1 || index == first || channel % p_.group_outputs == 0) {
+        staged.gather(channel, packed);
+        if (p_.type != DType::float32)
+          convert_planes<Math>(p_, layout_.step_taps, shape, staged, rows.count);
       }
 
-      Cells cells = {data_ + slab.taps_offset,
-                     packed + slab.pieces_bytes,
-                     operands,
-                     cell_step * kFormat.factor_bytes(),
-                     band.results(),
-                     cell_step * element,
-                     count};
+      Chunks chunks = {data_ + shape.steps_offset,
+                       packed + shape.pieces_bytes,
+                       operands,
+                       chunk_spacing * kFormat.lane_operands_bytes(),
+                       staged.results(),
+                       chunk_spacing * element,
+                       count};
       if (!direct) {
-        multiply(cells, slab.width);
-        band.scatter(channel);
+        multiply(chunks, shape.width);
+        staged.scatter(channel);
         continue;
       }
-      cells.result_step = cell_pixels * band.output_step();
+      chunks.result_stride = chunk_pixels * staged.output_stride();
       for (std::int32_t row = 0; row < rows.count; ++row) {
-        cells.operands = operands + row * slab.row_size * kFormat.factor_bytes();
-        cells.results = band.output_row(row) + channel * p_.output.channel;
-        multiply(cells, slab.width);
+        chunks.operands = operands + row * shape.row_values * kFormat.lane_operands_bytes();
+        chunks.results = staged.output_row(row) + channel * p_.output.channel;
+        multiply(chunks, shape.width);
       }
     }
   }
 
-  // Gives every gathered value a lane of its own.
-  PLUMB_INLINE void convert_planes(const SlabClass& slab, const FlatBand& band,
-                                   std::int32_t rows) const {
-    const std::ptrdiff_t element = p_.element_bytes();
-    const std::int32_t values = (rows + slab.y.halo) * slab.row_size + kCellValues;
-    Math::with_converter(p_, [&](auto convert) {
-      for (std::int32_t y_plane = 0; y_plane < slab.y.planes; ++y_plane) {
-        for (std::int32_t x_plane = 0; x_plane < slab.x.planes; ++x_plane) {
-          if constexpr (kFormat.group() > 1) {
-            interleave_plane(slab, band, rows, {y_plane, x_plane}, convert);
-          } else {
-            const std::byte* from = band.gathered() + slab.plane_offset(y_plane, x_plane) * element;
-            std::byte* to =
-                band.converted() + slab.plane_offset(y_plane, x_plane) * kFormat.factor_bytes();
-#pragma GCC unroll 4
-            for (std::ptrdiff_t i = 0; i < values; i += kFormat.lanes()) {
-              store_vector(to + i * kFormat.factor_bytes(), convert(from + i * element));
-            }
-          }
-        }
-      }
-    });
+  PLUMB_INLINE void multiply(Chunks chunks, std::int32_t width) const {
+    width == 1 ? multiply<true>(chunks) : multiply<false>(chunks);
   }
 
-  // Fills each lane with the values under a group of taps, if some group starts in this plane.
-  template <class Convert>
-  void interleave_plane(const SlabClass& slab, const FlatBand& band, std::int32_t rows,
-                        Size2D plane, const Convert& convert) const {
-    constexpr std::int32_t kGroup = kFormat.group();
-    const bool down = plan_.group.height > 1;
-    const PlaneAxis& axis = down ? slab.y : slab.x;
-    const std::int32_t filter = down ? p_.y.filter : p_.x.filter;
-    const std::int32_t first_tap = down ? plane.height : plane.width;
-    std::int32_t last_group = (filter - 1) / kGroup * kGroup;
-    while (last_group >= 0 && axis.plane_of(last_group) != first_tap) last_group -= kGroup;
-    if (last_group < 0) return;
-
-    const std::byte* from[kGroup];
-    PLUMB_UNROLL (i, kGroup) {
-      // A tap that only pads the last group may have no plane. Its weight is zero.
-      const std::int32_t tap =
-          axis.plane_of(first_tap + i) < axis.planes ? first_tap + i : first_tap;
-      from[i] = band.gathered() +
-                (down ? slab.tap_offset(tap, plane.width) : slab.tap_offset(plane.height, tap));
+  // Takes the largest microtiles first.
+  template <bool kOneChannel>
+  PLUMB_INLINE void multiply(Chunks& chunks) const {
+    if (Math::uses(Rescaling::general, chunks.block)) {
+      return multiply_microtiles<1, kOneChannel, Math::kGeneral>(chunks);
     }
-    std::byte* to = band.converted() + slab.plane_offset(plane.height, plane.width) * 4;
-    const std::int32_t values =
-        (rows + (down ? axis.position_of(last_group) : slab.y.halo)) * slab.row_size;
-    for (std::ptrdiff_t i = 0; i < values; i += kCellValues) {
-      if constexpr (kGroup == 2) {
-        PLUMB_UNROLL (v, kCellVectors) {
-          const Halves pairs = load_byte_pairs(from[0] + i + v * kLanes, from[1] + i + v * kLanes);
-          store_vector(to + i * 4 + v * kVectorBytes,
-                       convert(reinterpret_cast<const std::byte*>(&pairs)));
-        }
-      } else {
-        U8 taps[4];
-        I32 quads[4];
-        PLUMB_UNROLL (t, 4) taps[t] = as<U8>(convert(from[t] + i));
-        interleave_quads(taps, quads);
-        PLUMB_UNROLL (v, 4) store_vector(to + i * 4 + v * kVectorBytes, quads[v]);
-      }
+    // A microtile finds its chunks at constant offsets, so chunks that overlap go one at a time.
+    if (chunks.operand_stride == kChunkBytes && chunks.count >= kMaxChunks) {
+      Math::uses(Rescaling::rectified, chunks.block)
+          ? multiply_microtiles<kMaxChunks, kOneChannel, Math::kRectified>(chunks)
+          : multiply_microtiles<kMaxChunks, kOneChannel, Math::kTwoSided>(chunks);
     }
+    if (chunks.operand_stride == kChunkBytes && chunks.count >= 2)
+      multiply_microtiles<2, kOneChannel, Math::kTwoSided>(chunks);
+    if (chunks.count > 0) multiply_microtiles<1, kOneChannel, Math::kTwoSided>(chunks);
   }
 
-  PLUMB_INLINE void multiply(Cells cells, std::int32_t width) const {
-    width == 1 ? multiply<true>(cells) : multiply<false>(cells);
-  }
-
-  template <bool kBroadcast>
-  PLUMB_INLINE void multiply(Cells& cells) const {
-    if (Math::needs(Rescaling::general, cells.block)) {
-      return multiply_tiles<1, kBroadcast, Math::kGeneral>(cells);
-    }
-    // Cells of an odd width overlap, so their tiles cannot use constant offsets.
-    if (cells.operand_step == kCellBytes && cells.count >= kMostCells) {
-      Math::needs(Rescaling::rectified, cells.block)
-          ? multiply_tiles<kMostCells, kBroadcast, Math::kRectified>(cells)
-          : multiply_tiles<kMostCells, kBroadcast, Math::kTwoSided>(cells);
-    }
-    if (cells.operand_step == kCellBytes && cells.count >= 2)
-      multiply_tiles<2, kBroadcast, Math::kTwoSided>(cells);
-    if (cells.count > 0) multiply_tiles<1, kBroadcast, Math::kTwoSided>(cells);
-  }
-
-  // Takes as many whole tiles as there are off the front of `cells`.
-  template <int kCells, bool kBroadcast, Rescaling kRescaling>
-  [[gnu::noinline, gnu::flatten]] void multiply_tiles(Cells& cells) const {
-    using Constants = Block<Math::kScheme, kCellVectors, kBroadcast>;
-    Cells rest = cells;
-    const Constants block = {rest.block};
-    for (; rest.count >= kCells; rest.count -= kCells) {
-      Sum sums[kCells][kCellVectors];
-      PLUMB_UNROLL (c, kCells) {
-        PLUMB_UNROLL (v, kCellVectors) {
+  // Computes as many microtiles of kChunks as there are, and removes them from `chunks`.
+  template <int kChunks, bool kOneChannel, Rescaling kRescaling>
+  PLUMB_NOINLINE PLUMB_FLATTEN void multiply_microtiles(Chunks& chunks) const {
+    using Block = PackedBlock<Math::kMultiplication, kChunkVectors, kOneChannel>;
+    Chunks rest = chunks;
+    const Block block = {rest.block};
+    for (; rest.count >= kChunks; rest.count -= kChunks) {
+      Sum sums[kChunks][kChunkVectors];
+      PLUMB_UNROLL (c, kChunks) {
+        PLUMB_UNROLL (v, kChunkVectors) {
           sums[c][v] = Math::start(block, v);
         }
       }
       const std::byte* packed = block.first_step();
       std::ptrdiff_t step = 0;
       do {
-        const std::byte* operands = opaque(rest.operands + load<std::int32_t>(rest.taps, step));
-        // NEON loads two adjacent vectors in one instruction.
-        constexpr int kAtOnce = kFormat.is_neon() ? 2 : 1;
-        PLUMB_UNROLL (part, kCellVectors / kAtOnce) {
+        const std::byte* operands =
+            opaque(rest.operands + load<std::int32_t>(rest.step_offsets, step));
+        constexpr int kAtOnce = kFormat.loads_vector_pairs ? 2 : 1;
+        PLUMB_UNROLL (part, kChunkVectors / kAtOnce) {
           const int v = part * kAtOnce;
-          Factor weights[kAtOnce];
-          Factor data[kAtOnce];
-          PLUMB_UNROLL (i, kAtOnce) weights[i] = Math::template weights<Constants>(packed, v + i);
-          PLUMB_UNROLL (c, kCells) {
-            PLUMB_UNROLL (i, kAtOnce) data[i] = Math::operands(operands + c * kCellBytes, v + i);
+          Operands weights[kAtOnce];
+          Operands data[kAtOnce];
+          PLUMB_UNROLL (i, kAtOnce) weights[i] = Math::template weights<Block>(packed, v + i);
+          PLUMB_UNROLL (c, kChunks) {
+            PLUMB_UNROLL (i, kAtOnce) data[i] = Math::operands(operands + c * kChunkBytes, v + i);
             PLUMB_UNROLL (i, kAtOnce) {
               sums[c][v + i] = Math::accumulate(sums[c][v + i], data[i], weights[i]);
             }
           }
         }
-        packed += Constants::kStepBytes;
-      } while (++step < plan_.steps);
-      PLUMB_UNROLL (c, kCells) {
-        PLUMB_UNROLL (v, kCellVectors) sums[c][v] = in_register(sums[c][v]);
+        packed += Block::kStepBytes;
+      } while (++step < layout_.steps);
+      PLUMB_UNROLL (c, kChunks) {
+        PLUMB_UNROLL (v, kChunkVectors) sums[c][v] = in_register(sums[c][v]);
       }
-      output_.template store<kRescaling>(
-          sums, block, [&](int c) { return rest.results + c * rest.result_step; },
-          std::integral_constant<int, kCellValues>());
-      rest.operands += kCells * rest.operand_step;
-      rest.results += kCells * rest.result_step;
+      output_stage_.template store<kRescaling>(
+          sums, block, [&](int c) { return rest.results + c * rest.result_stride; },
+          std::integral_constant<int, kChunkValues>());
+      rest.operands += kChunks * rest.operand_stride;
+      rest.results += kChunks * rest.result_stride;
     }
-    cells = rest;
+    chunks = rest;
   }
 
   const KernelCall& call_;
   const ConvParams p_;
   const std::byte* const data_;
-  const FlatPlan plan_;
-  const typename Math::Output output_;
+  const MemoryLayout layout_;
+  const typename Math::Output output_stage_;
 };
 
 template <class Math>
-PLUMB_INLINE void run_flat_depthwise(const KernelCall& call) {
-  run_transposing(call, [](const KernelCall& inner) { FlatDepthwise<Math>(inner).run(); });
+PLUMB_INLINE void run(const KernelCall& call) {
+  run_adapted<kMethod, Loops<Math>::run>(call);
 }
 
-}  // namespace plumb::PLUMB_ISA
+}  // namespace plumb::PLUMB_ISA::flat

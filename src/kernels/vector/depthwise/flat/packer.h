@@ -1,104 +1,97 @@
-// Plans and packs any depthwise convolution as a filter over flat arrays. The loops are in
-// simd/flat_depthwise.h.
+// The flat method: any depthwise convolution, as a filter over one-dimensional arrays.
+// common/method.h has the terms that all methods share.
 //
-// The output channels are cut into slabs. For one slab, a band of the input is gathered into padded
-// planes, one for each remainder of the stride, with each input channel repeated for its outputs.
-// There every tap is a constant offset, so that
+// The other depthwise methods fill a vector with channels of one pixel. They need enough channels,
+// side by side, and most need a particular filter. This method takes whatever they leave: few
+// channels, NCHW, and any filter, stride, dilation or depth multiplier. It first copies the input
+// into a form in which all those differences are gone, and then runs one simple loop on full
+// vectors.
 //
-//     output[i] = sum over taps of gathered[i + offset[tap]] * weight[tap][i mod width]
+// Blocks. The output channels are cut into blocks, and a block's *width* is its number of channels.
+// As many blocks as possible are four vectors wide. The remaining channels make at most one block
+// of two vectors, one of a single vector, and one that is narrower. In NCHW every channel is a
+// block of width 1. Blocks of one width have the same BlockShape.
 //
-// whatever the layout, stride, dilation and multiplier were. That is computed a cell at a time:
-// four vectors, which hold one pixel of a wide slab or many of a narrow one. An NCHW plane is a
-// slab of width 1.
+// Planes. For each cache tile and each block, the inputs are *gathered* into *planes* in scratch. A
+// plane is a small padded image of that block alone, with `width` adjacent values to a pixel, and
+// with each input channel repeated for every output channel that reads it. A stride is removed by
+// dealing the pixels out to several planes, one for each remainder of the stride in each axis. Here
+// is one row of a block with channels a and b, under 3 taps with a stride of 2:
+//
+//   input      a0 b0 a1 b1 a2 b2 a3 b3 a4 b4 a5 b5 a6 b6
+//
+//   plane 0    a0 b0 a2 b2 a4 b4 a6 b6      tap 0 reads from a0 on, and tap 2 from a2 on
+//   plane 1    a1 b1 a3 b3 a5 b5            tap 1 reads from a1 on
+//
+//   output     A0 B0 A1 B1 A2 B2
+//
+// Now every tap finds the inputs of adjacent outputs side by side, at an offset that is the same
+// for all of them. A plane's rows follow each other, so that also holds from row to row. The whole
+// cache tile is therefore one flat array, whatever the layer was:
+//
+//     result[i] = sum over taps of planes[i + offset[tap]] * weight[tap][i mod width]
+//
+// A plane has a few more rows and columns than the cache tile has outputs: its *halo*. A dilation
+// only makes the offsets and the halo larger. Where that would gather too much, a cache tile takes
+// the outputs of a single phase (kernels/api/phases.h), whose taps are adjacent again.
+//
+// Chunks. The flat array is computed a *chunk* at a time, which is four vectors: one pixel of the
+// widest block, or many pixels of a narrow one. That is why few channels still fill vectors. The
+// packed block repeats its channels across the chunk's lanes. If the width does not divide the
+// chunk, the next chunk starts after the last whole pixel, and the two overlap. With 16 lanes and
+// width 3:
+//
+//   chunk 0    a b c a b c a b c a b c a b c a
+//   chunk 1                                  a b c a b c ...
+//
+// A microtile is a few chunks, which share each load of the weights.
+//
+// So a block of a cache tile takes up to four passes, all of them within the cache:
+//
+//   1. Gather the planes (staging.h).
+//   2. Convert them to operands, unless they are float32 (operands.h). If a step multiplies two or
+//      four products in a lane, each lane gets the values under that many adjacent taps.
+//   3. Multiply (loops.h). If every row is a whole number of chunks that lie in the output just as
+//      they do in the vectors, they are stored there directly.
+//   4. Otherwise pass 3 runs over the whole array, halo columns included, into scratch, and the
+//   real
+//      outputs are *scattered* from there.
+//
+// Packed data:
+//
+//   +--------------+-------------+---------------------------------------------+- -
+//   | MemoryLayout | BlockShapes | of shape 0:                                 | of shape 1
+//   |              |             +--------------+---------+---------+---------+
+//   |              |             | step offsets | block 0 | block 1 | ...     |
+//   +--------------+-------------+--------------+---------+---------+---------+- -
+//                                               /          \_________
+//                                              +--------------+--------------+
+//                                              | GatherPieces | packed block |
+//                                              +--------------+--------------+
+//
+// Scratch, from its first cache line:
+//
+//   +------------------------+-----------------+------------------+-------------------+
+//   | addresses of the rows: | gathered planes | converted planes | results, laid out |
+//   | output, then input     |                 |                  | like one plane    |
+//   +------------------------+-----------------+------------------+-------------------+
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 
-#include "kernels/vector/common/format.h"
+#include "kernels/vector/common/method.h"
 
-namespace plumb {
+namespace plumb::flat {
 
-inline constexpr std::int32_t kCellVectors = 4;
+bool accepts(VectorFormat format, const ConvProblem& problem);
+KernelNeeds needs(VectorFormat format, const ConvProblem& problem);
+void pack(VectorFormat format, const ConvProblem& problem, const ConvWeights& weights,
+          std::byte* data);
 
-// Cells whose sums are in registers at once.
-constexpr std::int32_t flat_tile_cells(VectorFormat format) {
-  return format.registers < 32 ? 3 : 4;
-}
+inline constexpr Method kMethod = {accepts, needs, pack, {.transposing = true}};
 
-// A band holds outputs that are `phases` apart; with the dilation there, neighbours share inputs
-// again. Position i of plane a is the input at the band's first + a * dilation + i * spacing.
-struct PlaneAxis {
-  std::int32_t phases;
-  std::int32_t spacing;
-  std::int32_t period;  // Taps this far apart read one plane,
-  std::int32_t shift;   // this many positions apart.
-  std::int32_t planes;
-  std::int32_t halo;  // A plane's positions beyond one per output.
-  std::int32_t band;  // The most outputs in a band.
+// How many values a full cache tile gathers for each of its outputs, halos included. It is the
+// measure by which other methods compare themselves with this one.
+double gathers_per_output(VectorFormat format, const ConvProblem& problem);
 
-  [[nodiscard]] constexpr std::int32_t plane_of(std::int32_t tap) const { return tap % period; }
-  [[nodiscard]] constexpr std::int32_t position_of(std::int32_t tap) const {
-    return tap / period * shift;
-  }
-};
-
-// Gathers up to 16 bytes with one shuffle: a piece of one pixel, or several small pixels.
-struct GatherPiece {
-  std::uint8_t indices[16];
-  std::int32_t source;        // Bytes from the input pixel's first channel.
-  std::int32_t source_bytes;  // From the first byte that one pixel reads to its last.
-  std::int32_t bytes;         // Written for one pixel.
-  std::int32_t pixels;
-};
-
-// Slabs of one width. Their packed data is each tap's offset, then for each slab its GatherPieces
-// and its block. Sizes are in values unless they say bytes.
-struct SlabClass {
-  std::int32_t width;
-  std::int32_t first_channel;
-  Range slabs;  // As blocks of the domain.
-  PlaneAxis y;
-  PlaneAxis x;
-  std::int32_t row_size;
-  std::int32_t plane_size;
-  std::int32_t pieces;       // 0 if plain copies gather a slab.
-  std::int32_t taps_offset;  // Bytes into the packed data.
-  std::int32_t slabs_offset;
-  std::int32_t pieces_bytes;
-  std::int32_t slab_bytes;
-  // Scratch holds the band's row pointers, the gathered planes, their converted copy and the
-  // results.
-  std::int32_t pointers_bytes;
-  std::int32_t gathered_bytes;
-  std::int32_t converted_bytes;
-
-  [[nodiscard]] constexpr std::int32_t plane_offset(std::int32_t y_plane,
-                                                    std::int32_t x_plane) const {
-    return (y_plane * x.planes + x_plane) * plane_size;
-  }
-  [[nodiscard]] constexpr std::int32_t tap_offset(std::int32_t ky, std::int32_t kx) const {
-    return plane_offset(y.plane_of(ky), x.plane_of(kx)) + y.position_of(ky) * row_size +
-           x.position_of(kx) * width;
-  }
-};
-
-// Packed data is this, its SlabClasses, and their data.
-struct FlatPlan {
-  // Whole cells, a half, a quarter, and the channels that are left.
-  static constexpr std::int32_t kMaxClasses = 4;
-
-  std::int32_t classes;
-  std::int32_t steps;
-  Size2D group;  // The taps that one instruction multiplies.
-};
-
-// How many values a band gathers for each output, halos included.
-double flat_gathers_per_output(VectorFormat format, const ConvProblem& problem);
-
-bool flat_accepts(VectorFormat format, const ConvProblem& problem);
-KernelNeeds flat_needs(VectorFormat format, const ConvProblem& problem);
-void pack_flat(VectorFormat format, const ConvProblem& problem, const ConvWeights& weights,
-               std::byte* data);
-
-}  // namespace plumb
+}  // namespace plumb::flat

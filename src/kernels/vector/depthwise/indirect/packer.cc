@@ -6,97 +6,120 @@
 #include "kernels/vector/common/block_writer.h"
 #include "kernels/vector/depthwise/flat/packer.h"
 
-namespace plumb {
+namespace plumb::indirect {
 namespace {
 
-constexpr std::int32_t kTableEntries = 1536;
-// Where windows hardly overlap, each entry has cache lines of its own for the next block to find.
-constexpr std::int32_t kDistinctTableEntries = 256;
-constexpr std::int32_t kMostIndirectTaps = 4096;
-constexpr std::int64_t kMostCopiedBytes = 1 << 20;
+// An indirection buffer of this many entries takes 12 KiB, which leaves the first-level cache room
+// for the inputs.
+constexpr std::int32_t kBufferEntries = 1536;
+// Where windows hardly overlap, each entry points at a cache line of its own. With a multiplier,
+// the next block reads the same lines, and should still find them in the cache.
+constexpr std::int32_t kDistinctBufferEntries = 256;
+// However many taps there are, a cache tile may have this many microtiles.
+constexpr std::int32_t kMinMicrotiles = 2;
 
-struct IndirectLayout {
-  IndirectPlan plan;
+// These bound the scratch. A layer beyond them goes to the flat method.
+constexpr std::int32_t kMaxTaps = 4096;
+constexpr std::int64_t kMaxCopiedBytes = 1 << 20;
+
+struct SizedLayout {
+  MemoryLayout layout;
   std::int64_t copied_bytes;
   std::int64_t scratch_bytes;
 };
 
-IndirectLayout lay_out_indirect(VectorFormat format, const ConvProblem& p) {
+SizedLayout choose_layout(VectorFormat format, const ConvProblem& p) {
   const bool overlaps = p.x.stride + 1 < p.x.filter;
   const std::int32_t entries =
-      overlaps || p.group_outputs == 1 ? kTableEntries : kDistinctTableEntries;
+      overlaps || p.group_outputs == 1 ? kBufferEntries : kDistinctBufferEntries;
   const std::int32_t pixels =
-      std::max(entries / p.taps() / kIndirectTilePixels, 2) * kIndirectTilePixels;
+      std::max(entries / p.taps() / kMicrotilePixels, kMinMicrotiles) * kMicrotilePixels;
   const std::int32_t columns = std::min(p.x.output, pixels);
   const std::int32_t rows = std::min(p.y.output, pixels / columns);
-  const std::int32_t steps = divide_up(p.taps(), format.group());
+  const std::int32_t steps = divide_up(p.taps(), format.products_per_lane());
   const std::int64_t padding = round_up(std::int64_t{p.groups} * p.element_bytes(), kCacheLine);
-  const std::int32_t list = round_up(rows * columns + 2 * kIndirectTilePixels, 8) * 8;
+  // A list has room for a microtile that hangs over its end, and for storing whole vectors.
+  const std::int32_t list =
+      round_up((rows * columns + 2 * kMicrotilePixels) * kAddressBytes, kCacheLine);
   const std::int64_t span =
       std::min<std::int64_t>(p.x.input, std::int64_t{columns - 1} * p.x.stride + p.x.extent());
   const std::int64_t copied_row =
       p.groups < format.lanes() ? round_up(span * p.input.column, kCacheLine) : 0;
   const std::int64_t copied = capped_product(rows, p.y.filter, copied_row);
-  return {{{rows, columns},
-           steps,
-           static_cast<std::int32_t>(format.block_bytes(1, steps + 1)),
-           static_cast<std::int32_t>(padding),
-           list,
-           static_cast<std::int32_t>(copied_row)},
+  return {{.tile = {rows, columns},
+           .steps = steps,
+           .block_bytes = static_cast<std::int32_t>(format.block_bytes(1, steps + 1)),
+           .padding_bytes = static_cast<std::int32_t>(padding),
+           .list_bytes = list,
+           .copied_row_bytes = static_cast<std::int32_t>(copied_row)},
           copied,
           2 * std::int64_t{kCacheLine} + padding + std::int64_t{1 + p.taps()} * list + copied};
 }
 
-// The times are for a vector of outputs, in units of what a flat band takes for a tap. They are a
-// fit to the two kernels over plumb_sweep's layers.
-bool beats_flat_bands(VectorFormat format, const ConvProblem& p) {
+// Compares estimates of the time for one vector of outputs. Their unit is what the flat method
+// takes for one tap, and the constants are a fit to both methods over the layers of plumb_sweep.
+bool beats_flat_method(VectorFormat format, const ConvProblem& p) {
+  constexpr double kFloatTapTime = 1.5;
+  constexpr double kByteTapTime = 3.5;
+  constexpr double kOutputTime = 6;
+  constexpr double kFlatGatherTime = 9;
+  constexpr double kFlatRepeatingGatherTime = 14;
+  constexpr double kFlatOutputTime = 8;
+
   const double taps = p.taps();
+  // This method leaves the last vector of each pixel partly empty, and the flat one does not.
   const double lanes_per_output =
       static_cast<double>(round_up(p.output_channels(), format.lanes())) / p.output_channels();
-  const double indirect = (taps * (is_float(p.type) ? 1.5 : 3.5) + 6) * lanes_per_output;
-  return indirect < taps + flat_gathers_per_output(format, p) * (p.group_outputs > 1 ? 14 : 9) + 8;
+  const double tap_time = is_float(p.type) ? kFloatTapTime : kByteTapTime;
+  const double gather_time = p.group_outputs > 1 ? kFlatRepeatingGatherTime : kFlatGatherTime;
+  return (taps * tap_time + kOutputTime) * lanes_per_output <
+         taps + flat::gathers_per_output(format, p) * gather_time + kFlatOutputTime;
 }
 
 }  // namespace
 
-bool indirect_accepts(VectorFormat format, const ConvProblem& problem) {
-  return problem.layout == Layout::nhwc && problem.taps() <= kMostIndirectTaps &&
-         flat_accepts(format, problem) && beats_flat_bands(format, problem) &&
-         lay_out_indirect(format, problem).copied_bytes <= kMostCopiedBytes;
+bool accepts(VectorFormat format, const ConvProblem& problem) {
+  return problem.layout == Layout::nhwc && problem.taps() <= kMaxTaps &&
+         flat::accepts(format, problem) && beats_flat_method(format, problem) &&
+         choose_layout(format, problem).copied_bytes <= kMaxCopiedBytes;
 }
 
-KernelNeeds indirect_needs(VectorFormat format, const ConvProblem& problem) {
-  const IndirectLayout layout = lay_out_indirect(format, problem);
+KernelNeeds needs(VectorFormat format, const ConvProblem& problem) {
+  const SizedLayout sized = choose_layout(format, problem);
   const Domain domain = {problem.images, problem.y.output, problem.x.output,
                          divide_up(problem.output_channels(), format.lanes())};
-  return {IndirectPlan::kBlocksOffset + capped_product(domain.blocks, layout.plan.block_bytes),
-          layout.scratch_bytes, split_domain(domain, Domain::Axis::rows, kIndirectTilePixels)};
+  return {kBlocksOffset + capped_product(domain.blocks, sized.layout.block_bytes),
+          sized.scratch_bytes, split_domain(domain, Domain::Axis::rows, kMicrotilePixels)};
 }
 
-void pack_indirect(VectorFormat format, const ConvProblem& problem, const ConvWeights& weights,
-                   std::byte* data) {
-  const IndirectPlan plan = lay_out_indirect(format, problem).plan;
-  store(data, 0, plan);
-  data += IndirectPlan::kBlocksOffset;
+void pack(VectorFormat format, const ConvProblem& problem, const ConvWeights& weights,
+          std::byte* data) {
+  const MemoryLayout layout = choose_layout(format, problem).layout;
+  store(data, 0, layout);
+  data += kBlocksOffset;
+  const std::int32_t products = format.products_per_lane();
   for (std::int32_t first = 0; first < problem.output_channels(); first += format.lanes()) {
-    // A load of one channel for each lane stays within the pixel, if the pixel is so wide.
-    const std::int32_t source =
+    // A load takes as many channels as there are lanes. It starts early if it would leave the
+    // pixel.
+    const std::int32_t first_input =
         std::min(first / problem.group_outputs, std::max(problem.groups - format.lanes(), 0));
-    std::byte* const sources = data + format.weights_offset(1) + plan.steps * format.vector_bytes;
+    std::byte* const inputs = data + format.weights_offset(1) + layout.steps * format.vector_bytes;
     BlockWriter writer(format, 1, problem, weights, data);
     for (std::int32_t lane = 0; lane < format.lanes(); ++lane) {
       const std::int32_t channel = std::min(first + lane, problem.output_channels() - 1);
+      const std::int32_t input = channel / problem.group_outputs - first_input;
+      PLUMB_DCHECK(0 <= input && input < format.lanes());
       writer.add_lane(channel);
-      store(sources, lane, channel / problem.group_outputs - source);
+      store(inputs, lane, input);
     }
     for (std::int32_t tap = 0; tap < problem.taps(); ++tap) {
-      writer.place_tap(tap / format.group(), tap % format.group(), tap / problem.x.filter,
+      writer.place_tap(tap / products, tap % products, tap / problem.x.filter,
                        tap % problem.x.filter);
     }
     writer.finish();
-    store(data + IndirectPlan::kSourceOffset, 0, source);
-    data += plan.block_bytes;
+    store(data + kMethodWordOffset, 0, first_input);
+    data += layout.block_bytes;
   }
 }
 
-}  // namespace plumb
+}  // namespace plumb::indirect

@@ -1,39 +1,62 @@
-// Plans and packs NHWC depthwise layers that would waste most of a flat band: small images under
-// wide windows, and multipliers with a stride. The loops are in x86/simd/indirect_depthwise.h.
+// The indirect method, for NHWC depthwise layers on which the flat method would gather far more
+// than it uses: a small image under a wide window, or a depth multiplier with a stride.
+// common/method.h has the terms that all methods share.
 //
-// A table holds the address of the input under each tap of each output pixel. Every vector of
-// outputs loads from there, and a shuffle gives each lane its channel.
+// It stages nothing. For a cache tile it fills an indirection buffer with the address of the input
+// pixel under each tap of each output pixel, and that buffer serves every block. A block is one
+// vector of output channels. For each step and pixel, it loads a few input channels from each of
+// the step's taps, and one shuffle gives every lane its own channel. That shuffle also repeats
+// channels for a multiplier. No load is shared between outputs, so the method suits layers that
+// have few to share.
+//
+// Packed data:
+//
+//   +--------------+-----------------------------------------------------+---------+- -
+//   | MemoryLayout | block 0                                             | block 1 |
+//   |              | header | fields | steps | each lane's input channel |         |
+//   +--------------+-----------------------------------------------------+---------+- -
+//                  ^ kBlocksOffset
+//
+// The method's word in a block's header is the first input channel that it loads, and the lanes'
+// channels are counted from there. The steps take the taps row by row.
+//
+// Scratch, from its first cache line. Each list has an address for every pixel of the cache tile:
+//
+//   +----------------------+-----------------+---------------+---------------+- -+-------------+
+//   | one pixel of padding | list of outputs | list of tap 0 | list of tap 1 |   | copied rows |
+//   +----------------------+-----------------+---------------+---------------+- -+-------------+
+//
+// If a pixel has fewer channels than a load takes, loading the last pixels of the input would read
+// past its end. Rows that lie so close to the end are copied, and read from the copy.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/vector/common/format.h"
+#include "kernels/vector/common/method.h"
 
-namespace plumb {
+namespace plumb::indirect {
 
-inline constexpr std::int32_t kIndirectTilePixels = 8;
+bool accepts(VectorFormat format, const ConvProblem& problem);
+KernelNeeds needs(VectorFormat format, const ConvProblem& problem);
+void pack(VectorFormat format, const ConvProblem& problem, const ConvWeights& weights,
+          std::byte* data);
 
-// Packed data is this, and a block for each vector of outputs. A block's header has its first
-// input channel, and its last step each lane's channel from there.
-struct IndirectPlan {
-  static constexpr std::int32_t kBlocksOffset = kCacheLine;
-  static constexpr std::int32_t kSourceOffset = sizeof(Rescaling);
+inline constexpr Method kMethod = {accepts, needs, pack, {.transposing = true}};
 
-  Size2D band;  // The most outputs that one table serves.
+// So many sums share each load of the weights, and are enough to hide the latency of a product.
+inline constexpr std::int32_t kMicrotilePixels = 8;
+
+struct MemoryLayout {
+  Size2D tile;  // The size of a full cache tile.
   std::int32_t steps;
   std::int32_t block_bytes;
-  // Scratch holds a pixel of padding, a list of places, a list for each tap, and copied rows.
   std::int32_t padding_bytes;
   std::int32_t list_bytes;
-  // Not 0 if a pixel is narrower than a load. The last rows are then read from a copy, with bytes
-  // to spare.
-  std::int32_t copied_row_bytes;
+  std::int32_t copied_row_bytes;  // 0 if no row needs a copy.
 };
 
-bool indirect_accepts(VectorFormat format, const ConvProblem& problem);
-KernelNeeds indirect_needs(VectorFormat format, const ConvProblem& problem);
-void pack_indirect(VectorFormat format, const ConvProblem& problem, const ConvWeights& weights,
-                   std::byte* data);
+inline constexpr std::int32_t kBlocksOffset = kCacheLine;
+static_assert(sizeof(MemoryLayout) <= kBlocksOffset);
 
-}  // namespace plumb
+}  // namespace plumb::indirect

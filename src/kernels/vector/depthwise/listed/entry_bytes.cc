@@ -1,43 +1,44 @@
-// int8 inputs by int8 weights, with or without the dot-product extension.
-#include "kernels/table/vector_conv_neon.h"
-#include "kernels/vector/depthwise/adapters/repeating_loops.h"
+// The listed method's entry point for int8 inputs and weights, with or without a dot product.
+#include "kernels/vector/common/conv_entries.h"
 #include "kernels/vector/depthwise/listed/loops.h"
 
 namespace plumb::PLUMB_ISA {
+namespace listed {
 namespace {
 
 struct ByteTaps {
-  static constexpr Scheme kScheme = Scheme::bytes;
+  static constexpr Multiplication kMultiplication = Multiplication::bytes;
   static constexpr int kTapVectors = 1;
   static constexpr int kHeldFields = 2;
 
   template <class Weights>
-  PLUMB_INLINE static void start(ListedSums& sums, I8 data, const Weights& weights) {
+  PLUMB_INLINE static void start(Sums& sums, I8 data, const Weights& weights) {
     add_tap(sums, data, weights(0));
   }
 
   template <Rescaling kRescaling, class Data, class Weights>
-  PLUMB_INLINE static void add(ListedSums& sums, const Data& data, const Weights& weights) {
-    if constexpr (Target::PLUMB_ISA == Target::neon_dot) {
+  PLUMB_INLINE static void add(Sums& sums, const Data& data, const Weights& weights) {
+    if constexpr (kTraits.byte_instruction == ByteInstruction::dot) {
       add_quads(sums, data, weights);
     } else if constexpr (kRescaling == Rescaling::general) {
-      PLUMB_UNROLL (tap, kListedTapGroup) add_tap(sums, data(tap), weights(tap));
+      PLUMB_UNROLL (tap, kRoundTaps) add_tap(sums, data(tap), weights(tap));
     } else {
       add_pairs(sums, data, weights);
     }
   }
 
  private:
-  PLUMB_INLINE static void add_tap(ListedSums& sums, I8 data, I8 weights) {
+  PLUMB_INLINE static void add_tap(Sums& sums, I8 data, I8 weights) {
     const I16 low = multiply_wide<Side::low>(data, weights);
     const I16 high = multiply_wide<Side::high>(data, weights);
     add_halves(sums, low);
     add_halves(sums + 2, high);
   }
 
+  // Interleaves each four taps for the dot product. The packer has done the same to their weights.
   template <class Data, class Weights>
-  PLUMB_INLINE static void add_quads(ListedSums& sums, const Data& data, const Weights& weights) {
-    PLUMB_UNROLL (quad, kListedTapGroup / 4) {
+  PLUMB_INLINE static void add_quads(Sums& sums, const Data& data, const Weights& weights) {
+    PLUMB_UNROLL (quad, kRoundTaps / 4) {
       U8 taps[4];
       I32 quads[4];
       I32 factors[4];
@@ -48,10 +49,11 @@ struct ByteTaps {
     }
   }
 
-  // Two taps are added in 16 bits. Those sums are widened while the next two are multiplied.
+  // The products of two taps are added in 16 bits, which the packer has found cannot overflow.
+  // Those sums are widened while the next two taps are multiplied.
   template <class Data, class Weights>
-  PLUMB_INLINE static void add_pairs(ListedSums& sums, const Data& data, const Weights& weights) {
-    constexpr int kPairs = kListedTapGroup / 2;
+  PLUMB_INLINE static void add_pairs(Sums& sums, const Data& data, const Weights& weights) {
+    constexpr int kPairs = kRoundTaps / 2;
     I16 low[kPairs];
     I16 high[kPairs];
     PLUMB_UNROLL (pair, kPairs) {
@@ -70,9 +72,8 @@ struct ByteTaps {
 };
 
 }  // namespace
+}  // namespace listed
 
-void depthwise_listed_bytes(const KernelCall& call) {
-  run_adapted<ListedDepthwise<ByteTaps>::run>(call);
-}
+void depthwise_listed_bytes(const KernelCall& call) { listed::run<listed::ByteTaps>(call); }
 
 }  // namespace plumb::PLUMB_ISA

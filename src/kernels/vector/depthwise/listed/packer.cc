@@ -6,57 +6,63 @@
 #include "kernels/vector/common/block_writer.h"
 #include "kernels/vector/depthwise/sliding/packer.h"
 
-namespace plumb {
+namespace plumb::listed {
 namespace {
 
-// Listing a row's segments costs as much as sliding loses on this many blocks of outputs.
-constexpr std::int64_t kLeastListedRowBlocks = 32;
+// Listing a row's segments costs as much as the sliding method loses on this many blocks of
+// outputs.
+constexpr std::int64_t kMinRowBlocks = 32;
 
-// With sdot, the other nests gain more from the inputs that large windows share.
-bool has_better_nest(VectorFormat format, const ConvProblem& p) {
-  if (format.target != Target::neon_dot) return false;
+// With a dot product, this method must interleave the taps of every window. The sliding and flat
+// methods interleave each input once, for all the windows that share it.
+bool loses_to_other_methods(VectorFormat format, const ConvProblem& p) {
+  if (format.byte_instruction != ByteInstruction::dot) return false;
   const bool is_unstrided = p.y.stride == 1 && p.x.stride == 1;
-  if (listed_taps(p) > 1 + kListedTapGroup) return is_unstrided || sliding_accepts(format, p);
-  return is_unstrided && sliding_accepts(format, p) &&
-         capped_product(p.x.output, p.groups / kListedChannels) < kLeastListedRowBlocks;
+  if (padded_taps(p) > 1 + kRoundTaps) return is_unstrided || sliding::accepts(format, p);
+  return is_unstrided && sliding::accepts(format, p) &&
+         capped_product(p.x.output, p.groups / kBlockChannels) < kMinRowBlocks;
 }
 
-std::int64_t listed_padding_bytes(const ConvParams& p) {
-  const std::int32_t pixels = std::min(p.x.output, kMostPaddedPixels);
-  return capped_product(pixels - 1, p.x.stride, p.input.column) + p.groups + kListedChannels;
+std::int64_t padding_row_bytes(const ConvParams& p) {
+  const std::int32_t pixels = std::min(p.x.output, kMaxPaddedPixels);
+  return capped_product(pixels - 1, p.x.stride, p.input.column) + p.groups + kBlockChannels;
+}
+
+std::int64_t block_bytes(VectorFormat format, const ConvParams& p) {
+  return format.block_bytes(kBlockVectors, padded_taps(p));
 }
 
 }  // namespace
 
-bool listed_accepts(VectorFormat format, const ConvProblem& problem) {
+bool accepts(VectorFormat format, const ConvProblem& problem) {
   return problem.group_inputs == 1 && problem.group_outputs == 1 &&
-         problem.groups >= kListedChannels && problem.layout == Layout::nhwc &&
-         kListedTaps.contains(problem.taps()) && suits(format, problem) &&
-         !has_better_nest(format, problem);
+         problem.groups >= kBlockChannels && problem.layout == Layout::nhwc &&
+         kTaps.contains(problem.taps()) && is_exact(format, problem) &&
+         !loses_to_other_methods(format, problem);
 }
 
-KernelNeeds listed_needs(VectorFormat format, const ConvProblem& problem) {
-  const Domain domain = {problem.images, problem.y.output, problem.x.output,
-                         divide_up(problem.groups / kListedChannels, kListedBlocksInTile)};
-  return {capped_product(divide_up(problem.groups, kListedChannels),
-                         format.block_bytes(kListedVectors, listed_taps(problem))),
-          kCacheLine + kMostListedSegments * listed_segment_bytes(problem) +
-              listed_padding_bytes(problem),
-          split_domain(domain, Domain::Axis::rows, 8)};
+KernelNeeds needs(VectorFormat format, const ConvProblem& problem) {
+  const ChannelBlocks blocks = blocks_of(problem);
+  const Domain domain = {problem.images, problem.y.output, problem.x.output, blocks.units()};
+  return {capped_product(blocks.count(), block_bytes(format, problem)),
+          kCacheLine + kMaxBatchSegments * segment_bytes(problem) + padding_row_bytes(problem),
+          split_domain(domain, Domain::Axis::rows, sliding::kColumnMultiple)};
 }
 
-void pack_listed(VectorFormat format, const ConvProblem& problem, const ConvWeights& weights,
-                 std::byte* data) {
-  for (std::int32_t next = 0; next < problem.groups; next += kListedChannels) {
-    BlockWriter writer(format, kListedVectors, problem, weights, data);
-    const std::int32_t first = std::min(next, problem.groups - kListedChannels);
-    for (std::int32_t lane = 0; lane < kListedChannels; ++lane) writer.add_lane(first + lane);
+void pack(VectorFormat format, const ConvProblem& problem, const ConvWeights& weights,
+          std::byte* data) {
+  PLUMB_DCHECK(kBlockVectors * format.lanes() == kBlockChannels);
+  const ChannelBlocks blocks = blocks_of(problem);
+  for (std::int32_t next = 0; next < blocks.channels; next += blocks.width) {
+    BlockWriter writer(format, kBlockVectors, problem, weights, data);
+    for (std::int32_t lane = 0; lane < blocks.width; ++lane)
+      writer.add_lane(blocks.start(next) + lane);
     for (std::int32_t tap = 0; tap < problem.taps(); ++tap) {
       writer.place_tap(tap, 0, tap / problem.x.filter, tap % problem.x.filter);
     }
     writer.finish();
-    data += format.block_bytes(kListedVectors, listed_taps(problem));
+    data += block_bytes(format, problem);
   }
 }
 
-}  // namespace plumb
+}  // namespace plumb::listed

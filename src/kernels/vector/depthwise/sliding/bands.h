@@ -1,60 +1,67 @@
-// Finds the rows that a depthwise kernel slides along. A dilated layer is several undilated ones,
-// on rows and columns that are a dilation apart.
+// Cuts a tile into the bands that the sliding and zipped methods slide along. See packer.h.
 #pragma once
 
-#include "kernels/vector/common/conv_math.h"
+#include "core/check.h"
+#include "kernels/vector/common/padding.h"
+#include "kernels/vector/common/tiling.h"
 #include "kernels/vector/depthwise/sliding/packer.h"
 
-namespace plumb::PLUMB_ISA {
+namespace plumb::PLUMB_ISA::sliding {
 
-// A few output rows and their inputs, at the first channel.
-struct Strip {
-  static constexpr int kMostInputRows = 17;
+using namespace plumb::sliding;
 
-  const std::byte* inputs[kMostInputRows];  // At the first column that is not padding.
+// A few output rows of one phase, and their inputs. The addresses are those of channel 0.
+struct Band {
+  static constexpr int kMaxInputRows = 17;  // Eight output rows, with 3 taps and a stride of 2.
+
+  const std::byte* inputs[kMaxInputRows];  // At the first column that is not padding.
   std::byte* output;
-  Range real;  // Which of the input columns are not padding.
+  Range inside;  // Which of the input columns are not padding.
   std::int32_t rows;
   std::int32_t columns;
 };
 
-// A row of padding is a real row in scratch, with the input's own column stride.
-class StripCutter {
+// An input row above or below the image is replaced by the row of padding in scratch. That has the
+// input's own column stride, so the loops treat all rows alike.
+class BandCutter {
  public:
-  StripCutter(const KernelCall& call, const ConvParams& p)
+  BandCutter(const KernelCall& call, const ConvParams& p)
       : call_(call), p_(p), padding_row_(align_up(call.scratch, kCacheLine)) {}
 
-  // Covers the call's tile. Only the last strips have fewer than `most_rows` rows.
+  // Covers the call's tile. Only the last bands of a phase have fewer than `max_rows` rows.
   template <class Visit>
-  PLUMB_INLINE void for_each(std::int32_t most_rows, const Visit& visit) {
-    for_each_lattice(call_.tile.rows, p_.y.dilation, p_.y.output, [&](Lattice all) {
-      for (std::int32_t first = 0; first < all.count; first += most_rows) {
-        const Lattice rows = {all[first], min(most_rows, all.count - first), all.step};
-        for_each_lattice(call_.tile.columns, p_.x.dilation, kSlidingStripColumns,
-                         [&](Lattice columns) { visit(cut(rows, columns)); });
+  PLUMB_INLINE void for_each(std::int32_t max_rows, const Visit& visit) {
+    for_each_strided_range(call_.tile.rows, p_.y.dilation, p_.y.output, [&](StridedRange all) {
+      for (std::int32_t first = 0; first < all.count; first += max_rows) {
+        const StridedRange rows = {all[first], min(max_rows, all.count - first), all.spacing};
+        for_each_strided_range(call_.tile.columns, p_.x.dilation, kMaxBandColumns,
+                               [&](StridedRange columns) { visit(cut(rows, columns)); });
       }
     });
   }
 
  private:
-  Strip cut(Lattice rows, Lattice columns) {
-    Strip strip;
+  Band cut(StridedRange rows, StridedRange columns) {
+    PLUMB_DCHECK((rows.count - 1) * p_.y.stride + p_.y.filter <= Band::kMaxInputRows);
+    Band band;
     const std::int32_t first_column = p_.x.source(columns.first);
-    strip.rows = rows.count;
-    strip.columns = columns.count;
-    strip.real =
-        inside(p_.x, first_column, columns.step, (columns.count - 1) * p_.x.stride + p_.x.filter);
+    band.rows = rows.count;
+    band.columns = columns.count;
+    band.inside = unpadded(p_.x, first_column, columns.spacing,
+                           (columns.count - 1) * p_.x.stride + p_.x.filter);
     const std::ptrdiff_t offset =
-        strip.real.empty() ? 0 : (first_column + strip.real.begin * columns.step) * p_.input.column;
+        band.inside.empty()
+            ? 0
+            : (first_column + band.inside.begin * columns.spacing) * p_.input.column;
     for (int i = 0; i < (rows.count - 1) * p_.y.stride + p_.y.filter; ++i) {
       const std::int32_t y = p_.y.source(rows.first, i);
-      strip.inputs[i] = p_.y.contains(y)
-                            ? call_.inputs[0].row(call_.tile.image, y, p_.input) + offset
-                            : padding_row(strip.real.size());
+      band.inputs[i] = p_.y.contains(y)
+                           ? call_.inputs[0].row(call_.tile.image, y, p_.input) + offset
+                           : padding_row(band.inside.size());
     }
-    strip.output = call_.outputs[0].row(call_.tile.image, rows.first, p_.output) +
-                   columns.first * p_.output.column;
-    return strip;
+    band.output = call_.outputs[0].row(call_.tile.image, rows.first, p_.output) +
+                  columns.first * p_.output.column;
+    return band;
   }
 
   // Fills the row only as far as it is needed.
@@ -72,4 +79,4 @@ class StripCutter {
   std::int32_t filled_columns_ = 0;
 };
 
-}  // namespace plumb::PLUMB_ISA
+}  // namespace plumb::PLUMB_ISA::sliding

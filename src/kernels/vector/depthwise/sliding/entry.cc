@@ -1,11 +1,9 @@
+// The sliding method's entry point for float32.
 #include "kernels/vector/common/conv_entries.h"
-#include "kernels/vector/depthwise/adapters/repeating_loops.h"
 #include "kernels/vector/depthwise/sliding/loops.h"
 
 namespace plumb::PLUMB_ISA {
 
-void depthwise_sliding_float(const KernelCall& call) {
-  run_adapted<run_sliding_depthwise<FloatMath<false>>>(call);
-}
+void depthwise_sliding_float(const KernelCall& call) { sliding::run<FloatMath<false>>(call); }
 
 }  // namespace plumb::PLUMB_ISA

@@ -1,122 +1,123 @@
-// The common depthwise layers, straight from the input. See packing/sliding_plan.h.
-//
-// One vector of channels slides along a few output rows. Each input column is loaded and converted
-// once, and added to every output that it belongs to; those sums stay in registers until their last
-// column.
+// The sliding method's loops. packer.h explains the method.
 #pragma once
 
+#include "kernels/vector/common/conv_math.h"
+#include "kernels/vector/depthwise/adapters/adapted_loops.h"
 #include "kernels/vector/depthwise/sliding/bands.h"
 
-namespace plumb::PLUMB_ISA {
+namespace plumb::PLUMB_ISA::sliding {
 
 // `Convert` is as Math::with_converter gives it.
 template <class Math, class Convert, int kFilter, int kStride>
-class SlidingDepthwise {
+class Loops {
  public:
-  SlidingDepthwise(const KernelCall& call, const ConvParams& p, const Convert& convert)
-      : call_(call), p_(p), convert_(convert), output_(p) {
+  Loops(const KernelCall& call, const ConvParams& p, const Convert& convert)
+      : call_(call), p_(p), convert_(convert), output_stage_(p) {
     const U8 padding = stored_padding(p);
     padding_ = convert(reinterpret_cast<const std::byte*>(&padding));
   }
 
   void run() const {
-    StripCutter(call_, p_).for_each(kMostRows, [&](const Strip& strip) {
-      unrolled<kMostRows>([&](auto less) {
-        if (strip.rows == less + 1) run_strip<less + 1>(strip);
+    BandCutter(call_, p_).for_each(kMaxRows, [&](const Band& band) {
+      unrolled<kMaxRows>([&](auto last) {
+        if (band.rows == last + 1) run_band<last + 1>(band);
       });
     });
   }
 
  private:
   using Sum = typename Math::Sum;
-  using Constants = Block<Math::kScheme, 1>;
-  static constexpr ColumnScheme kColumn = {kFilter, kStride, Math::kFormat.group()};
-  // As many as keep the open sums and one column in registers.
-  static constexpr int kMostRows = kRegisters < 32 ? 2 : kFilter > 3 && kColumn.group == 1 ? 3 : 4;
+  using Block = PackedBlock<Math::kMultiplication, 1>;
+  static constexpr ColumnLayout kColumn = {kFilter, kStride, Math::kFormat.products_per_lane()};
+  // The rows of a band: as many as leave registers for their open sums and for one column.
+  static constexpr int kMaxRows = kRegisters < 32                            ? 2
+                                  : kFilter > 3 && kColumn.operand_rows == 1 ? 3
+                                                                             : 4;
+  // An output is *open* from its first input column to its last.
   static constexpr int kOpenColumns = (kFilter - 1) / kStride + 1;
-  // Where weights do not fit in registers, and a column takes fewer than its sums would.
+  // The loop may keep input columns in registers in address of open sums. That pays where the
+  // weights are too many for registers, and a column takes fewer of them than its sums would.
   static constexpr bool kKeepsColumns =
-      kFilter == 5 && kColumn.group == 4 && !Math::kFormat.is_neon();
-  static constexpr int kElementBytes = Math::kScheme == Scheme::floats ? 4 : 1;
+      kFilter == 5 && kColumn.operand_rows == 4 && Math::kFormat.slides_with_kept_columns;
+  static constexpr int kElementBytes = Math::kMultiplication == Multiplication::floats ? 4 : 1;
 
   static constexpr int input_rows(int output_rows) { return (output_rows - 1) * kStride + kFilter; }
 
   template <int kRows>
-  [[gnu::noinline]] void run_strip(const Strip& strip) const {
+  PLUMB_NOINLINE void run_band(const Band& band) const {
     constexpr std::ptrdiff_t kBlockBytes = Math::kFormat.block_bytes(1, kColumn.steps());
-    const std::int32_t last_start = p_.groups - kLanes;
-    std::int32_t end = call_.tile.blocks.end * kSlidingBlockVectors * kLanes;
-    if (end > last_start) end = p_.groups;
-    for (std::int32_t channel = call_.tile.blocks.begin * kSlidingBlockVectors * kLanes;
-         channel < end; channel += kLanes) {
-      const Constants block = {call_.params + sizeof p_ + channel / kLanes * kBlockBytes};
-      const std::ptrdiff_t offset = (channel < last_start ? channel : last_start) * kElementBytes;
-      if (Math::needs(Rescaling::general, block.bytes)) {
-        for (int row = 0; row < kRows; ++row) slide<1, Math::kGeneral>(strip, row, block, offset);
-      } else if (kRows == kMostRows && Math::needs(Rescaling::rectified, block.bytes)) {
-        slide<kMostRows, Math::kRectified>(strip, 0, block, offset);
+    const ChannelBlocks blocks = blocks_of(kLanes, p_);
+    const Range channels = blocks.channels_of(call_.tile.blocks);
+    for (std::int32_t next = channels.begin; next < channels.end; next += kLanes) {
+      const Block block = {call_.params + sizeof p_ + next / kLanes * kBlockBytes};
+      const std::ptrdiff_t offset = blocks.start(next) * kElementBytes;
+      if (Math::uses(Rescaling::general, block.bytes)) {
+        for (int row = 0; row < kRows; ++row) slide<1, Math::kGeneral>(band, row, block, offset);
+      } else if (kRows == kMaxRows && Math::uses(Rescaling::rectified, block.bytes)) {
+        slide<kMaxRows, Math::kRectified>(band, 0, block, offset);
       } else {
-        slide<kRows, Math::kTwoSided>(strip, 0, block, offset);
+        slide<kRows, Math::kTwoSided>(band, 0, block, offset);
       }
     }
   }
 
-  // Vector `index` of a column.
+  // Operand `index` of the column at `offset`.
   template <int kRows>
   [[nodiscard]] PLUMB_INLINE Sum load_operand(const std::byte* const* rows, int index,
                                               std::ptrdiff_t offset) const {
     const int first = index * kColumn.spacing();
-    if constexpr (kColumn.group == 1) {
+    if constexpr (kColumn.operand_rows == 1) {
       return convert_(rows[first] + offset);
     } else {
-      // NEON interleaves rows in pairs, which neighbouring operands share.
+      // Rows that no weight meets are left out, unless loading them lets operands share a shuffle.
       constexpr int kUsed =
-          Math::kFormat.is_neon()
+          Math::kFormat.interleaves_rows_in_pairs
               ? 4
-              : std::min(4, kFilter + (kRows > 1 ? (kColumn.phases() - 1) * kStride : 0));
+              : std::min(4, kFilter + (kRows > 1 ? (kColumn.copies() - 1) * kStride : 0));
       const int left = input_rows(kRows) - first;
       const I32 quads = load_quads(rows + first, left < kUsed ? left : kUsed, offset);
       return convert_(reinterpret_cast<const std::byte*>(&quads));
     }
   }
 
-  // Adds a column to each open output, where it lies under filter column `tap` of the first.
+  // Adds an input column to each open output. It lies under filter column `tap` of the first one.
   template <int kRows, int kOperands, class Weights>
   PLUMB_INLINE static void add_column(Sum (&open)[kOpenColumns][kRows][1],
                                       const Sum (&operands)[kOperands], int tap, Sum start,
                                       const Weights& weights) {
-    constexpr int kProducts = kColumn.products();
+    constexpr int kParts = kColumn.parts();
     PLUMB_UNROLL (ahead, kOpenColumns) {
       const int column = tap - ahead * kStride;
       if (column < 0) continue;
-      PLUMB_UNROLL (product, kProducts) {
+      PLUMB_UNROLL (part, kParts) {
         PLUMB_UNROLL (r, kRows) {
           Sum& sum = open[ahead][r][0];
-          sum = Math::accumulate(column == 0 && product == 0 ? start : sum,
-                                 operands[kColumn.operand(r, product)],
-                                 weights(kColumn.step(kColumn.phase(r), column, product)));
+          sum = Math::accumulate(column == 0 && part == 0 ? start : sum,
+                                 operands[kColumn.operand(r, part)],
+                                 weights(kColumn.step(kColumn.copy(r), column, part)));
         }
       }
     }
   }
 
+  // Slides one block along kRows rows of the band, from `first_row` on.
   template <int kRows, Rescaling kRescaling>
-  [[gnu::noinline, gnu::flatten]] void slide(const Strip& strip, int first_row, Constants block,
-                                             std::ptrdiff_t channel_offset) const {
-    constexpr int kOperands = kColumn.operand(kRows - 1, kColumn.products() - 1) + 1;
+  PLUMB_NOINLINE PLUMB_FLATTEN void slide(const Band& band, int first_row, Block block,
+                                          std::ptrdiff_t channel_offset) const {
+    constexpr int kOperands = kColumn.operand(kRows - 1, kColumn.parts() - 1) + 1;
     constexpr int kInputRows = input_rows(kRows);
     const std::byte* rows[kInputRows];
-    PLUMB_UNROLL (i, kInputRows) rows[i] = strip.inputs[first_row * kStride + i];
-    const std::ptrdiff_t input_step = std::ptrdiff_t{p_.x.dilation} * p_.input.column;
-    const std::ptrdiff_t output_step = std::ptrdiff_t{p_.x.dilation} * p_.output.column;
-    // Columns to the left of the real ones wrap around to large offsets.
-    const std::size_t real_end = strip.real.size() * input_step;
-    std::ptrdiff_t offset = channel_offset - strip.real.begin * input_step;
+    PLUMB_UNROLL (i, kInputRows) rows[i] = band.inputs[first_row * kStride + i];
+    const std::ptrdiff_t input_stride = std::ptrdiff_t{p_.x.dilation} * p_.input.column;
+    const std::ptrdiff_t output_stride = std::ptrdiff_t{p_.x.dilation} * p_.output.column;
+    // One unsigned comparison finds the padding on both sides, as negative offsets wrap around.
+    const std::size_t inside_end = band.inside.size() * input_stride;
+    std::ptrdiff_t offset = channel_offset - band.inside.begin * input_stride;
 
-    // A small filter stays in registers.
+    // The weights stay in registers if they take at most a third of them.
     constexpr int kHeldSteps = kColumn.steps() * 3 <= kRegisters ? kColumn.steps() : 1;
     const auto load_weights = [&](int step) {
-      return Math::template weights<Constants>(block.first_step() + step * kVectorBytes, 0);
+      return Math::template weights<Block>(block.first_step() + step * kVectorBytes, 0);
     };
     Sum held[kHeldSteps];
     PLUMB_UNROLL (step, kHeldSteps) held[step] = load_weights(step);
@@ -124,32 +125,33 @@ class SlidingDepthwise {
       return step < kHeldSteps ? held[step] : load_weights(step);
     };
     const Sum start = Math::start(block, 0);
-    const typename Math::Output output = output_;
+    const typename Math::Output output = output_stage_;
 
     const auto load_column = [&](Sum(&operands)[kOperands]) {
-      if (__builtin_expect(static_cast<std::size_t>(offset) < real_end, 1)) {
+      if (PLUMB_LIKELY(static_cast<std::size_t>(offset) < inside_end)) {
         PLUMB_UNROLL (i, kOperands) operands[i] = load_operand<kRows>(rows, i, offset);
       } else {
         PLUMB_UNROLL (i, kOperands) operands[i] = padding_;
       }
-      offset += input_step;
+      offset += input_stride;
     };
-    const std::ptrdiff_t row_step = std::ptrdiff_t{p_.y.dilation} * p_.output.row;
-    std::byte* place = strip.output + first_row * row_step + channel_offset;
+    const std::ptrdiff_t row_stride = std::ptrdiff_t{p_.y.dilation} * p_.output.row;
+    std::byte* address = band.output + first_row * row_stride + channel_offset;
     const auto store = [&](const Sum(&sums)[kRows][1]) {
-      place = opaque(place);
+      address = opaque(address);
       output.template store<kRescaling>(
-          sums, block, [&](int r) { return place + r * row_step; },
+          sums, block, [&](int r) { return address + r * row_stride; },
           std::integral_constant<int, kLanes>());
-      place += output_step;
+      address += output_stride;
     };
     if constexpr (kKeepsColumns) {
-      keep_columns<kRows, kOperands>(strip.columns, start, load_column, weights, store);
+      keep_columns<kRows, kOperands>(band.columns, start, load_column, weights, store);
     } else {
-      keep_sums<kRows, kOperands>(strip.columns, start, load_column, weights, store);
+      keep_sums<kRows, kOperands>(band.columns, start, load_column, weights, store);
     }
   }
 
+  // Adds each column to the open sums as soon as it is loaded.
   template <int kRows, int kOperands>
   PLUMB_INLINE static void keep_sums(std::int32_t outputs, Sum start, const auto& load_column,
                                      const auto& weights, const auto& store) {
@@ -170,25 +172,26 @@ class SlidingDepthwise {
     }
   }
 
-  // Two outputs at a time share each load of a weight.
+  // Keeps the columns of a window, and sums each output in one go. It takes two outputs at a time,
+  // which share each load of a weight.
   template <int kRows, int kOperands>
   PLUMB_INLINE static void keep_columns(std::int32_t outputs, Sum start, const auto& load_column,
                                         const auto& weights, const auto& store) {
     constexpr int kKept = kFilter - kStride;
-    constexpr int kProducts = kColumn.products();
+    constexpr int kParts = kColumn.parts();
     Sum columns[kKept + 2 * kStride][kOperands];
-    const auto finish = [&](int count) __attribute__((always_inline)) {
+    const auto finish = [&](int count) PLUMB_INLINE_LAMBDA {
       PLUMB_UNROLL (i, count * kStride) load_column(columns[kKept + i]);
       Sum sums[2][kRows][1];
-      PLUMB_UNROLL (term, kFilter * kProducts) {
-        const int tap = term / kProducts;
-        const int product = term % kProducts;
+      PLUMB_UNROLL (term, kFilter * kParts) {
+        const int tap = term / kParts;
+        const int part = term % kParts;
         PLUMB_UNROLL (r, kRows) {
-          const Sum factor = weights(kColumn.step(kColumn.phase(r), tap, product));
+          const Sum step_weights = weights(kColumn.step(kColumn.copy(r), tap, part));
           PLUMB_UNROLL (x, count) {
-            sums[x][r][0] =
-                Math::accumulate(term == 0 ? start : sums[x][r][0],
-                                 columns[x * kStride + tap][kColumn.operand(r, product)], factor);
+            sums[x][r][0] = Math::accumulate(term == 0 ? start : sums[x][r][0],
+                                             columns[x * kStride + tap][kColumn.operand(r, part)],
+                                             step_weights);
           }
         }
       }
@@ -207,22 +210,27 @@ class SlidingDepthwise {
   const KernelCall& call_;
   const ConvParams& p_;
   const Convert convert_;
-  const typename Math::Output output_;
+  const typename Math::Output output_stage_;
   Sum padding_;
 };
 
 template <class Math>
-void run_sliding_depthwise(const KernelCall& call) {
+void run_loops(const KernelCall& call) {
   const auto p = load<ConvParams>(call.params);
   Math::with_converter(p, [&]<class Convert>(const Convert& convert) {
     if (p.y.filter == 5) {
-      p.y.stride == 1 ? SlidingDepthwise<Math, Convert, 5, 1>(call, p, convert).run()
-                      : SlidingDepthwise<Math, Convert, 5, 2>(call, p, convert).run();
-    } else if constexpr (slides_3x3(Math::kFormat)) {
-      p.y.stride == 1 ? SlidingDepthwise<Math, Convert, 3, 1>(call, p, convert).run()
-                      : SlidingDepthwise<Math, Convert, 3, 2>(call, p, convert).run();
+      p.y.stride == 1 ? Loops<Math, Convert, 5, 1>(call, p, convert).run()
+                      : Loops<Math, Convert, 5, 2>(call, p, convert).run();
+    } else if constexpr (takes_3x3(Math::kFormat)) {
+      p.y.stride == 1 ? Loops<Math, Convert, 3, 1>(call, p, convert).run()
+                      : Loops<Math, Convert, 3, 2>(call, p, convert).run();
     }
   });
 }
 
-}  // namespace plumb::PLUMB_ISA
+template <class Math>
+PLUMB_INLINE void run(const KernelCall& call) {
+  run_adapted<kMethod, run_loops<Math>>(call);
+}
+
+}  // namespace plumb::PLUMB_ISA::sliding

@@ -1,74 +1,80 @@
-// Plans and packs the common depthwise layers: NHWC, 3x3 or 5x5, stride 1 or 2, multiplier 1. The
-// loops are in simd/sliding_depthwise.h.
+// The sliding method, for the usual depthwise layers: NHWC, 3x3 or 5x5, with a stride of 1 or 2.
+// common/method.h has the terms that all methods share.
 //
-// Packed data is a block for each vector of channels. Where the channels do not fill the last
-// vector, it starts early and repeats some.
+// A depthwise layer does so few products with each input that loading the inputs can take longer
+// than multiplying them. This method loads each one as seldom as it can, straight from the input.
+// A block is one vector of channels. It slides from left to right along a *band* of up to four
+// output rows. Each input column is loaded and converted once, and is added to every output whose
+// window covers it. The sums of those outputs stay in registers until their last column has come:
+//
+//   input column     0   1   2   3   4
+//   output 0         w0  w1  w2               finished and stored after column 2
+//   output 1             w0  w1  w2           after column 3
+//   output 2                 w0  w1  w2       after column 4
+//
+// A band's rows share the column too: see columns.h. A dilated layer is run one phase at a time
+// (kernels/api/phases.h), and must have a stride of 1.
+//
+// Packed data is a packed block for each vector of channels, cut as common/channel_blocks.h says:
+//
+//   +--------+--------+--------------------------------+--------+- -
+//   | header | fields | copy 0                         | copy 1 |
+//   |        |        | column 0 | column 1 | column 2 |        |      each in parts
+//   +--------+--------+--------------------------------+--------+- -
+//
+// Scratch is one row of padding, which stands in for the input rows above and below the image.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/vector/common/format.h"
+#include "core/compiler.h"
+#include "kernels/vector/common/block_writer.h"
+#include "kernels/vector/common/channel_blocks.h"
+#include "kernels/vector/common/method.h"
+#include "kernels/vector/depthwise/sliding/columns.h"
 
-namespace plumb {
+namespace plumb::sliding {
 
-class BlockWriter;
+bool accepts(VectorFormat format, const ConvProblem& problem);
+KernelNeeds needs(VectorFormat format, const ConvProblem& problem);
+void pack(VectorFormat format, const ConvProblem& problem, const ConvWeights& weights,
+          std::byte* data);
 
-// How a column of input rows meets the filter. The column is loaded as vectors that each hold
-// `group` adjacent rows and start `spacing` rows apart. An output row whose window starts inside
-// such a vector uses a copy of the weights that is moved down by as much: its phase.
-struct ColumnScheme {
-  std::int32_t filter;
-  std::int32_t stride;
-  std::int32_t group;
+inline constexpr Method kMethod = {accepts, needs, pack, {.transposing = true, .repeating = true}};
 
-  // Instructions that multiply one filter column.
-  [[nodiscard]] constexpr std::int32_t products() const { return divide_up(filter, group); }
-  [[nodiscard]] constexpr std::int32_t spacing() const { return products() * group - filter + 1; }
-  [[nodiscard]] constexpr std::int32_t phases() const { return divide_up(spacing(), stride); }
-  [[nodiscard]] constexpr std::int32_t steps() const { return phases() * filter * products(); }
+// Every block slides over a band before the next band starts, and each reads only a part of a
+// pixel's cache lines. A band is cut to this width so that the next block still finds them in the
+// cache.
+inline constexpr std::int32_t kMaxBandColumns = 56;
 
-  [[nodiscard]] constexpr std::int32_t phase(std::int32_t output_row) const {
-    return output_row * stride % spacing() / stride;
-  }
-  // Which of the column's vectors a product of an output row reads.
-  [[nodiscard]] constexpr std::int32_t operand(std::int32_t output_row,
-                                               std::int32_t product) const {
-    return (output_row * stride + product * group) / spacing();
-  }
-  [[nodiscard]] constexpr std::int32_t step(std::int32_t phase, std::int32_t filter_column,
-                                            std::int32_t product) const {
-    return (phase * filter + filter_column) * products() + product;
-  }
-};
+// Threads split the columns at multiples of this, so that each part repays loading its first
+// window.
+inline constexpr std::int32_t kColumnMultiple = 8;
 
-// Vectors of channels in one block of the domain. The last block also takes an overlapping vector.
-inline constexpr std::int32_t kSlidingBlockVectors = 4;
-
-// The most output columns that one pass slides over.
-inline constexpr std::int32_t kSlidingStripColumns = 56;
-
-constexpr ColumnScheme column_scheme(VectorFormat format, const ConvParams& p) {
-  return {p.y.filter, p.y.stride, format.group()};
+// A unit is four vectors of sums, so that it has at least a vector of bytes in each pixel.
+PLUMB_ALWAYS_INLINE constexpr ChannelBlocks blocks_of(std::int32_t lanes, const ConvParams& p) {
+  return {.channels = p.groups, .width = lanes, .unit_blocks = 4};
 }
 
-// Places every tap, once for each phase.
-void place_columns(ColumnScheme scheme, BlockWriter& writer, std::int32_t weight_offset = 0);
-
-// For the row of padding, which spans the inputs of one strip.
-std::int64_t strip_scratch_bytes(const ConvParams& p);
-
-// x86 has zipped_plan.h for bytes.
-constexpr bool slides_3x3(VectorFormat format) {
-  return format.scheme != Scheme::quads || format.is_neon();
+// The zipped method is quicker for 3x3 bytes, where there is one.
+constexpr bool takes_3x3(VectorFormat format) {
+  return format.multiplication != Multiplication::quads || !format.has_zipped_method;
 }
 
-// Whether the layer has the geometry above, whatever its type and channels.
-bool slides(VectorFormat format, const ConvProblem& problem);
+// The rest is shared with the methods that are variations on this one.
 
-bool sliding_accepts(VectorFormat format, const ConvProblem& problem);
-KernelNeeds sliding_needs(VectorFormat format, const ConvProblem& problem);
-void pack_sliding(VectorFormat format, const ConvProblem& problem, const ConvWeights& weights,
-                  std::byte* data);
+// Whether the layer has a window and a layout that can be slid, whatever its type and channels.
+bool has_usual_geometry(VectorFormat format, const ConvProblem& problem);
 
-}  // namespace plumb
+constexpr ColumnLayout column_layout(VectorFormat format, const ConvParams& p) {
+  return {p.y.filter, p.y.stride, format.products_per_lane()};
+}
+
+// Places every copy of the filter.
+void place_columns(ColumnLayout columns, BlockWriter& writer, std::int32_t weight_offset = 0);
+
+// The scratch for the row of padding, which spans the inputs of one band.
+std::int64_t padding_row_bytes(const ConvParams& p);
+
+}  // namespace plumb::sliding

@@ -2,53 +2,62 @@
 
 #include "core/bytes.h"
 #include "kernels/vector/common/block_writer.h"
+#include "kernels/vector/depthwise/sliding/packer.h"
 
-namespace plumb {
+namespace plumb::zipped {
 namespace {
 
-std::int64_t zipped_block_bytes(VectorFormat format, const ConvParams& p) {
-  return format.block_bytes(kZippedVectors, column_scheme(format, p).steps());
+std::int64_t block_bytes(VectorFormat format, const ConvParams& p) {
+  return format.block_bytes(kBlockVectors, sliding::column_layout(format, p).steps());
+}
+
+// Whether a vector can hold several whole pixels, which must be adjacent on both sides.
+bool takes_whole_pixels(VectorFormat format, const ConvParams& p) {
+  return format.masks_bytes && (p.groups == 4 || p.groups == 8) && p.x.stride == 1 &&
+         p.x.dilation == 1 && p.input.column == p.groups && p.output.column == p.groups;
 }
 
 }  // namespace
 
-bool zipped_accepts(VectorFormat format, const ConvProblem& problem) {
-  const bool whole_pixels = format.vector_bytes == 64 &&
-                            (problem.groups == 4 || problem.groups == 8) && problem.x.stride == 1 &&
-                            problem.x.dilation == 1 && problem.input.column == problem.groups &&
-                            problem.output.column == problem.groups;
-  return slides(format, problem) && problem.y.filter == 3 &&
-         (problem.groups >= kLeastSegmentBytes || whole_pixels) && is_8bit(problem.type) &&
-         problem.filter_zero_points.min == problem.filter_zero_points.max &&
-         range_of(DType::int8).contains(-weight_offset(format, problem));
+bool accepts(VectorFormat format, const ConvProblem& problem) {
+  // All channels share one correction, whose weights must be int8 too.
+  const bool can_correct = problem.filter_zero_points.min == problem.filter_zero_points.max &&
+                           range_of(DType::int8).contains(-weight_offset(format, problem));
+  return sliding::has_usual_geometry(format, problem) && problem.y.filter == kFilter &&
+         (problem.groups >= kMinSegmentBytes || takes_whole_pixels(format, problem)) &&
+         is_8bit(problem.type) && can_correct;
 }
 
-KernelNeeds zipped_needs(VectorFormat format, const ConvProblem& problem) {
-  const std::int32_t blocks = ZippedBlocks(format.vector_bytes, problem.groups).count();
-  // A last block that repeats channels must be in one tile with the block before it.
+KernelNeeds needs(VectorFormat format, const ConvProblem& problem) {
+  const std::int32_t blocks = Blocks(format.vector_bytes, problem.groups).count();
+  // A Tile counts only the blocks of a whole vector. The last of those also takes any narrower
+  // ones, which may overlap it, and which no other thread may therefore write.
   const Domain domain = {problem.images, problem.y.output, problem.x.output,
                          std::max<std::int32_t>(problem.groups / format.vector_bytes, 1)};
-  return {capped_product(blocks, zipped_block_bytes(format, problem)), strip_scratch_bytes(problem),
-          split_domain(domain, Domain::Axis::rows, 8)};
+  return {capped_product(blocks, block_bytes(format, problem)), sliding::padding_row_bytes(problem),
+          split_domain(domain, Domain::Axis::rows, sliding::kColumnMultiple)};
 }
 
-void pack_zipped(VectorFormat format, const ConvProblem& problem, const ConvWeights& weights,
-                 std::byte* data) {
-  const ZippedBlocks blocks(format.vector_bytes, problem.groups);
+void pack(VectorFormat format, const ConvProblem& problem, const ConvWeights& weights,
+          std::byte* data) {
+  const Blocks blocks(format.vector_bytes, problem.groups);
+  const std::int32_t offset = weight_offset(format, problem);
+  const std::uint32_t correction = (-offset & 0xffU) * 0x010101;
   for (std::int32_t index = 0; index < blocks.count(); ++index) {
     const Range channels = blocks[index];
-    BlockWriter writer(format, kZippedVectors, problem, weights, data);
-    // As zip_quads leaves them.
-    for (std::int32_t vector = 0; vector < kZippedVectors; ++vector) {
+    BlockWriter writer(format, kBlockVectors, problem, weights, data);
+    // Of each 16 bytes, zip_quads puts four in each vector. Every segment has the same channels.
+    for (std::int32_t vector = 0; vector < kBlockVectors; ++vector) {
       for (std::int32_t lane = 0; lane < format.lanes(); ++lane) {
-        writer.add_lane(channels.begin + (lane / 4 * 16 + vector * 4 + lane % 4) % channels.size());
+        const std::int32_t byte = lane / 4 * 16 + vector * 4 + lane % 4;
+        writer.add_lane(channels.begin + byte % channels.size());
       }
     }
-    place_columns(column_scheme(format, problem), writer, weight_offset(format, problem));
+    sliding::place_columns(sliding::column_layout(format, problem), writer, offset);
     writer.finish();
-    store(data + kZippedCorrectionOffset, 0, (-weight_offset(format, problem) & 0xffU) * 0x010101);
-    data += zipped_block_bytes(format, problem);
+    store(data + kMethodWordOffset, 0, correction);
+    data += block_bytes(format, problem);
   }
 }
 
-}  // namespace plumb
+}  // namespace plumb::zipped

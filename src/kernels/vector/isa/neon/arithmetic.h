@@ -1,8 +1,7 @@
-// What the arithmetic kernels need of NEON. See simd/lanes.h for the contracts.
+// NEON's primitives for the elementwise kernels. See isa/vector.h for the contracts.
 #pragma once
 
-#include "kernels/api/binary.h"
-#include "kernels/vector/isa/neon/dot.h"
+#include "kernels/vector/isa/neon/vector.h"
 
 namespace plumb::PLUMB_ISA {
 
@@ -26,12 +25,13 @@ PLUMB_INLINE U8 narrow_with_offset(const I32 (&values)[4], I16 offset) {
 // Each weight is split at bit 15, so that widening multiply-adds of int16 give all 39 bits.
 class LinearSum {
  public:
-  explicit LinearSum(const LinearSumConstants& c)
-      : weights_(convert<int16x4_t>(I32{c.weights[0] & 0x7fff, c.weights[1] & 0x7fff,
-                                        c.weights[0] >> 15, c.weights[1] >> 15})),
-        rounding_(splat<I32>(c.rounding)),
-        to_high_half_(splat<I32>(31 - c.shift)),
-        offset_(splat<I16>(static_cast<std::int16_t>(c.offset))) {}
+  LinearSum(const std::int32_t (&weights)[2], std::int32_t rounding, std::int32_t shift,
+            std::int32_t offset)
+      : weights_(convert<int16x4_t>(
+            I32{weights[0] & 0x7fff, weights[1] & 0x7fff, weights[0] >> 15, weights[1] >> 15})),
+        rounding_(splat<I32>(rounding)),
+        to_high_half_(splat<I32>(31 - shift)),
+        offset_(splat<I16>(static_cast<std::int16_t>(offset))) {}
 
   PLUMB_INLINE U8 operator()(U8 a, U8 b) const {
     const I16 low = of_shorts(as<I16>(vmovl_u8(vget_low_u8(a))), as<I16>(vmovl_u8(vget_low_u8(b))));

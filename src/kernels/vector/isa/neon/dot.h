@@ -1,15 +1,15 @@
-// Integer products within a lane, and the shuffles that feed them.
+// NEON's integer products within a lane, and the shuffles that feed them.
 //
-// Without the dot-product extension, the first half of each lane's values lie in the low half of a
-// vector, and the rest in the high.
+// A widening multiplication takes half of a vector, so dot_pairs, and dot_quads without the
+// dot-product extension, find a lane's factors in two places: the first half of them in the low
+// half of the vector, and the rest in the high half. common/weight_order.h packs weights to suit.
 #pragma once
 
 #include "kernels/vector/isa/neon/widening.h"
-#include "kernels/vector/isa/vector.h"
 
 namespace plumb::PLUMB_ISA {
 
-// Pins a sum here. GCC would otherwise reorder its additions, or update a copy for each later use.
+// Without this, GCC reorders the additions to a sum, or updates a copy of it for each later use.
 template <class V>
 PLUMB_INLINE V in_register(V sum) {
   asm("" : "+w"(sum));
@@ -29,7 +29,7 @@ PLUMB_INLINE I32 multiply_fraction(I32 values, I32 mantissas) {
 }
 
 template <class T>
-PLUMB_INLINE I32 widen_to_pairs(Halves bytes) {
+PLUMB_INLINE I32 widen_to_pairs(HalfVector bytes) {
   return as<I32>(widen_bytes<T>(bytes));
 }
 

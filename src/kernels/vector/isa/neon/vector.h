@@ -1,30 +1,24 @@
-// The vector layer for AArch64's NEON. See simd/vector.h for the contracts.
+// The basic primitives of AArch64's NEON. See isa/vector.h for the contracts.
 #pragma once
 
 #include <arm_neon.h>
 
 #include <bit>
 
-#define PLUMB_VECTOR_BYTES 16
 #include "core/bytes.h"
 #include "kernels/vector/isa/partial_vectors.h"
 #include "kernels/vector/isa/vector_types.h"
 
 namespace plumb::PLUMB_ISA {
 
-inline constexpr int kRegisters = 32;
-
-using Bytes16 = U8;
-using Halves = Vector<std::uint8_t, kVectorBytes / 2>;
-
 // Four bytes, then zeros.
-PLUMB_INLINE Halves load_word(const std::byte* bytes) {
+PLUMB_INLINE HalfVector load_word(const std::byte* bytes) {
   return vcreate_u8(load<std::uint32_t>(bytes));
 }
 
 // Half a vector of int8 or uint8, as int16.
 template <class T>
-PLUMB_INLINE I16 widen_bytes(Halves bytes) {
+PLUMB_INLINE I16 widen_bytes(HalfVector bytes) {
   if constexpr (std::is_signed_v<T>) return vmovl_s8(as<int8x8_t>(bytes));
   return as<I16>(vmovl_u8(bytes));
 }
@@ -42,11 +36,11 @@ PLUMB_INLINE Vector<std::int32_t, 8> convert<Vector<std::int32_t, 8>>(
   return vget_low_s32(vmovl_s16(vcreate_s16(std::bit_cast<std::uint32_t>(vector))));
 }
 
-PLUMB_INLINE F32 load_halves(const std::byte* bytes) {
+PLUMB_INLINE F32 load_float16(const std::byte* bytes) {
   return vcvt_f32_f16(load_vector<float16x4_t>(bytes));
 }
 
-PLUMB_INLINE Halves to_halves(F32 values) { return as<Halves>(vcvt_f16_f32(values)); }
+PLUMB_INLINE HalfVector to_float16(F32 values) { return as<HalfVector>(vcvt_f16_f32(values)); }
 
 PLUMB_INLINE F64 widen(Vector<float, kVectorBytes / 2> values) { return vcvt_f64_f32(values); }
 

@@ -1,11 +1,11 @@
 // Widening arithmetic on the low or the high half of whole vectors.
 //
 // These are assembly for two reasons. Given intrinsics, GCC keeps a low half in a register of its
-// own, and runs out. And they stay in the order written, which keeps each result away from its use
-// for the sake of in-order cores.
+// own, and runs out of them. And they stay in the order written, which keeps each result away from
+// its use for the sake of in-order cores.
 #pragma once
 
-#include "kernels/vector/isa/vector.h"
+#include "kernels/vector/isa/neon/vector.h"
 
 namespace plumb::PLUMB_ISA {
 

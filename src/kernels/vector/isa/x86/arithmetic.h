@@ -1,21 +1,14 @@
-// What the arithmetic kernels need of AVX2 and AVX-512. See simd/lanes.h for the contracts.
+// x86's primitives for the elementwise kernels. See isa/vector.h for the contracts.
 #pragma once
 
-#include "kernels/api/binary.h"
-#include "kernels/vector/isa/x86/dot.h"
-
-#if defined(__AVX512BW__)
-#define PLUMB_FULL_WIDTH(name) _mm512_##name
-#else
-#define PLUMB_FULL_WIDTH(name) _mm256_##name
-#endif
+#include "kernels/vector/isa/x86/vector.h"
 
 namespace plumb::PLUMB_ISA {
 
-PLUMB_INLINE F32 square_root(F32 values) { return PLUMB_FULL_WIDTH(sqrt_ps)(values); }
+PLUMB_INLINE F32 square_root(F32 values) { return PLUMB_X86_OP(sqrt_ps)(values); }
 
 PLUMB_INLINE I32 multiply_small(I32 a, I32 b) {
-  return as<I32>(PLUMB_FULL_WIDTH(madd_epi16)(raw(a & 0xffff), raw(b)));
+  return as<I32>(PLUMB_X86_OP(madd_epi16)(raw(a & 0xffff), raw(b)));
 }
 
 PLUMB_INLINE I32 gather_words(const std::byte* table, I32 indices) {
@@ -37,16 +30,17 @@ PLUMB_INLINE U8 narrow_with_offset(const I32 (&values)[4], I16 offset) {
 // packs undo the order that the unpacks leave.
 class LinearSum {
  public:
-  explicit LinearSum(const LinearSumConstants& c)
-      : high_weights_(pair(c.weights[0] >> 15, c.weights[1] >> 15)),
-        low_weights_(pair(c.weights[0] & 0x7fff, c.weights[1] & 0x7fff)),
-        rounding_(splat<I32>(c.rounding)),
-        shift_(splat<I32>(c.shift - 15)),
-        offset_(splat<I16>(static_cast<std::int16_t>(c.offset))) {}
+  LinearSum(const std::int32_t (&weights)[2], std::int32_t rounding, std::int32_t shift,
+            std::int32_t offset)
+      : high_weights_(pair(weights[0] >> 15, weights[1] >> 15)),
+        low_weights_(pair(weights[0] & 0x7fff, weights[1] & 0x7fff)),
+        rounding_(splat<I32>(rounding)),
+        shift_(splat<I32>(shift - 15)),
+        offset_(splat<I16>(static_cast<std::int16_t>(offset))) {}
 
   PLUMB_INLINE U8 operator()(U8 a, U8 b) const {
-    return pack_u8(of_pairs(as<U8>(PLUMB_FULL_WIDTH(unpacklo_epi8)(raw(a), raw(b)))),
-                   of_pairs(as<U8>(PLUMB_FULL_WIDTH(unpackhi_epi8)(raw(a), raw(b)))));
+    return pack_u8(of_pairs(as<U8>(PLUMB_X86_OP(unpacklo_epi8)(raw(a), raw(b)))),
+                   of_pairs(as<U8>(PLUMB_X86_OP(unpackhi_epi8)(raw(a), raw(b)))));
   }
 
  private:
@@ -55,15 +49,14 @@ class LinearSum {
   }
 
   [[nodiscard]] PLUMB_INLINE I32 of_wide_pairs(I32 pairs) const {
-    const auto high = as<I32>(PLUMB_FULL_WIDTH(madd_epi16)(raw(pairs), raw(high_weights_)));
-    const auto low = as<I32>(PLUMB_FULL_WIDTH(madd_epi16)(raw(pairs), raw(low_weights_)));
-    return as<I32>(
-        PLUMB_FULL_WIDTH(srav_epi32)(raw(high + ((low + rounding_) >> 15)), raw(shift_)));
+    const auto high = as<I32>(PLUMB_X86_OP(madd_epi16)(raw(pairs), raw(high_weights_)));
+    const auto low = as<I32>(PLUMB_X86_OP(madd_epi16)(raw(pairs), raw(low_weights_)));
+    return as<I32>(PLUMB_X86_OP(srav_epi32)(raw(high + ((low + rounding_) >> 15)), raw(shift_)));
   }
 
   [[nodiscard]] PLUMB_INLINE I16 of_pairs(U8 pairs) const {
-    const auto first = as<I32>(PLUMB_FULL_WIDTH(unpacklo_epi8)(raw(pairs), raw(U8{})));
-    const auto second = as<I32>(PLUMB_FULL_WIDTH(unpackhi_epi8)(raw(pairs), raw(U8{})));
+    const auto first = as<I32>(PLUMB_X86_OP(unpacklo_epi8)(raw(pairs), raw(U8{})));
+    const auto second = as<I32>(PLUMB_X86_OP(unpackhi_epi8)(raw(pairs), raw(U8{})));
     return add_saturating(pack_i16(of_wide_pairs(first), of_wide_pairs(second)), offset_);
   }
 
@@ -76,7 +69,8 @@ class LinearSum {
 
 #if defined(__AVX512BW__)
 
-// Permutes of 16-bit words reach half of the table, two entries at a time.
+// AVX-512 BW has no permute of bytes, but a permute of 16-bit words reaches half of the table. That
+// finds a pair of entries, and the low bit of the byte chooses between them.
 class ByteLookup {
  public:
   explicit ByteLookup(const std::byte* table) {
@@ -97,7 +91,7 @@ class ByteLookup {
  private:
   // The top bit of `half` picks the half of the table.
   [[nodiscard]] PLUMB_INLINE U16 entry_pairs(U16 index, U16 half) const {
-    const auto from = [&](int first) __attribute__((always_inline)) {
+    const auto from = [&](int first) PLUMB_INLINE_LAMBDA {
       return _mm512_permutex2var_epi16(raw(quarters_[first]), raw(index),
                                        raw(quarters_[first + 1]));
     };
@@ -109,9 +103,11 @@ class ByteLookup {
 
 #else
 
-// A shuffle reaches one row of 16 entries, and gives zero for a negative index. Within each half of
-// the table, a row is held as its XOR with the row before, and counts for all indices from its own
-// on.
+// A shuffle looks up in one row of 16 entries, by the low four bits of an index, and gives zero if
+// the index is negative. So the index is lowered by 16 for each next row, and every row up to the
+// wanted one answers. Each row is held as its XOR with the row before, which makes the XOR of all
+// those answers the wanted entry. The table's two halves are looked up apart, and the top bit of
+// the byte chooses between them.
 class ByteLookup {
  public:
   explicit ByteLookup(const std::byte* table) {
@@ -139,5 +135,3 @@ class ByteLookup {
 #endif
 
 }  // namespace plumb::PLUMB_ISA
-
-#undef PLUMB_FULL_WIDTH

@@ -1,18 +1,12 @@
-// Integer products within a lane, and the shuffles that feed them.
+// x86's integer products within a lane, and the shuffles that feed them.
 #pragma once
 
 #include "core/bytes.h"
-#include "kernels/vector/isa/vector.h"
+#include "kernels/vector/isa/x86/vector.h"
 
 namespace plumb::PLUMB_ISA {
 
-#if defined(__AVX512BW__)
-#define PLUMB_X86_OP(name) _mm512_##name
-#else
-#define PLUMB_X86_OP(name) _mm256_##name
-#endif
-
-// Pins a sum here. GCC would otherwise reorder its additions, or update a copy for each later use.
+// Without this, GCC reorders the additions to a sum, or updates a copy of it for each later use.
 template <class V>
 PLUMB_INLINE V in_register(V sum) {
   asm("" : "+v"(sum));
@@ -26,10 +20,10 @@ PLUMB_INLINE I32 dot_pairs(I32 sum, I32 a, I32 b) {
 
 // doubling_high_multiply of each lane, for mantissas above -2^31.
 PLUMB_INLINE I32 multiply_fraction(I32 values, I32 mantissas) {
-  const auto product = [](I32 a, I32 b) __attribute__((always_inline)) {
+  const auto product = [](I32 a, I32 b) PLUMB_INLINE_LAMBDA {
     return as<U64>(PLUMB_X86_OP(mul_epi32)(raw(a), raw(b))) + (1 << 30);
   };
-  const auto odd_lanes = [](I32 v) __attribute__((always_inline)) {
+  const auto odd_lanes = [](I32 v) PLUMB_INLINE_LAMBDA {
     return as<I32>(PLUMB_X86_OP(movehdup_ps)(as<F32>(v)));
   };
   const U64 even = product(values, mantissas) >> 31;
@@ -50,7 +44,7 @@ PLUMB_INLINE I32 interleave_pairs(I32 first, I32 second, int half) {
 
 // Half a vector of int8 or uint8, as int16.
 template <class T>
-PLUMB_INLINE I32 widen_to_pairs(Halves bytes) {
+PLUMB_INLINE I32 widen_to_pairs(HalfVector bytes) {
   using Half = Vector<long long, sizeof bytes>;
   if constexpr (std::is_signed_v<T>) return as<I32>(PLUMB_X86_OP(cvtepi8_epi16)(as<Half>(bytes)));
   return as<I32>(PLUMB_X86_OP(cvtepu8_epi16)(as<Half>(bytes)));
@@ -70,20 +64,20 @@ PLUMB_INLINE I32 dot_quads(I32 sum, I32 data, I32 weights) {
 #endif
 }
 
-// kLanes bytes of each, in turn.
-PLUMB_INLINE Halves load_byte_pairs(const std::byte* first, const std::byte* second) {
+// Interleaves kLanes bytes of two rows.
+PLUMB_INLINE HalfVector load_byte_pairs(const std::byte* first, const std::byte* second) {
 #if defined(__AVX512BW__)
-  const auto words = [](const std::byte* bytes) __attribute__((always_inline)) {
+  const auto words = [](const std::byte* bytes) PLUMB_INLINE_LAMBDA {
     return as<Vector<std::uint16_t, 32>>(_mm256_cvtepu8_epi16(load_vector<__m128i>(bytes)));
   };
-  return as<Halves>(words(first) | words(second) << 8);
+  return as<HalfVector>(words(first) | words(second) << 8);
 #else
-  return as<Halves>(_mm_unpacklo_epi8(_mm_loadu_si64(first), _mm_loadu_si64(second)));
+  return as<HalfVector>(_mm_unpacklo_epi8(_mm_loadu_si64(first), _mm_loadu_si64(second)));
 #endif
 }
 
-// Each lane of the result holds the same byte of all four rows. Packing the four vectors restores
-// the bytes' order.
+// Each lane of the result holds the byte at one position of all four rows. The positions are out of
+// order, in just the way that packing the four vectors undoes.
 PLUMB_INLINE void zip_quads(const U8 (&rows)[4], I32 (&quads)[4]) {
   const auto row = [&](int index) { return raw(rows[index]); };
   const auto low_01 = PLUMB_X86_OP(unpacklo_epi8)(row(0), row(1));
@@ -103,7 +97,7 @@ PLUMB_INLINE void interleave_quads(const U8 (&rows)[4], I32 (&quads)[4]) {
             quads);
 }
 
-// A vector in equal segments of at least 16 bytes, each from `offset` in a row of its own.
+// Loads a vector in equal segments of at least 16 bytes, each from `offset` in a row of its own.
 template <int kSegments>
 PLUMB_INLINE U8 load_segments(const std::byte* const (&rows)[kSegments], std::ptrdiff_t offset) {
   using Part = Vector<long long, kVectorBytes / kSegments>;
@@ -153,7 +147,7 @@ PLUMB_INLINE I32 load_quads(const std::byte* const* rows, int count, std::ptrdif
 #endif
 }
 
-// Likewise as int16, for two rows of int8 or uint8.
+// Lane i holds byte picks[i] of two rows of int8 or uint8, as a pair of int16.
 template <class T>
 PLUMB_INLINE I32 load_pairs(const std::byte* first, const std::byte* second, I32 picks) {
   using Shorts = std::conditional_t<std::is_signed_v<T>, I16, U16>;
@@ -194,7 +188,5 @@ PLUMB_INLINE void store_part(std::byte* bytes, Part part) {
     store_vector(bytes, part);
   }
 }
-
-#undef PLUMB_X86_OP
 
 }  // namespace plumb::PLUMB_ISA

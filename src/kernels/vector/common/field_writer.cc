@@ -1,0 +1,195 @@
+#include "kernels/vector/common/field_writer.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <optional>
+
+#include "core/bytes.h"
+#include "kernels/vector/common/float_rescaling.h"
+
+namespace plumb::inline vector {
+namespace {
+
+// The bits of x as a float32, for x from 2^23 to 2^24, where adding 1 to the bits adds 1 to x.
+std::int64_t float_bits_of(std::int64_t x) { return kUnitFloatBits + (x - kUnitFloat); }
+
+class FieldWriter {
+ public:
+  FieldWriter(VectorFormat format, std::int32_t vectors, const ConvProblem& problem,
+              const ConvWeights& weights, const BlockLanes& lanes, std::byte* block)
+      : format_(format),
+        vectors_(vectors),
+        problem_(problem),
+        weights_(weights),
+        lanes_(lanes),
+        block_(block) {}
+
+  void write() const {
+    if (format_.multiplication == Multiplication::floats) {
+      write_float_biases();
+    } else if (format_.multiplication == Multiplication::doubles) {
+      if (!write_linear_fields()) write_wide_fields();
+    } else if (format_.fixed_point_requantizer) {
+      write_fixed_point_fields();
+    } else if (!write_float_fields()) {
+      write_integer_fields();
+    }
+  }
+
+ private:
+  template <class T>
+  void set(std::int32_t lane, std::int32_t field, T value) const {
+    store(block_ + format_.field_offset(vectors_, field), lane, value);
+  }
+
+  void set_rescaling(Rescaling rescaling) const { store(block_, 0, rescaling); }
+
+  [[nodiscard]] std::int64_t bias(std::int32_t lane) const {
+    return weights_.integer_bias(lanes_.channels[lane]);
+  }
+
+  [[nodiscard]] Multiplier multiplier(std::int32_t lane) const {
+    return weights_.multiplier(lanes_.channels[lane]);
+  }
+
+  [[nodiscard]] std::int64_t weight_total(std::int32_t lane) const {
+    return lanes_.positive_totals[lane] + lanes_.negative_totals[lane];
+  }
+
+  // The bias, less what the operands' zero point adds to the sum.
+  [[nodiscard]] std::int64_t corrected_bias(std::int32_t lane) const {
+    const bool flips = format_.multiplication == Multiplication::quads;
+    const std::int64_t zero_point =
+        problem_.input_zero_point + (flips ? quad_input_offset(format_, problem_) : 0);
+    return bias(lane) - zero_point * weight_total(lane);
+  }
+
+  void write_float_biases() const {
+    for (std::int32_t lane = 0; lane < lanes_.count; ++lane) {
+      set(lane, kStartField, weights_.float_bias(lanes_.channels[lane]));
+    }
+  }
+
+  // A formula that is exact for every sum that the lane's weights can give, if there is one.
+  [[nodiscard]] std::optional<FloatRescaling> float_formula(std::int32_t lane) const {
+    const std::int64_t min_input = range_of(problem_.type).min - problem_.input_zero_point;
+    const std::int64_t max_input = range_of(problem_.type).max - problem_.input_zero_point;
+    const std::int64_t positive = lanes_.positive_totals[lane];
+    const std::int64_t negative = lanes_.negative_totals[lane];
+    const std::int64_t start = bias(lane);
+    const std::int64_t min_sum = start + positive * min_input + negative * max_input;
+    const std::int64_t max_sum = start + positive * max_input + negative * min_input;
+    if (!range_of(DType::int32).contains(min_sum) || !range_of(DType::int32).contains(max_sum)) {
+      return std::nullopt;
+    }
+    return find_float_rescaling(
+        multiplier(lane), {static_cast<std::int32_t>(min_sum), static_cast<std::int32_t>(max_sum)},
+        {problem_.stored_bounds.min - problem_.output_zero_point,
+         problem_.stored_bounds.max - problem_.output_zero_point});
+  }
+
+  // Returns false if some lane has no such formula.
+  [[nodiscard]] bool write_float_fields() const {
+    using namespace float_fields;
+    Rescaling rescaling = Rescaling::rectified;
+    for (std::int32_t lane = 0; lane < lanes_.count; ++lane) {
+      const std::optional<FloatRescaling> formula = float_formula(lane);
+      if (!formula) return false;
+      if (formula->negative_intercept != formula->intercept) rescaling = Rescaling::two_sided;
+      set(lane, kStartField,
+          static_cast<std::int32_t>(float_bits_of(formula->origin + corrected_bias(lane))));
+      set(lane, kOffset, formula->offset);
+      set(lane, kSlope, formula->slope);
+      set(lane, kSlopeError, formula->slope_error);
+      set(lane, kIntercept, formula->intercept);
+      set(lane, kNegativeIntercept, formula->negative_intercept);
+      set(lane, kZero, range_of(DType::int32).clamp(float_bits_of(formula->origin)));
+    }
+    set_rescaling(rescaling);
+    return true;
+  }
+
+  void write_integer_fields() const {
+    using namespace integer_fields;
+    set_rescaling(Rescaling::general);
+    for (std::int32_t lane = 0; lane < lanes_.count; ++lane) {
+      const Multiplier ratio = multiplier(lane);
+      set(lane, kStartField, static_cast<std::int32_t>(corrected_bias(lane)));
+      set(lane, kOffset, problem_.output_zero_point - problem_.stored_bounds.min);
+      set(lane, kMantissa, ratio.mantissa);
+      set(lane, kRightShift, -ratio.shift);
+    }
+  }
+
+  // fixed_point_requantizer.h says what each formula needs of the shifts.
+  void write_fixed_point_fields() const {
+    using namespace fixed_point_fields;
+    std::int32_t max_shift = Multiplier::kMinShift;
+    for (std::int32_t lane = 0; lane < lanes_.count; ++lane) {
+      const Multiplier ratio = multiplier(lane);
+      // Any shift serves a ratio of zero, so it gets one that allows the short formulas.
+      const std::int32_t shift = ratio.mantissa == 0 ? -1 : ratio.shift;
+      set(lane, kStartField, static_cast<std::int32_t>(corrected_bias(lane)));
+      set(lane, kLeftShift, std::max(shift, 0));
+      set(lane, kMantissa, ratio.mantissa);
+      set(lane, kHighShift, kHighHalfBits + std::min(shift, 0));
+      max_shift = std::max(max_shift, shift);
+    }
+    const bool clamps_negatives = problem_.stored_bounds.min == problem_.output_zero_point;
+    set_rescaling(max_shift <= 0 && clamps_negatives ? Rescaling::rectified
+                  : max_shift < 0                    ? Rescaling::two_sided
+                                                     : Rescaling::general);
+  }
+
+  // rescale_wide rounds only once, so float64 can compute it directly. Returns false if it might
+  // then be wrong for some lane.
+  [[nodiscard]] bool write_linear_fields() const {
+    // With the 15 bits of its mantissa, a product still fits in the 53 bits of a float64.
+    constexpr double kMaxSum = 0x1p37;
+    // The definition wraps an output at 32 bits, which this formula would not.
+    constexpr double kMaxOutput = 0x1p30;
+    constexpr double kMaxInput = 0x1p15;
+    if (!problem_.wide_sums || problem_.type != DType::int16) return false;
+    for (std::int32_t lane = 0; lane < lanes_.count; ++lane) {
+      const Multiplier ratio = multiplier(lane);
+      const auto start = static_cast<double>(bias(lane));
+      const double slope = std::ldexp(wide_mantissa(ratio), ratio.shift - 15);
+      const std::int64_t magnitudes = lanes_.positive_totals[lane] - lanes_.negative_totals[lane];
+      const double max_sum = std::abs(start) + kMaxInput * static_cast<double>(magnitudes);
+      if (max_sum > kMaxSum || max_sum * slope > kMaxOutput) return false;
+      set(lane, linear_fields::kSlope, slope);
+      set(lane, linear_fields::kIntercept, start * slope + 0.5);
+    }
+    set_rescaling(Rescaling::two_sided);
+    return true;
+  }
+
+  void write_wide_fields() const {
+    using namespace wide_fields;
+    set_rescaling(Rescaling::general);
+    for (std::int32_t lane = 0; lane < lanes_.count; ++lane) {
+      const Multiplier ratio = multiplier(lane);
+      set(lane, kBias, corrected_bias(lane));
+      set<std::int64_t>(lane, kMantissa,
+                        problem_.wide_sums ? wide_mantissa(ratio) : ratio.mantissa);
+      set<std::int64_t>(lane, kShift, ratio.shift);
+    }
+  }
+
+  VectorFormat format_;
+  std::int32_t vectors_;
+  const ConvProblem& problem_;
+  const ConvWeights& weights_;
+  const BlockLanes& lanes_;
+  std::byte* block_;
+};
+
+}  // namespace
+
+void write_fields(VectorFormat format, std::int32_t vectors, const ConvProblem& problem,
+                  const ConvWeights& weights, const BlockLanes& lanes, std::byte* block) {
+  FieldWriter(format, vectors, problem, weights, lanes, block).write();
+}
+
+}  // namespace plumb::inline vector
