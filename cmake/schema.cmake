@@ -1,4 +1,4 @@
-# plumb_schema: FlatBuffers' headers, and the accessors that flatc generates from the model schema.
+# plumb_schema: FlatBuffers' headers, and the accessors that flatc generates from the two schemas.
 # Nothing of FlatBuffers is linked, so a cross build uses the build machine's copy.
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
@@ -15,14 +15,21 @@ else()
   set(flatc flatbuffers::flatc)
 endif()
 
+# The further arguments are flatc's.
+function(plumb_compile_schema name)
+  set(schema ${PROJECT_SOURCE_DIR}/src/formats/tflite/${name}.fbs)
+  set(header ${generated}/formats/tflite/${name}_generated.h)
+  add_custom_command(OUTPUT ${header}
+    COMMAND ${flatc} --cpp --scoped-enums ${ARGN} -o ${generated}/formats/tflite ${schema}
+    DEPENDS ${schema})
+  set(schema_headers ${schema_headers} ${header} PARENT_SCOPE)
+endfunction()
+
+set(schema_headers "")
 # The object API gives each table a plain struct, and reflection tells how many fields it has.
-set(schema ${PROJECT_SOURCE_DIR}/src/formats/tflite/schema.fbs)
-add_custom_command(
-  OUTPUT ${generated}/formats/tflite/schema_generated.h
-  COMMAND ${flatc} --cpp --scoped-enums --gen-object-api --reflect-names
-          -o ${generated}/formats/tflite ${schema}
-  DEPENDS ${schema})
-add_custom_target(plumb_schema_header DEPENDS ${generated}/formats/tflite/schema_generated.h)
+plumb_compile_schema(schema --gen-object-api --reflect-names)
+plumb_compile_schema(metadata)
+add_custom_target(plumb_schema_header DEPENDS ${schema_headers})
 
 add_library(plumb_schema INTERFACE)
 add_dependencies(plumb_schema plumb_schema_header)

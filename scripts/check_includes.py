@@ -35,7 +35,11 @@ LAYERS = [
 # Layers that may use less than all that lies below them.
 NARROWER = {"src/formats": {"include/plumb", "src/core", "src/ir", "src/formats"}}
 # Libraries that one layer keeps to itself.
-OWNERS = {"flatbuffers/": "src/formats", "formats/tflite/schema_generated.h": "src/formats"}
+OWNERS = {
+    "flatbuffers/": "src/formats",
+    "formats/tflite/schema_generated.h": "src/formats",
+    "formats/tflite/metadata_generated.h": "src/formats",
+}
 
 # These, and all that they include, use no heap, exceptions, RTTI or streams.
 FREESTANDING = (
