@@ -86,25 +86,31 @@ CLI::App& add_command(CLI::App& app, Arguments& arguments, const char* name, Com
 }
 
 void add_preprocessing(CLI::App& app, tasks::Preprocessing& preprocessing) {
-  CLI::Option* mean = add_parsed(app, "--mean", preprocessing.mean, parse_means,
-                                 "Subtract this from pixels, which are 0 to 255");
+  CLI::Option* mean =
+      add_parsed(app, "--mean", preprocessing.mean, parse_means,
+                 "Subtract this from pixels, which are 0 to 255 (default: as the model says)");
   CLI::Option* deviation =
       add_parsed(app, "--std", preprocessing.deviation, parse_deviations, "Then divide by this");
   app.add_flag("--raw-pixels", preprocessing.raw, "Copy pixel bytes unchanged to an 8-bit input")
       ->excludes(mean->type_name("M|R,G,B"))
       ->excludes(deviation->type_name("S|R,G,B"));
+  app.add_flag("--bgr", preprocessing.bgr, "Give the model blue first and red third");
 }
 
 void add_inputs(CLI::App& app, Arguments& arguments) {
   app.add_option("-i,--input", arguments.inputs,
-                 "A .npy, PNG, JPEG or BMP file for each input, in order or by name")
+                 "A .npy file or a picture for each input, in order or by name")
       ->type_name("[NAME=]FILE")
       ->allow_extra_args(false);
   add_preprocessing(app, arguments.preprocessing);
 }
 
 void add_classes(CLI::App& app, Arguments& arguments) {
-  add_path(app, "--labels", arguments.labels, "The classes' names, one a line")->type_name("FILE");
+  CLI::Option* labels =
+      add_path(app, "--labels", arguments.labels,
+               "The classes' names, one a line (default: those packed in the model)");
+  app.add_flag("--no-labels", arguments.no_labels, "Ignore the labels packed in the model")
+      ->excludes(labels->type_name("FILE"));
   app.add_option("--select", arguments.selected, "Use only this output, by name or position")
       ->type_name("OUTPUT")
       ->allow_extra_args(false);
@@ -152,6 +158,9 @@ void add_eval(CLI::App& app, Arguments& arguments) {
       ->required()
       ->type_name("");
   add_classes(eval, arguments);
+  add_parsed(eval, "--class-offset", arguments.class_offset, parse_offset,
+             "A folder's class is its number, or its place when sorted, plus this")
+      ->type_name("N");
   add_preprocessing(eval, arguments.preprocessing);
 }
 

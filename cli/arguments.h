@@ -26,6 +26,8 @@ struct Arguments {
   std::vector<std::string> inputs = {};  // Each is FILE, or NAME=FILE.
   tasks::Preprocessing preprocessing = {};
   std::string labels = {};
+  bool no_labels = false;  // Those packed in the model are not used.
+  std::optional<int> class_offset = {};
   std::size_t top = 5;
   std::vector<std::string> selected = {};  // Outputs, by name or position.
 

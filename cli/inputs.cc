@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -56,21 +57,22 @@ Outcome<std::vector<std::string>> assign_files(std::span<const TensorInfo> tenso
   return files;
 }
 
-Outcome<tasks::InputValue> decode_input(ConstBuffer file, const TensorInfo& tensor,
+Outcome<tasks::InputValue> decode_input(ConstBuffer file, const tasks::DescribedModel& model,
+                                        std::size_t position,
                                         const tasks::Preprocessing& preprocessing) {
   if (tasks::is_npy(file)) {
     PLUMB_TRY_VALUE(array, tasks::decode_npy(file));
-    return tasks::array_input(std::move(array), tensor);
+    return tasks::array_input(std::move(array), model.inputs[position]);
   }
   if (tasks::is_picture(file)) {
-    PLUMB_TRY_VALUE(converter, tasks::PictureInput::create(tensor, preprocessing));
+    PLUMB_TRY_VALUE(converter, tasks::PictureInput::create(model, position, preprocessing));
     return converter.convert(file);
   }
   if (file.empty()) return refusal("it is empty");
   if (as_text(file).starts_with("PK")) {
     return refusal("it is a zip archive, such as .npz; save the array alone with numpy.save");
   }
-  return refusal("it is not a .npy, PNG, JPEG or BMP file");
+  return refusal("it is neither a .npy file nor a ", tasks::kPictureFormats, " picture");
 }
 
 }  // namespace
@@ -96,22 +98,28 @@ Outcome<std::vector<std::size_t>> select_outputs(std::span<const TensorInfo> out
   return positions;
 }
 
-Outcome<Inputs> read_inputs(std::span<const TensorInfo> tensors, std::span<const std::string> given,
+Outcome<Inputs> read_inputs(const tasks::DescribedModel& model, std::span<const std::string> given,
                             const tasks::Preprocessing& preprocessing) {
-  PLUMB_TRY_VALUE(files, assign_files(tensors, given));
+  PLUMB_TRY_VALUE(files, assign_files(model.inputs, given));
+  std::map<std::string, SharedBytes> contents;
   Inputs inputs;
   bool any_picture = false;
-  for (std::size_t k = 0; k < tensors.size(); ++k) {
-    PLUMB_TRY_VALUE(file, runtime::read_file(files[k]));
-    Outcome<tasks::InputValue> value = decode_input(file.bytes, tensors[k], preprocessing);
-    if (!value)
+  for (std::size_t k = 0; k < files.size(); ++k) {
+    if (!contents.contains(files[k])) {
+      PLUMB_TRY_VALUE(read, runtime::read_file(files[k]));
+      contents[files[k]] = read;
+    }
+    const ConstBuffer file = contents[files[k]].bytes;
+    Outcome<tasks::InputValue> value = decode_input(file, model, k, preprocessing);
+    if (!value) {
       return refusal("cannot use ", files[k], " as input ", k, ": ", value.error().message());
-    any_picture |= tasks::is_picture(file.bytes);
+    }
+    any_picture |= tasks::is_picture(file);
     inputs.values.push_back(std::move(value->bytes));
     inputs.origins.push_back({files[k], value->steps});
   }
-  if (!any_picture && (preprocessing.normalizes() || preprocessing.raw)) {
-    return refusal("--mean, --std and --raw-pixels apply to pictures, and no input is one");
+  if (!any_picture && preprocessing.says_anything()) {
+    return refusal("--mean, --std, --raw-pixels and --bgr apply to pictures, and no input is one");
   }
   return inputs;
 }

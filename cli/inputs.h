@@ -9,6 +9,7 @@
 
 #include "cli/common.h"
 #include "tasks/inputs/preprocessing.h"
+#include "tasks/model/described_model.h"
 
 namespace plumb::cli {
 
@@ -32,8 +33,9 @@ Outcome<std::size_t> find_tensor(std::span<const TensorInfo> tensors, std::strin
 Outcome<std::vector<std::size_t>> select_outputs(std::span<const TensorInfo> outputs,
                                                  std::span<const std::string> keys);
 
-// Each of `given` is NAME=FILE, or a FILE for the first input that has none.
-Outcome<Inputs> read_inputs(std::span<const TensorInfo> tensors, std::span<const std::string> given,
+// Each of `given` is NAME=FILE, or a FILE for the first input that has none. A file that is
+// given twice is read once, so any may be a pipe.
+Outcome<Inputs> read_inputs(const tasks::DescribedModel& model, std::span<const std::string> given,
                             const tasks::Preprocessing& preprocessing);
 
 }  // namespace plumb::cli

@@ -6,18 +6,26 @@
 #include "text/strings.h"
 
 namespace plumb::cli {
+namespace {
 
-Outcome<formats::ModelFile> read_model_file(const std::string& path) {
-  PLUMB_TRY_VALUE(bytes, runtime::read_file(path));
+Outcome<formats::ModelFile> decode_model(const std::string& path, const SharedBytes& bytes) {
   Outcome<formats::ModelFile> file = formats::read_model(bytes);
   if (!file) return refusal("cannot load ", path, ": ", file.error().message());
   return file;
 }
 
+}  // namespace
+
+Outcome<formats::ModelFile> read_model_file(const std::string& path) {
+  PLUMB_TRY_VALUE(bytes, runtime::read_file(path));
+  return decode_model(path, bytes);
+}
+
 Outcome<OpenModel> open_model(const Arguments& arguments) {
-  PLUMB_TRY_VALUE(file, read_model_file(arguments.model));
+  PLUMB_TRY_VALUE(bytes, runtime::read_file(arguments.model));
+  PLUMB_TRY_VALUE(file, decode_model(arguments.model, bytes));
   const Outcome<runtime::SharedModel> compiled = analysis::compile_shared(file, arguments.options);
-  if (compiled) return OpenModel{std::move(file), *compiled};
+  if (compiled) return OpenModel{std::move(file), *compiled, bytes};
   const LoadError failure = cannot_run(arguments.model, compiled.error());
   ModelOptions unresized = arguments.options;
   unresized.shapes.clear();

@@ -4,12 +4,19 @@
 #include "cli/arguments.h"
 #include "cli/common.h"
 #include "runtime/runner.h"
+#include "tasks/model/described_model.h"
 
 namespace plumb::cli {
 
 struct OpenModel {
   formats::ModelFile file = {};
   runtime::SharedModel compiled = {};
+  SharedBytes bytes = {};  // Kept because a pipe cannot be read again.
+
+  // The result borrows from this.
+  [[nodiscard]] tasks::DescribedModel described() const {
+    return {bytes, file.graph, compiled->inputs, compiled->outputs};
+  }
 };
 
 // Their refusals name the file.

@@ -25,7 +25,7 @@ Outcome<std::size_t> parse_count(std::string_view text, std::size_t most) {
 }
 
 Outcome<std::size_t> parse_bytes(std::string_view text) {
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const std::size_t digits = leading_digits(text).size();
   const std::size_t count = parse_digits(text.substr(0, digits)).value_or(0);
   const std::string unit = lower_case(trim(text.substr(digits)));
   for (const auto& [name, size] : kByteUnits) {
@@ -34,6 +34,11 @@ Outcome<std::size_t> parse_bytes(std::string_view text) {
     }
   }
   return refusal("'", text, "' is not a positive size such as 48000, 256KiB or 1MB");
+}
+
+Outcome<int> parse_offset(std::string_view text) {
+  if (const std::optional<int> offset = parse_number<int>(text)) return *offset;
+  return refusal("'", text, "' is not a whole number such as 1, 0 or -1");
 }
 
 Outcome<double> parse_seconds(std::string_view text) {

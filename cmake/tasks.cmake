@@ -1,14 +1,29 @@
 # plumb_tasks: pictures and arrays in, classes out. It is a library of its own so that only the
 # command depends on the picture libraries.
 
-find_package(Threads REQUIRED)
-find_path(PLUMB_STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
+find_package(GIF 5.1 REQUIRED)
+find_package(JPEG REQUIRED)
+find_package(PNG 1.6.32 REQUIRED)
+find_package(ZLIB REQUIRED)
 
 plumb_tree_sources(sources src/tasks)
 add_library(plumb_tasks STATIC ${sources})
 plumb_configure(plumb_tasks)
 plumb_unite(plumb_tasks)
-target_link_libraries(plumb_tasks PUBLIC plumb_tools PRIVATE Threads::Threads)
-target_include_directories(plumb_tasks SYSTEM PRIVATE ${PLUMB_STB_INCLUDE_DIR})
-set_source_files_properties(${PROJECT_SOURCE_DIR}/src/tasks/pictures/stb_image.cc PROPERTIES
-  SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(plumb_tasks PUBLIC plumb_tools)
+
+# Debian 12 has no CMake package for these libraries. The further arguments are in linking order.
+function(plumb_tasks_use header)
+  string(MAKE_C_IDENTIFIER "PLUMB_FOLDER_OF_${header}" folder)
+  find_path(${folder} ${header} REQUIRED)
+  target_include_directories(plumb_tasks SYSTEM PRIVATE ${${folder}})
+  foreach(library ${ARGN})
+    find_library(PLUMB_LIBRARY_${library} ${library} REQUIRED)
+    target_link_libraries(plumb_tasks PRIVATE ${PLUMB_LIBRARY_${library}})
+  endforeach()
+endfunction()
+plumb_tasks_use(webp/demux.h webpdemux webp)
+plumb_tasks_use(minizip/unzip.h minizip)
+plumb_tasks_use(utf8proc.h utf8proc)
+plumb_tasks_use(jconfig.h)  # FindJPEG misses the folder that Debian has for each architecture.
+target_link_libraries(plumb_tasks PRIVATE GIF::GIF JPEG::JPEG PNG::PNG ZLIB::ZLIB)

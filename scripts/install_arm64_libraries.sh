@@ -4,8 +4,12 @@
 set -euo pipefail
 root=$(realpath -m "$(dirname "$0")/../build/aarch64-libraries")
 
-wanted=(libcli11-dev nlohmann-json3-dev libstb-dev libgtest-dev libgmock-dev librapidcheck-dev
+wanted=(libcli11-dev nlohmann-json3-dev libgtest-dev libgmock-dev librapidcheck-dev
         libxnnpack-dev libxnnpack0 libpthreadpool-dev libpthreadpool0 libcpuinfo0 libfmt-dev libfmt9)
+# These come without their shared objects, so the command links them statically, and can be copied
+# to a board as one file.
+wanted+=(libgif-dev libjpeg62-turbo-dev libpng-dev libwebp-dev libminizip-dev zlib1g-dev
+         libutf8proc-dev)
 
 missing=()
 for package in "${wanted[@]}"; do

@@ -1,29 +1,30 @@
 // plumb eval
 #include <algorithm>
 #include <chrono>
-#include <thread>
 
 #include "cli/commands/commands.h"
 #include "cli/open_model.h"
+#include "cli/output_labels.h"
 #include "cli/report/describe.h"
 #include "cli/report/table.h"
 #include "cli/report/terminal.h"
+#include "platform/threads.h"
 #include "tasks/classes/accuracy.h"
 #include "tasks/classes/data_set.h"
-#include "tasks/classes/labels.h"
-#include "tasks/classes/ranking.h"
+#include "tasks/classes/folder_classes.h"
+#include "tasks/classes/score_outputs.h"
 
 namespace plumb::cli {
 namespace {
 
+// An unreadable picture counts as wrong, so that losing pictures can never raise the accuracy.
 struct Tally {
-  std::int64_t pictures = 0;  // Those that could be read.
+  std::int64_t pictures;
   std::int64_t top1 = 0;
   std::int64_t top5 = 0;
 
-  explicit Tally(std::span<const tasks::Verdict> verdicts) {
+  explicit Tally(std::span<const tasks::Verdict> verdicts) : pictures(std::ssize(verdicts)) {
     for (const tasks::Verdict& verdict : verdicts) {
-      pictures += verdict.problem.empty() ? 1 : 0;
       top1 += verdict.top1 ? 1 : 0;
       top5 += verdict.top5 ? 1 : 0;
     }
@@ -47,42 +48,73 @@ struct Tally {
   }
 };
 
-struct DataSet {
+// The data set, with a class for each picture.
+struct TestSet {
   std::vector<tasks::ClassFolder> folders = {};
   tasks::FolderClasses matched = {};
-  std::string labels_note = {};
+  std::vector<std::string> steps = {};        // How the classes were found, for people.
   std::vector<tasks::Example> examples = {};  // Folder after folder.
+
+  // Splits the verdicts on all the examples.
+  [[nodiscard]] std::vector<std::span<const tasks::Verdict>> by_folder(
+      std::span<const tasks::Verdict> verdicts) const {
+    std::vector<std::span<const tasks::Verdict>> parts;
+    for (const tasks::ClassFolder& folder : folders) {
+      parts.push_back(verdicts.first(folder.files.size()));
+      verdicts = verdicts.subspan(folder.files.size());
+    }
+    return parts;
+  }
 };
 
-Outcome<tasks::Classifier> open_classifier(const Arguments& arguments) {
-  PLUMB_TRY_VALUE(opened, open_model(arguments));
-  const runtime::CompiledModel& model = *opened.compiled;
+Outcome<tasks::Classifier> open_classifier(const Arguments& arguments,
+                                           const tasks::DescribedModel& model,
+                                           const runtime::SharedModel& compiled) {
   if (model.inputs.size() != 1) {
     return refusal("eval needs a model with one input, but this has ", model.inputs.size());
   }
   PLUMB_TRY_VALUE(selected, select_outputs(model.outputs, arguments.selected));
-  PLUMB_TRY_VALUE(output, tasks::find_classifier(model.outputs, selected));
-  PLUMB_TRY_VALUE(input, tasks::PictureInput::create(model.inputs[0], arguments.preprocessing));
-  return tasks::Classifier{opened.compiled, input, output};
+  PLUMB_TRY_VALUE(output, tasks::find_classifier(model, selected));
+  PLUMB_TRY_VALUE(input, tasks::PictureInput::create(model, 0, arguments.preprocessing));
+  return tasks::Classifier{compiled, input, output};
 }
 
-Outcome<DataSet> open_data_set(const Arguments& arguments, std::size_t classes) {
-  PLUMB_TRY_VALUE(labels, arguments.labels.empty() ? tasks::Labels{}
-                                                   : tasks::read_labels(arguments.labels, classes));
-  PLUMB_TRY_VALUE(folders, tasks::list_class_folders(arguments.folder));
-  std::vector<std::string> names(folders.size());
-  std::ranges::transform(folders, names.begin(), &tasks::ClassFolder::name);
-  PLUMB_TRY_VALUE(matched, tasks::match_classes(names, labels.names, classes));
-  DataSet data = {folders, matched, labels.note};
-  for (std::size_t i = 0; i < folders.size(); ++i) {
-    for (const auto& file : folders[i].files) data.examples.push_back({file, matched.classes[i]});
+Outcome<TestSet> open_test_set(const Arguments& arguments, const tasks::DescribedModel& model,
+                               std::size_t output) {
+  PLUMB_TRY_VALUE(labels, output_labels(arguments, model, output));
+  PLUMB_TRY_VALUE(listed, tasks::list_data_set(arguments.folder));
+  std::vector<std::string> names(listed.folders.size());
+  std::ranges::transform(listed.folders, names.begin(), &tasks::ClassFolder::name);
+  const tasks::ModelClasses classes = {tasks::class_count(model.outputs[output]), labels.names,
+                                       arguments.labels.empty() && !labels.names.empty()};
+  PLUMB_TRY_VALUE(matched, tasks::match_classes(names, classes, arguments.class_offset));
+  TestSet data = {std::move(listed.folders), matched, labels.notes};
+  data.steps.push_back(matched.rule);
+  if (listed.ignored_files != 0) {
+    data.steps.push_back(concat("ignored ", counted(listed.ignored_files, "file"),
+                                ": notes, annotations, and any outside the classes' folders"));
+  }
+  for (std::size_t i = 0; i < data.folders.size(); ++i) {
+    for (const auto& file : data.folders[i].files)
+      data.examples.push_back({file, matched.classes[i]});
   }
   if (data.examples.empty()) return refusal("the folders in ", arguments.folder, " are empty");
   return data;
 }
 
+Outcome<> check_matching(const TestSet& data, std::span<const tasks::Verdict> verdicts) {
+  std::vector<std::vector<std::size_t>> answers;
+  for (const std::span<const tasks::Verdict> folder : data.by_folder(verdicts)) {
+    answers.emplace_back();
+    for (const tasks::Verdict& verdict : folder) {
+      if (verdict.problem.empty()) answers.back().push_back(verdict.answer);
+    }
+  }
+  return tasks::check_against_answers(data.matched, answers);
+}
+
 Outcome<std::vector<tasks::Verdict>> classify_with_progress(const tasks::Classifier& classifier,
-                                                            const DataSet& data,
+                                                            const TestSet& data,
                                                             std::size_t workers) {
   ProgressBar progress(data.examples.size());
   return tasks::classify_all(classifier, data.examples, workers,
@@ -96,9 +128,9 @@ Outcome<std::vector<tasks::Verdict>> classify_with_progress(const tasks::Classif
 }
 
 void report_method(const Arguments& arguments, const tasks::Classifier& classifier,
-                   const DataSet& data, Reply& reply) {
-  std::vector<std::string> steps = {data.matched.rule, "resized whole pictures, bilinear"};
-  if (!data.labels_note.empty()) steps.insert(steps.begin(), data.labels_note);
+                   const TestSet& data, Reply& reply) {
+  std::vector<std::string> steps = data.steps;
+  steps.emplace_back("resized whole pictures, bilinear");
   steps.insert(steps.end(), classifier.input.common_steps().begin(),
                classifier.input.common_steps().end());
   reply.text +=
@@ -114,21 +146,27 @@ void report_accuracy(std::span<const tasks::Verdict> verdicts, Reply& reply) {
     if (!verdict.problem.empty()) problems.emplace_back(verdict.problem);
   }
   std::vector<Row> rows = {tally.row("top-1", tally.top1), tally.row("top-5", tally.top5)};
-  if (!problems.empty()) rows.push_back({"unreadable", grouped(std::ssize(problems)), "left out"});
+  if (!problems.empty())
+    rows.push_back({"unreadable", grouped(std::ssize(problems)), "counted as wrong"});
   reply.text += "\n" + table("lrl", rows);
   for (const auto& member : tally.json()) reply.json.push_back(member);
   reply.json.insert(reply.json.end(), {{"unreadable", problems.size()}, {"problems", problems}});
-  if (tally.pictures == 0) reply.failure = "no picture could be read";
+  if (std::ssize(problems) == tally.pictures) {
+    reply.failure = "no picture could be read";
+  } else if (!problems.empty()) {
+    reply.failure = concat(grouped(std::ssize(problems)), " of ",
+                           counted(tally.pictures, "picture"), " could not be read");
+  }
 }
 
-Json folders_json(const DataSet& data, std::span<const tasks::Verdict> verdicts) {
+Json folders_json(const TestSet& data, std::span<const tasks::Verdict> verdicts) {
   Json::Array described;
-  for (std::size_t i = 0; i < data.folders.size(); ++i) {
-    const tasks::ClassFolder& folder = data.folders[i];
-    Json::Object json = Tally(verdicts.first(folder.files.size())).json();
-    json.insert(json.begin(), {{"folder", folder.name}, {"class", data.matched.classes[i]}});
+  const auto parts = data.by_folder(verdicts);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    Json::Object json = Tally(parts[i]).json();
+    json.insert(json.begin(),
+                {{"folder", data.folders[i].name}, {"class", data.matched.classes[i]}});
     described.emplace_back(json);
-    verdicts = verdicts.subspan(folder.files.size());
   }
   return described;
 }
@@ -136,19 +174,21 @@ Json folders_json(const DataSet& data, std::span<const tasks::Verdict> verdicts)
 }  // namespace
 
 Outcome<Reply> eval_command(const Arguments& arguments) {
-  PLUMB_TRY_VALUE(classifier, open_classifier(arguments));
-  const runtime::CompiledModel& model = *classifier.model;
-  PLUMB_TRY_VALUE(data,
-                  open_data_set(arguments, tasks::class_count(model.outputs[classifier.output])));
-  const std::size_t workers = std::clamp<std::size_t>(
-      arguments.workers != 0 ? arguments.workers : std::thread::hardware_concurrency(), 1,
-      data.examples.size());
+  PLUMB_TRY_VALUE(opened, open_model(arguments));
+  const tasks::DescribedModel model = opened.described();
+  PLUMB_TRY_VALUE(classifier, open_classifier(arguments, model, opened.compiled));
+  PLUMB_TRY_VALUE(data, open_test_set(arguments, model, classifier.output));
+  const std::size_t workers =
+      std::clamp<std::size_t>(arguments.workers != 0 ? arguments.workers : platform::usable_cores(),
+                              1, data.examples.size());
 
   const auto start = std::chrono::steady_clock::now();
   PLUMB_TRY_VALUE(verdicts, classify_with_progress(classifier, data, workers));
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  PLUMB_TRY(check_matching(data, verdicts));
 
-  Reply reply = heading(arguments.model, model.program.target, static_cast<int>(workers));
+  Reply reply =
+      heading(arguments.model, opened.compiled->program.target, static_cast<int>(workers));
   report_method(arguments, classifier, data, reply);
   report_accuracy(verdicts, reply);
   reply.text += concat("\nTook ", fixed(time.count(), 2), " s.\n");

@@ -1,14 +1,16 @@
 // plumb run
 #include <algorithm>
+#include <optional>
 
 #include "analysis/dump.h"
 #include "analysis/runner.h"
 #include "cli/commands/commands.h"
 #include "cli/open_model.h"
+#include "cli/output_labels.h"
 #include "cli/report/describe.h"
 #include "cli/report/summary.h"
 #include "cli/result_files.h"
-#include "tasks/classes/ranking.h"
+#include "tasks/classes/score_outputs.h"
 #include "tasks/inputs/npy.h"
 
 namespace plumb::cli {
@@ -16,22 +18,28 @@ namespace {
 
 ResultSeries output_series(const Arguments& arguments) { return {arguments.output, "output"}; }
 
-// By output. Only the one that --labels is for has names.
-Outcome<std::vector<tasks::Labels>> labels_by_output(const std::string& path,
-                                                     std::span<const TensorInfo> outputs,
-                                                     std::span<const std::size_t> selected) {
-  std::vector<tasks::Labels> labels(outputs.size());
-  if (path.empty()) return labels;
-  const Outcome<std::size_t> position = tasks::find_classifier(outputs, selected);
-  if (!position) return refusal("cannot use --labels: ", position.error().message());
-  PLUMB_TRY_VALUE(read, tasks::read_labels(path, tasks::class_count(outputs[*position])));
-  labels[*position] = read;
+// By output. One that is not to be ranked as class scores has nothing.
+Outcome<std::vector<std::optional<tasks::Labels>>> labels_by_output(
+    const Arguments& arguments, const tasks::DescribedModel& model,
+    std::span<const std::size_t> selected) {
+  std::vector<std::optional<tasks::Labels>> labels(model.outputs.size());
+  std::vector<std::size_t> labelled = tasks::outputs_to_rank(model, selected);
+  for (const std::size_t k : labelled) labels[k].emplace();
+  if (!arguments.labels.empty()) {
+    const Outcome<std::size_t> position = tasks::find_classifier(model, selected);
+    if (!position) return refusal("cannot use --labels: ", position.error().message());
+    labelled = {*position};
+  }
+  for (const std::size_t k : labelled) {
+    PLUMB_TRY_VALUE(found, output_labels(arguments, model, k));
+    labels[k] = found;
+  }
   return labels;
 }
 
 Outcome<Reply> report_output(const Arguments& arguments, std::size_t position,
                              const TensorInfo& info, const runtime::Bytes& bytes,
-                             const tasks::Labels& labels) {
+                             const std::optional<tasks::Labels>& labels) {
   Reply reply = {
       concat("\n", describe_place("Output", position, info), ": ", describe_type(info), "\n"),
       tensor_json(info)};
@@ -41,10 +49,11 @@ Outcome<Reply> report_output(const Arguments& arguments, std::size_t position,
     reply.text += concat("  written to ", path, "\n");
     reply.json.emplace_back("file", path);
   }
-  if (labels.names.empty()) summarize_values(info, bytes, reply);
-  if (!labels.names.empty() || (info.shape.rank() == 2 && tasks::class_count(info) != 0)) {
-    summarize_classes(info, bytes, labels, arguments.top, reply);
-  }
+  Reply values;
+  summarize_values(info, bytes, values);
+  reply.json.insert(reply.json.end(), values.json.begin(), values.json.end());
+  if (!labels || labels->names.empty()) reply.text += values.text;  // Names say more to a person.
+  if (labels) summarize_classes(info, bytes, *labels, arguments.top, reply);
   return reply;
 }
 
@@ -86,8 +95,9 @@ Outcome<Reply> run_command(const Arguments& arguments) {
   PLUMB_TRY_VALUE(opened, open_model(arguments));
   const runtime::CompiledModel& model = *opened.compiled;
   PLUMB_TRY_VALUE(selected, select_outputs(model.outputs, arguments.selected));
-  PLUMB_TRY_VALUE(labels, labels_by_output(arguments.labels, model.outputs, selected));
-  PLUMB_TRY_VALUE(inputs, read_inputs(model.inputs, arguments.inputs, arguments.preprocessing));
+  const tasks::DescribedModel source = opened.described();
+  PLUMB_TRY_VALUE(labels, labels_by_output(arguments, source, selected));
+  PLUMB_TRY_VALUE(inputs, read_inputs(source, arguments.inputs, arguments.preprocessing));
   PLUMB_TRY_VALUE(outputs, analysis::run_once(opened.compiled, inputs.values));
 
   Reply reply = heading(arguments.model, model.program.target, model.program.threads);

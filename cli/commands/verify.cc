@@ -14,11 +14,11 @@ namespace {
 using analysis::Comparison;
 using analysis::Mismatch;
 
-Outcome<Inputs> given_or_random_inputs(const Arguments& arguments,
-                                       std::span<const TensorInfo> tensors) {
+Outcome<Inputs> given_or_random_inputs(const Arguments& arguments, const OpenModel& opened) {
   if (!arguments.inputs.empty()) {
-    return read_inputs(tensors, arguments.inputs, arguments.preprocessing);
+    return read_inputs(opened.described(), arguments.inputs, arguments.preprocessing);
   }
+  const std::span<const TensorInfo> tensors = opened.compiled->inputs;
   return Inputs{runtime::random_inputs(tensors), std::vector<InputOrigin>(tensors.size())};
 }
 
@@ -89,7 +89,7 @@ std::string describe_drift(double drift) {
 Outcome<Reply> verify_command(const Arguments& arguments) {
   PLUMB_TRY_VALUE(opened, open_model(arguments));
   const runtime::CompiledModel& model = *opened.compiled;
-  PLUMB_TRY_VALUE(inputs, given_or_random_inputs(arguments, model.inputs));
+  PLUMB_TRY_VALUE(inputs, given_or_random_inputs(arguments, opened));
   PLUMB_TRY_VALUE(result,
                   analysis::verify(opened.file, arguments.options, opened.compiled, inputs.values));
 

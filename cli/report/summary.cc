@@ -38,11 +38,12 @@ std::string rank_classes(const TensorInfo& output, std::span<const double> score
   Json::Array ranked;
   for (const std::size_t index : tasks::top_classes(scores, count)) {
     const double real = runtime::real_value(output, scores[index]);
-    rows.push_back(
-        {concat(index), named ? labels.names[index] : "", quantized ? fixed(scores[index], 0) : "",
-         probabilities ? percent(real, 1) : concat(real), probabilities ? bar(real, 20) : ""});
+    const std::string name = named ? labels.names[index] : "";
+    rows.push_back({concat(index), name, quantized ? fixed(scores[index], 0) : "",
+                    probabilities ? percent(real, 1) : concat(real),
+                    probabilities ? bar(real, 20) : ""});
     ranked.emplace_back(Json::Object{{"class", index},
-                                     {"label", named ? Json(labels.names[index]) : Json()},
+                                     {"label", name.empty() ? Json() : Json(name)},
                                      {"score", real},
                                      {"stored", scores[index]}});
   }
@@ -80,7 +81,7 @@ void summarize_classes(const TensorInfo& output, const runtime::Bytes& bytes,
   const std::vector<double> scores = runtime::stored_values(output.type, bytes);
   const std::size_t classes = tasks::class_count(output);
   const std::size_t batch = scores.size() / classes;
-  if (!labels.note.empty()) reply.text += concat("  - ", labels.note, "\n");
+  for (const std::string& note : labels.notes) reply.text += concat("  - ", note, "\n");
   Json::Array items;
   for (std::size_t item = 0; item < batch; ++item) {
     const std::string ranking = rank_classes(

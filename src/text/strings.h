@@ -23,6 +23,12 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 
 std::string lower_case(std::string_view text);  // Of ASCII letters only.
 
+inline constexpr std::string_view kDigits = "0123456789";
+
+inline std::string_view leading_digits(std::string_view text) {
+  return text.substr(0, text.find_first_not_of(kDigits));
+}
+
 // Nothing, unless the whole of `text` is a number that T can hold.
 template <class T>
 std::optional<T> parse_number(std::string_view text) {

@@ -47,6 +47,14 @@ def test_quantizes_floats_with_ties_away_from_zero(plumb):
     assert "clamped" in plumb.text("run", *arguments)
 
 
+def test_refuses_a_float_that_would_become_infinite(plumb):
+    model = plumb.identity(tensor([2], "float16"))
+    assert plumb.output(model, "-i", plumb.save([np.inf, 2])).tolist() == [np.inf, 2]
+    assert "element 1, 70000, does not fit" in plumb.refusal(
+        "run", model, "-i", plumb.save([0, 7e4])
+    )
+
+
 def test_narrows_indices_that_fit(plumb):
     model = plumb.identity(tensor([2], "int32"))
     assert plumb.output(model, "-i", plumb.save(np.array([-7, 9]))).tolist() == [-7, 9]
@@ -64,6 +72,7 @@ def test_narrows_indices_that_fit(plumb):
         (np.zeros(SHAPE, np.int64), "type is int64, but the model takes int8"),
         (np.full(SHAPE, np.nan), "NaN"),
         (np.full(SHAPE, 100.0), "already quantized"),
+        (np.linspace(0, 255, 24).reshape(SHAPE), "22 lie beyond the input's range"),
         (np.zeros(SHAPE, np.complex64), "'c8'"),
         (np.zeros(SHAPE, object), "Python objects"),
         (np.zeros(SHAPE, [("a", "i1")]), "records"),
@@ -82,7 +91,7 @@ def test_names_files_that_are_no_array(plumb):
         ("input.npz", ".npz"),
         (plumb.write("short.npy", whole[:-4]), "truncated"),
         (plumb.write("empty.npy", ""), "empty"),
-        (plumb.write("input.csv", "1,2,3"), "not a .npy, PNG, JPEG or BMP"),
+        (plumb.write("input.csv", "1,2,3"), "neither a .npy file nor a PNG"),
         ("absent.npy", "No such file"),
     ]:
         assert cause in plumb.refusal("run", model, "-i", file)

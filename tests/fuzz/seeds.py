@@ -1,11 +1,18 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Writes a target's first inputs into a folder: seeds.py TARGET FOLDER"""
 
+import io
+import json
 import re
 import struct
+import subprocess
 import sys
+import tempfile
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
+
+from PIL import Image
 
 DATA = Path(__file__).resolve().parents[1]
 MOST_BYTES = 16384
@@ -32,27 +39,60 @@ def npy(descr: str, fortran: bool) -> bytes:
     return b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header + values
 
 
-def pictures_with_exif(mark: bytes, order: str) -> list[bytes]:
-    tiff = mark + struct.pack(order + "HIHHHIHHI", 42, 8, 1, 0x112, 3, 1, 6, 0, 0)
-    return [
-        b"\xff\xd8\xff\xe1" + struct.pack(">H", len(tiff) + 8) + b"Exif\0\0" + tiff,
-        b"\x89PNG\r\n\x1a\n" + struct.pack(">I", len(tiff)) + b"eXIf" + tiff + bytes(4),
-    ]
+def pictures() -> Iterator[bytes]:
+    picture = Image.linear_gradient("L").resize((9, 5))
+    exif = Image.Exif()
+    exif[0x112] = 6
+    for kind in ("PNG", "JPEG", "WEBP", "GIF", "BMP", "PPM"):
+        for mode in ("L", "RGB"):
+            file = io.BytesIO()
+            picture.convert(mode).save(file, kind, exif=exif)
+            yield file.getvalue()
+    runs = words(0, 0, 58, 40, 4, 2, 8 << 16 | 1, 1, 0, 0, 0, 0, 0, 0) + bytes([4, 0, 0, 0, 0, 1])
+    yield from (b"BM" + runs, b"P2 2 1 15 3 4", b'<a tiff:Orientation="3"/>', exif.tobytes())
+
+
+def metadata_entry() -> bytes:
+    tensor = {
+        "name": "image",
+        "content": {"properties_type": "boxes", "properties": {"order": [1, 0, 3, 2]}},
+        "steps": [{"options_type": "normalization", "options": {"mean": [1], "deviation": [2]}}],
+        "files": [{"name": "labels.txt", "role": 2}],
+    }
+    described = {"name": "seed", "subgraphs": [{"inputs": [tensor], "outputs": [tensor]}]}
+    schema = DATA.parent / "src/formats/tflite/metadata.fbs"
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "entry.json").write_text(json.dumps(described))
+        subprocess.run(["flatc", "--binary", schema, "entry.json"], cwd=folder, check=True)
+        return Path(folder, "entry.bin").read_bytes()
+
+
+def archive(compression: int) -> bytes:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", compression) as packed:
+        packed.writestr("labels.txt", "cat\ndog\n")
+    return b"model" + file.getvalue()
 
 
 def seeds(target: str) -> list[bytes]:
     if target == "model":
         return [model for model in stored_models() if len(model) <= MOST_BYTES]
     one_plan = [8] + [word for key in range(8) for word in (key, 3, key, 32 * key, 512)]
+    archives = [archive(zipfile.ZIP_STORED), archive(zipfile.ZIP_DEFLATED)]
     return {
         "plan_table": [words(*one_plan), words(0, 1, 5, 0, 32, 64, 0, -1)],
-        "attachments": [b"model" + (DATA / "formats/labels.zip").read_bytes()],
+        "attachments": archives,
         "options": [b"256KiB", b"0.5", b"124,116,104", b"image=1x96x96x3", b"[1, 2]"],
         "npy": [
             npy(d, f) for d in ("<f4", ">f8", "<f2", "|u1", ">i8", "|b1") for f in (False, True)
         ],
-        "labels": [b"cat\ndog\n", b"\xef\xbb\xbfbackground\r\ncat\r\ndog\r\n"],
-        "exif": pictures_with_exif(b"II", "<") + pictures_with_exif(b"MM", ">"),
+        "labels": [
+            b"cat\ndog\n",
+            b"{1: 'dog',\n0: 'cat'}",
+            b"\xef\xbb\xbfbackground\r\ncat\r\ndog\r\n",
+        ],
+        "metadata": [metadata_entry(), *archives],
+        "picture": list(pictures()),
     }[target]
 
 

@@ -2,17 +2,21 @@
 
 #include <algorithm>
 #include <atomic>
-#include <future>
 #include <mutex>
 #include <utility>
 
 #include "analysis/runner.h"
+#include "platform/threads.h"
 #include "tasks/classes/ranking.h"
 
 namespace plumb::tasks {
 namespace {
 
 Outcome<InputValue> read_picture(const PictureInput& input, const std::filesystem::path& path) {
+  // A pipe that has strayed into a data set would be waited on for ever.
+  if (std::error_code error; std::filesystem::is_other(path, error)) {
+    return refusal("cannot use ", path.string(), ": it is not an ordinary file");
+  }
   PLUMB_TRY_VALUE(file, runtime::read_file(path));
   Outcome<InputValue> value = input.convert(file.bytes);
   if (!value) return refusal("cannot use ", path.string(), ": ", value.error().message());
@@ -27,7 +31,8 @@ Outcome<Verdict> classify(const Classifier& classifier, runtime::Runner& runner,
   const TensorInfo& info = classifier.model->outputs[classifier.output];
   const std::vector<double> scores = runtime::stored_values(info.type, outputs[classifier.output]);
   const std::vector<std::size_t> best = top_classes(std::span(scores).first(class_count(info)), 5);
-  return Verdict{best.front() == example.expected, std::ranges::count(best, example.expected) != 0};
+  return Verdict{best.front() == example.expected, std::ranges::count(best, example.expected) != 0,
+                 best.front()};
 }
 
 }  // namespace
@@ -48,9 +53,7 @@ Outcome<std::vector<Verdict>> classify_all(const Classifier& classifier,
     }
     return {};
   };
-  std::vector<std::future<Outcome<>>> running(workers);
-  for (auto& worker : running) worker = std::async(std::launch::async, work);
-  for (auto& worker : running) PLUMB_TRY(worker.get());
+  PLUMB_TRY(platform::run_on_threads(workers, work));
   return verdicts;
 }
 

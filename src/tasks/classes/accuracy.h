@@ -28,6 +28,7 @@ struct Classifier {
 struct Verdict {
   bool top1 = false;
   bool top5 = false;
+  std::size_t answer = 0;    // The model's best class.
   std::string problem = {};  // If not empty, why the picture could not be read.
 };
 

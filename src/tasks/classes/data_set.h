@@ -1,33 +1,29 @@
-// A folder that holds a folder of pictures for each class.
+// A data set: a folder that holds a folder of pictures for each class.
 #pragma once
 
 #include <cstddef>
 #include <filesystem>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "runtime/values.h"
 #include "text/text.h"
 
 namespace plumb::tasks {
 
 struct ClassFolder {
   std::string name = {};
-  std::vector<std::filesystem::path> files = {};  // At any depth, sorted, and none hidden.
+  // At any depth, and sorted. A file is here whether or not it can be read.
+  std::vector<std::filesystem::path> files = {};
 };
 
-// Sorted by name.
-Outcome<std::vector<ClassFolder>> list_class_folders(const std::filesystem::path& root);
-
-struct FolderClasses {
-  std::vector<std::size_t> classes = {};  // By folder.
-  std::string rule = {};                  // How they were found, for people.
+struct DataSet {
+  std::vector<ClassFolder> folders = {};  // Sorted by name.
+  // Those beside the class folders, and the notes and annotations within them.
+  std::int64_t ignored_files = 0;
 };
 
-// Takes the first of these that fits every folder: its name is a label; its name is an index;
-// without labels, there is a folder for each class. `labels` is empty, or has one for each class.
-Outcome<FolderClasses> match_classes(std::span<const std::string> folders,
-                                     std::span<const std::string> labels, std::size_t classes);
+// Hidden files are left out. Links are followed, but for one that leads back to the data set or to
+// a folder that its class has already been through.
+Outcome<DataSet> list_data_set(const std::filesystem::path& root);
 
 }  // namespace plumb::tasks

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace plumb::tasks {
 
@@ -25,20 +26,6 @@ std::vector<std::size_t> top_classes(std::span<const double> scores, std::size_t
   std::ranges::partial_sort(classes, end, {}, rank_of);
   classes.erase(end, classes.end());
   return classes;
-}
-
-Outcome<std::size_t> find_classifier(std::span<const TensorInfo> outputs,
-                                     std::span<const std::size_t> selected) {
-  std::vector<std::size_t> found;
-  for (const std::size_t k : selected) {
-    if (class_count(outputs[k]) != 0) found.push_back(k);
-  }
-  if (found.size() == 1) return found[0];
-  if (!found.empty()) {
-    return refusal("outputs ", join(found, ", "), " could each hold classes; choose with --select");
-  }
-  return refusal("no output holds one score for each class: the shapes are ",
-                 join(selected, ", ", [&](std::size_t k) { return outputs[k].shape; }));
 }
 
 }  // namespace plumb::tasks

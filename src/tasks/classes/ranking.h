@@ -3,11 +3,9 @@
 
 #include <cstddef>
 #include <span>
-#include <string>
 #include <vector>
 
-#include "runtime/values.h"
-#include "text/text.h"
+#include "plumb/model.h"
 
 namespace plumb::tasks {
 
@@ -16,9 +14,5 @@ std::size_t class_count(const TensorInfo& output);
 
 // The `count` best classes, best first. A tie goes to the lower index, as in an arg max.
 std::vector<std::size_t> top_classes(std::span<const double> scores, std::size_t count);
-
-// Of the `selected` outputs, the only one that holds classes.
-Outcome<std::size_t> find_classifier(std::span<const TensorInfo> outputs,
-                                     std::span<const std::size_t> selected);
 
 }  // namespace plumb::tasks

@@ -7,7 +7,6 @@
 
 #include "core/bytes.h"
 #include "core/dtype.h"
-#include "core/half.h"
 
 namespace plumb::tasks {
 namespace {
@@ -37,38 +36,50 @@ Outcome<> check_array_shape(const Shape& shape, const Shape& wanted) {
   return refusal("its shape is ", shape, ", but the model takes ", wanted, advice);
 }
 
-std::vector<float> floats_of(const Array& array) {
-  std::vector<float> floats(array.shape.elements());
-  for (std::ptrdiff_t i = 0; i < std::ssize(floats); ++i) {
-    const std::byte* bytes = array.bytes.data();
-    if (array.type.size == 2) floats[i] = static_cast<float>(load<Half>(bytes, i));
-    if (array.type.size == 4) floats[i] = load<float>(bytes, i);
-    if (array.type.size == 8) floats[i] = static_cast<float>(load<double>(bytes, i));
+std::vector<double> reals_of(const Array& array) {
+  if (array.type.size != sizeof(double)) {
+    return runtime::stored_values(array.type.size == 2 ? DType::float16 : DType::float32,
+                                  array.bytes);
   }
-  return floats;
+  std::vector<double> reals(array.shape.elements());
+  for (std::ptrdiff_t i = 0; i < std::ssize(reals); ++i)
+    reals[i] = load<double>(array.bytes.data(), i);
+  return reals;
 }
 
-Outcome<InputValue> convert_floats(const Array& array, const TensorInfo& tensor) {
-  const std::vector<float> reals = floats_of(array);
-  InputValue value;
-  if (is_float(tensor.type)) {
-    store_reals(reals, tensor, value.bytes);
-    value.steps = {concat("converted from ", array.type.name())};
-    return value;
+Outcome<InputValue> convert_to_floats(const Array& array, const TensorInfo& tensor) {
+  const std::vector<double> reals = reals_of(array);
+  InputValue value = {.steps = {concat("converted from ", array.type.name())}};
+  store_reals(std::vector<float>(reals.begin(), reals.end()), tensor, value.bytes);
+  const std::vector<double> stored = runtime::stored_values(tensor.type, value.bytes);
+  for (std::size_t i = 0; i < reals.size(); ++i) {
+    if (std::isinf(stored[i]) && !std::isinf(reals[i])) {
+      return refusal("its element ", i, ", ", reals[i], ", does not fit in ", tensor.type);
+    }
   }
-  if (std::ranges::any_of(reals, [](float real) { return std::isnan(real); })) {
+  return value;
+}
+
+// A few outliers are clamped, as QUANTIZE clamps them. Values that were never normalized, or are
+// quantized already, would be clamped too and give a wrong result, so they are refused.
+Outcome<InputValue> quantize_floats(const Array& array, const TensorInfo& tensor) {
+  const std::vector<double> reals = reals_of(array);
+  if (std::ranges::any_of(reals, [](double real) { return std::isnan(real); })) {
     return refusal("it holds a NaN, which ", tensor.type, " cannot express");
   }
-  const bool clamped = store_reals(reals, tensor, value.bytes);
-  if (clamped && std::ranges::all_of(reals, [](float x) { return x == std::round(x); })) {
-    const auto [least, most] = std::ranges::minmax(reals);
-    return refusal("it is ", array.type.name(), " but holds whole numbers from ", least, " to ",
-                   most, ", too wide for the input's scale of ", tensor.scale,
-                   ". If they are already quantized, save them as ", tensor.type,
-                   "; if they are pixels, normalize them first");
-  }
-  value.steps = {concat(array.type.name(), " values ", describe_quantizing(tensor, clamped))};
-  return value;
+  InputValue value;
+  const std::size_t clamped =
+      store_reals(std::vector<float>(reals.begin(), reals.end()), tensor, value.bytes);
+  value.steps = {concat(array.type.name(), " values ", describe_quantizing(tensor, clamped != 0))};
+  const bool whole = std::ranges::all_of(reals, [](double x) { return x == std::round(x); });
+  if (clamped == 0 || (!whole && clamped <= reals.size() / 2)) return value;
+  const auto [min, max] = std::ranges::minmax(reals);
+  const RealRange range = real_range(tensor);
+  return refusal("it is ", array.type.name(), " and holds ", whole ? "whole numbers" : "values",
+                 " from ", min, " to ", max, ", of which ",
+                 grouped(static_cast<std::int64_t>(clamped)), " lie beyond the input's range of ",
+                 range.min, " to ", range.max, ". If they are already quantized, save them as ",
+                 tensor.type, "; if they are pixels, normalize them first");
 }
 
 // For an int32 or int64 input.
@@ -91,7 +102,8 @@ Outcome<InputValue> convert_integers(const Array& array, const TensorInfo& tenso
 
 Outcome<InputValue> convert_elements(Array array, const TensorInfo& tensor) {
   if (array.type == ElementType::of(tensor.type)) return InputValue{std::move(array.bytes)};
-  if (array.type.kind == 'f' && takes_reals(tensor)) return convert_floats(array, tensor);
+  if (array.type.kind == 'f' && is_float(tensor.type)) return convert_to_floats(array, tensor);
+  if (array.type.kind == 'f' && takes_reals(tensor)) return quantize_floats(array, tensor);
   if ((array.type.kind == 'i' || array.type.kind == 'u') &&
       (tensor.type == DType::int32 || tensor.type == DType::int64)) {
     return convert_integers(array, tensor);

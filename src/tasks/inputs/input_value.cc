@@ -14,11 +14,17 @@ bool takes_reals(const TensorInfo& tensor) {
   return is_float(tensor.type) || (is_quantized(tensor.type) && std::isnormal(tensor.scale));
 }
 
-bool store_reals(std::span<const float> reals, const TensorInfo& tensor, runtime::Bytes& bytes) {
+RealRange real_range(const TensorInfo& tensor) {
+  const IntegerRange stored = range_of(tensor.type);
+  return {runtime::real_value(tensor, stored.min), runtime::real_value(tensor, stored.max)};
+}
+
+std::size_t store_reals(std::span<const float> reals, const TensorInfo& tensor,
+                        runtime::Bytes& bytes) {
   const std::size_t size = size_of(tensor.type);
   const IntegerRange range = range_of(tensor.type);
   bytes.resize(reals.size() * size);
-  bool clamped = false;
+  std::size_t clamped = 0;
   for (std::size_t i = 0; i < reals.size(); ++i) {
     std::byte* to = &bytes[i * size];
     if (tensor.type == DType::float32) {
@@ -28,7 +34,7 @@ bool store_reals(std::span<const float> reals, const TensorInfo& tensor, runtime
     } else {
       const double level = double{std::round(reals[i] / tensor.scale)} + tensor.zero_point;
       // The top of a symmetric range is often one step too far, and that is no news.
-      clamped |= level < range.min - 1 || level > range.max + 1;
+      if (level < range.min - 1 || level > range.max + 1) ++clamped;
       const auto stored =
           static_cast<std::int32_t>(std::clamp<double>(level, range.min, range.max));
       std::memcpy(to, &stored, size);
@@ -41,10 +47,9 @@ std::string describe_quantizing(const TensorInfo& tensor, bool clamped) {
   std::string text =
       concat("quantized with scale ", tensor.scale, " and zero point ", tensor.zero_point);
   if (!clamped) return text;
-  const IntegerRange range = range_of(tensor.type);
-  return concat(text, "; values beyond the input's range were clamped to it, ",
-                runtime::real_value(tensor, range.min), " to ",
-                runtime::real_value(tensor, range.max));
+  const RealRange range = real_range(tensor);
+  return concat(text, "; values beyond the input's range were clamped to it, ", range.min, " to ",
+                range.max);
 }
 
 }  // namespace plumb::tasks

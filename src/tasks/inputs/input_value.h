@@ -18,9 +18,18 @@ struct InputValue {
 // Whether real numbers have a meaning in this tensor: it is float, or quantized with a scale.
 bool takes_reals(const TensorInfo& tensor);
 
-// Stores `reals`, none of them NaN in a quantized tensor, as QUANTIZE would. Returns whether any
-// lay beyond the tensor's range and was clamped.
-bool store_reals(std::span<const float> reals, const TensorInfo& tensor, runtime::Bytes& bytes);
+struct RealRange {
+  double min = 0;
+  double max = 0;
+};
+
+// The real values that a quantized tensor can hold.
+RealRange real_range(const TensorInfo& tensor);
+
+// Stores `reals`, none of them NaN in a quantized tensor, as QUANTIZE would. Returns how many
+// lay beyond the range of a quantized tensor and were clamped.
+std::size_t store_reals(std::span<const float> reals, const TensorInfo& tensor,
+                        runtime::Bytes& bytes);
 
 // As in "quantized with scale 0.5 and zero point 3".
 std::string describe_quantizing(const TensorInfo& tensor, bool clamped);

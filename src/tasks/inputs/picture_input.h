@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "tasks/inputs/input_value.h"
-#include "tasks/inputs/preprocessing.h"
+#include "tasks/inputs/pixel_values.h"
 #include "tasks/pictures/picture.h"
 
 namespace plumb::tasks {
@@ -13,7 +13,9 @@ namespace plumb::tasks {
 // All that depends on the model and the options but not on the picture.
 class PictureInput {
  public:
-  static Outcome<PictureInput> create(const TensorInfo& tensor, const Preprocessing& preprocessing);
+  // For the input at `position`.
+  static Outcome<PictureInput> create(const DescribedModel& model, std::size_t position,
+                                      const Preprocessing& preprocessing);
 
   // Decodes the file, turns it upright, and gives it the input's channels, size and type.
   [[nodiscard]] Outcome<InputValue> convert(ConstBuffer file) const;
@@ -31,13 +33,11 @@ class PictureInput {
   };
 
   static Outcome<Layout> layout_of(const Shape& shape);
-  void tabulate_bytes(int offset);
-  Outcome<> tabulate_reals(const TensorInfo& tensor, const Preprocessing& preprocessing);
   [[nodiscard]] runtime::Bytes look_up(const Picture& picture) const;
 
   Layout layout_;
-  std::vector<runtime::Bytes>
-      tables_;  // For each channel, the element for each of the 256 pixel values.
+  bool bgr_ = false;
+  std::vector<runtime::Bytes> tables_;  // As in PixelValues.
   std::vector<std::string> common_steps_;
 };
 

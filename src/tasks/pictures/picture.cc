@@ -65,6 +65,26 @@ Picture Picture::blank(int width, int height, int channels) {
   return picture;
 }
 
+Picture with_palette(const Picture& indices, const Palette& palette, int channels) {
+  Picture picture = Picture::blank(indices.width, indices.height, channels);
+  std::uint8_t* to = picture.pixels.data();
+  for (const std::uint8_t index : indices.pixels)
+    to = std::copy_n(palette[index].data(), channels, to);
+  return picture;
+}
+
+bool is_drawn_in_alpha(const Picture& picture) {
+  if (!picture.has_alpha()) return false;
+  const int alpha = picture.channels - 1;
+  const std::uint8_t* first = picture.pixels.data();
+  bool alpha_varies = false;
+  for (std::size_t at = 0; at < picture.pixels.size(); at += picture.channels) {
+    if (!std::equal(first, first + alpha, first + at)) return false;
+    alpha_varies |= first[at + alpha] != first[alpha];
+  }
+  return alpha_varies;
+}
+
 Picture with_channels(Picture picture, int channels) {
   if (picture.channels == channels) return picture;
   const bool coloured = picture.channels >= 3;

@@ -1,6 +1,7 @@
 // Pictures in memory.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -22,10 +23,19 @@ struct Picture {
   }
 };
 
+// Red, green, blue and alpha for each index.
+using Palette = std::array<std::array<std::uint8_t, 4>, 256>;
+
+// Looks up each pixel of `indices`, which has one channel. `channels` is 3 or 4.
+Picture with_palette(const Picture& indices, const Palette& palette, int channels);
+
+// Whether the picture has one colour, and alpha that varies. Dropping its alpha would blank it.
+bool is_drawn_in_alpha(const Picture& picture);
+
 // `channels` is 1, 3 or 4. Alpha is dropped, not blended, and grey is ITU-R BT.601's luma.
 Picture with_channels(Picture picture, int channels);
 
-// Undoes an Exif orientation, which is from 1 to 8.
+// Undoes an orientation, which is from 1 to 8; see orientation.h.
 Picture upright(Picture picture, int orientation);
 
 // Bilinear, with the filter widened when shrinking so that every pixel counts. It rounds as Pillow

@@ -1,75 +1,77 @@
 #include "tasks/pictures/picture_file.h"
 
-#include <stb_image.h>
-
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
-#include <string_view>
+#include <utility>
 
-#include "ir/graph.h"
+#include "tasks/pictures/decoders.h"
+#include "tasks/pictures/orientation.h"
 #include "text/strings.h"
 
 namespace plumb::tasks {
 namespace {
 
-// Above any camera's, and keeps a few lying bytes from claiming gigabytes.
-constexpr std::int64_t kMostPixels = std::int64_t{1} << 28;
+using namespace std::string_view_literals;
 
-// Feeds stb_image, and notes if it wants more than there is: it would carry on with zeros.
-struct PictureStream {
-  std::string_view rest;
-  bool ran_out = false;
+// This is above any camera's.
+constexpr std::int64_t kMaxPixels = std::int64_t{1} << 28;
+
+struct PictureFormat {
+  const char* name;
+  std::string_view signature;  // The file's first bytes. A question mark stands for any byte.
+  Outcome<PictureContents> (*decode)(std::string_view file);  // Null if Plumb has no decoder.
 };
 
-constexpr stbi_io_callbacks kPictureStreamCallbacks = {
-    .read =
-        [](void* user, char* to, int size) {
-          auto& stream = *static_cast<PictureStream*>(user);
-          const std::size_t count = stream.rest.copy(to, size);
-          stream.rest.remove_prefix(count);
-          stream.ran_out |= count == 0;
-          return static_cast<int>(count);
-        },
-    .skip =
-        [](void* user, int size) {
-          std::string_view& rest = static_cast<PictureStream*>(user)->rest;
-          rest.remove_prefix(std::min<std::size_t>(size, rest.size()));
-        },
-    .eof = [](void* user) { return static_cast<PictureStream*>(user)->rest.empty() ? 1 : 0; }};
+constexpr PictureFormat kFormats[] = {
+    {"PNG", "\x89PNG", decode_png},
+    {"JPEG", "\xff\xd8", decode_jpeg},
+    {"WebP", "RIFF????WEBP", decode_webp},
+    {"GIF", "GIF8", decode_gif},
+    {"BMP", "BM", decode_bmp},
+    {"PBM", "P1", decode_netpbm},
+    {"PGM", "P2", decode_netpbm},
+    {"PPM", "P3", decode_netpbm},
+    {"PBM", "P4", decode_netpbm},
+    {"PGM", "P5", decode_netpbm},
+    {"PPM", "P6", decode_netpbm},
+    {"TIFF", "II*\0"sv, nullptr},
+    {"TIFF", "MM\0*"sv, nullptr},
+    {"HEIC", "????ftyphei", nullptr},
+    {"AVIF", "????ftypavi", nullptr},
+};
+
+const PictureFormat* format_of(std::string_view file) {
+  const auto fits = [](char wanted, char found) { return wanted == '?' || wanted == found; };
+  for (const PictureFormat& format : kFormats) {
+    if (std::ranges::equal(format.signature, file.substr(0, format.signature.size()), fits)) {
+      return &format;
+    }
+  }
+  return nullptr;
+}
 
 }  // namespace
 
-bool is_picture(ConstBuffer file) {
-  const std::string_view text = as_text(file);
-  return text.starts_with("\x89PNG") || text.starts_with("\xff\xd8") || text.starts_with("BM");
+Outcome<> check_picture_size(std::int64_t width, std::int64_t height) {
+  if (width < 1 || height < 1) return refusal("the picture has no pixels");
+  if (width <= kMaxPixels / height) return {};
+  return refusal("the picture is ", width, "x", height, ", which is more than ",
+                 grouped(kMaxPixels), " pixels");
 }
 
-Outcome<Picture> decode_picture(ConstBuffer file) {
-  if (!is_picture(file)) return refusal("it is not a PNG, JPEG or BMP picture");
-  Picture picture;
-  PictureStream header = {as_text(file)};
-  stbi_info_from_callbacks(&kPictureStreamCallbacks, &header, &picture.width, &picture.height,
-                           &picture.channels);
-  // A BMP that is stored from the top has a negative height.
-  if (std::abs(std::int64_t{picture.width} * picture.height) > kMostPixels) {
-    return refusal("the picture has more than ", grouped(kMostPixels), " pixels");
-  }
+bool is_picture(ConstBuffer file) { return format_of(as_text(file)) != nullptr; }
 
-  PictureStream stream = {as_text(file)};
-  const std::unique_ptr<stbi_uc, void (*)(void*)> pixels(
-      stbi_load_from_callbacks(&kPictureStreamCallbacks, &stream, &picture.width, &picture.height,
-                               &picture.channels, 0),
-      stbi_image_free);
-  if (stream.ran_out) return refusal("the picture is truncated");
-  if (!pixels) {
-    const char* reason = stbi_failure_reason();
-    return refusal("the picture cannot be decoded: ",
-                   printable(reason == nullptr ? "it is damaged" : reason));
+Outcome<DecodedPicture> decode_picture(ConstBuffer file) {
+  if (file.empty()) return refusal("it is empty");
+  const PictureFormat* format = format_of(as_text(file));
+  if (format == nullptr) return refusal("it is not a ", kPictureFormats, " picture");
+  if (format->decode == nullptr) {
+    return refusal("Plumb does not read ", format->name, " pictures; save it as PNG or JPEG");
   }
-  if (picture.width < 1 || picture.height < 1) return refusal("the picture has no pixels");
-  picture.pixels.assign(pixels.get(), pixels.get() + picture.offset(0, picture.height));
-  return picture;
+  PLUMB_TRY_VALUE(contents, format->decode(as_text(file)));
+  // Exif comes first, as it does in Pillow.
+  return DecodedPicture{
+      std::move(contents.picture),
+      exif_orientation(contents.exif).value_or(xmp_orientation(contents.xmp).value_or(1))};
 }
 
 }  // namespace plumb::tasks

@@ -1,0 +1,29 @@
+#include "tasks/classes/unicode.h"
+
+#include <utf8proc.h>
+
+#include <cstdlib>
+#include <memory>
+
+namespace plumb::tasks {
+namespace {
+
+std::optional<std::string> unicode_mapped(std::string_view text, int options) {
+  utf8proc_uint8_t* bytes = nullptr;
+  const utf8proc_ssize_t size =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &bytes,
+                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | options));
+  const std::unique_ptr<void, void (*)(void*)> owner(bytes, std::free);
+  if (size < 0) return std::nullopt;
+  return std::string(reinterpret_cast<const char*>(bytes), size);
+}
+
+}  // namespace
+
+std::optional<std::string> composed(std::string_view text) { return unicode_mapped(text, 0); }
+
+std::optional<std::string> case_folded(std::string_view text) {
+  return unicode_mapped(text, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
+}
+
+}  // namespace plumb::tasks
