@@ -31,7 +31,12 @@ def add_metadata_bytes(plumb, entry):
 def add_metadata(plumb, inputs=(), outputs=()):
     described = {"subgraphs": [{"inputs": list(inputs), "outputs": list(outputs)}]}
     plumb.write("entry.json", json.dumps(described))
-    command = [plumb.flatc, "--binary", ROOT / "src/formats/tflite/metadata.fbs", "entry.json"]
+    schema = (ROOT / "src/formats/tflite/metadata.fbs").read_text()
+    # Equal descriptions are stored once, so that a small entry can stand for a large one.
+    plumb.write(
+        "entry.fbs", schema.replace("description: string;", "description: string (shared);")
+    )
+    command = [plumb.flatc, "--binary", "entry.fbs", "entry.json"]
     subprocess.run(command, cwd=plumb.folder, check=True)
     add_metadata_bytes(plumb, (plumb.folder / "entry.bin").read_bytes())
 

@@ -135,6 +135,7 @@ def test_optimize_keeps_the_normalization(plumb, suffix):
         ([normalized([0], [0])], "deviation other than 0"),
         ([normalized([], [1])], "lacks a finite mean"),
         ([normalized([1, 2], [1])], "has 2 values, but the input has 3 channels"),
+        ([{"description": "x" * 20_000}] * 900, "larger than the limit"),
         ([{}, {}], "describes 2 inputs, but the model has 1"),
         ([normalized([0], [1])], "leaves only 2 of the 256"),
     ],

@@ -4,6 +4,7 @@ import json
 import os
 import struct
 import subprocess
+import zlib
 
 import numpy as np
 import pytest
@@ -61,6 +62,35 @@ def test_keeps_alpha_only_for_four_channels(plumb):
 def test_refuses_to_drop_alpha_that_is_the_whole_picture(plumb):
     drawing = Image.fromarray(np.dstack([RGB * 0, RGB[..., 0]]))
     assert "transparent background" in refusal(plumb, encoded(plumb, "png", drawing))
+
+
+def test_reads_an_interlaced_png(plumb):
+    def chunk(name, data):
+        return (
+            struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
+        )
+
+    # Each of the seven passes has a first row and column, and a step for each.
+    passes = [
+        (0, 0, 8, 8),
+        (0, 4, 8, 8),
+        (4, 0, 8, 4),
+        (0, 2, 4, 4),
+        (2, 0, 4, 2),
+        (0, 1, 2, 2),
+        (1, 0, 2, 1),
+    ]
+    rows = [
+        b"\0" + row.tobytes() for y, x, down, across in passes for row in RGB[y::down, x::across]
+    ]
+    header = chunk(b"IHDR", struct.pack(">2I5B", 30, 20, 8, 2, 0, 0, 1))
+    file = (
+        b"\x89PNG\r\n\x1a\n"
+        + header
+        + chunk(b"IDAT", zlib.compress(b"".join(rows)))
+        + chunk(b"IEND", b"")
+    )
+    assert np.array_equal(seen(plumb, plumb.write("interlaced.png", file))[0], RGB)
 
 
 def test_reads_16_bits(plumb):

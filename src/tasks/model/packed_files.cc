@@ -80,14 +80,13 @@ Outcome<std::optional<std::string>> read_packed_file(ConstBuffer model_file,
                                                      const std::string& name,
                                                      std::size_t max_bytes) {
   constexpr int kCaseSensitive = 1;
-  const std::optional<std::string> absent;
   MemoryFile file = {as_text(model_file)};
   zlib_filefunc64_def functions = file.functions();
   const std::unique_ptr<void, int (*)(unzFile)> archive(unzOpen2_64("", &functions), unzClose);
-  if (!archive) return absent;
+  if (!archive) return {std::nullopt};
   int status = unzGoToFirstFile(archive.get());
   if (status == UNZ_OK) status = unzLocateFile(archive.get(), name.c_str(), kCaseSensitive);
-  if (status == UNZ_END_OF_LIST_OF_FILE) return absent;
+  if (status == UNZ_END_OF_LIST_OF_FILE) return {std::nullopt};
   if (status != UNZ_OK) return refusal("the directory of the model's archive is damaged");
   PLUMB_TRY_VALUE(contents, unpack_file(archive.get(), max_bytes));
   return std::optional(std::move(contents));
