@@ -28,4 +28,6 @@ target_compile_options(plumb_sweep PRIVATE -O0)
 target_link_libraries(plumb_sweep PRIVATE plumb_conv CLI11::CLI11)
 
 add_subdirectory(compile_time)
-add_subdirectory(opencl)
+if(PLUMB_OPENCL)
+  add_subdirectory(opencl)
+endif()

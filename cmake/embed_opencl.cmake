@@ -3,6 +3,6 @@
 foreach(path ${FILES})
   file(READ ${path} content)
   cmake_path(GET path FILENAME name)
-  string(APPEND text "{\"${name}\", R\"embedded(${content})embedded\"},\n")
+  string(APPEND text "{\"opencl/cl/${name}\", R\"embedded(${content})embedded\"},\n")
 endforeach()
 file(WRITE ${OUTPUT} "${text}")

@@ -12,7 +12,7 @@ function(plumb_configure target)
   target_compile_options(${target} PRIVATE
     -ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers
     $<$<BOOL:${PLUMB_WERROR}>:-Werror>)
-  target_compile_definitions(${target} PRIVATE
+  target_compile_definitions(${target} PRIVATE PLUMB_OPENCL=$<BOOL:${PLUMB_OPENCL}>
     $<$<BOOL:${PLUMB_EMULATE_VNNI}>:PLUMB_EMULATE_VNNI> $<$<CONFIG:Debug,Checked>:PLUMB_DEBUG_CHECKS>)
 endfunction()
 

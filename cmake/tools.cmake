@@ -10,8 +10,8 @@ list(APPEND sources ${emulator})
 # What firmware is made of goes into the program as text. That file compiles in a moment.
 file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      include/plumb/*.h src/core/* src/kernels/api/* src/kernels/reference/*
-     src/kernels/portable/* src/kernels/cortex_m/* src/conv/*.h src/conv/conv_plan.cc
-     src/conv/deferred_pack.cc src/emulator/boards/*.h src/emulator/boards/*.cc
+     src/kernels/portable/* src/kernels/cortex_m/*
+     src/emulator/boards/*.h src/emulator/boards/*.cc
      src/emulator/boards/*.ld)
 list(APPEND embedded src/program/chain.h src/firmware/runtime/steps.h src/emulator/board_protocol.h)
 add_custom_command(OUTPUT embedded_sources.cc

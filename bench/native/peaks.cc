@@ -86,7 +86,8 @@ extern "C" {
 // Returns the multiply-adds done: 0 for a target without vector instructions.
 PLUMB_API std::int64_t plumb_bench_multiply_add(const char* target, bool int8, int steps) {
   for (const PeakLoop& loop : kPeakLoops) {
-    if (loop.int8 == int8 && plumb::includes(*plumb::parse_target(target), loop.needs)) {
+    if (loop.int8 == int8 &&
+        plumb::features_of(*plumb::parse_target(target)).has_all(plumb::features_of(loop.needs))) {
       loop.run(steps);
       return std::int64_t{steps} * kSums * loop.multiply_adds;
     }

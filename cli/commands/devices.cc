@@ -3,14 +3,18 @@
 
 #include "cli/commands/commands.h"
 #include "cli/report/table.h"
+#include "core/cpu.h"
 #include "core/target.h"
-#include "platform/cpu_features.h"
+#include "runtime/backends.h"
 
 namespace plumb::cli {
 namespace {
 
 void report_cpu(Reply& reply) {
-  const std::vector<std::string> features = platform::cpu_features();
+  std::vector<std::string> features;
+  for (const CpuFeature& known : known_cpu_features()) {
+    if (cpu_features().has(known.feature)) features.emplace_back(known.name);
+  }
   std::vector<std::string> targets;
   for (const Target target : kTargets) {
     if (target != Target::host && runs_here(target)) targets.emplace_back(name_of(target));
@@ -23,6 +27,8 @@ void report_cpu(Reply& reply) {
                                               {"targets", Json::array_of(targets)},
                                               {"host", host}});
 }
+
+#if PLUMB_OPENCL
 
 void report_device(std::size_t number, const opencl::DeviceFacts& device, bool is_default,
                    Reply& reply, Json::Array& described) {
@@ -50,21 +56,33 @@ void report_device(std::size_t number, const opencl::DeviceFacts& device, bool i
                    {"problem", device.problem.empty() ? Json() : Json(device.problem)}});
 }
 
+Status report_devices(Reply& reply, Json::Array& described) {
+  PLUMB_TRY_VALUE(devices, opencl::list_devices());
+  const Result<opencl::DeviceFacts> chosen = opencl::choose_device(devices, "");
+  for (std::size_t number = 0; number < devices.size(); ++number) {
+    const opencl::DeviceFacts& device = devices[number];
+    report_device(number, device, chosen && device.id == chosen->id, reply, described);
+  }
+  return {};
+}
+
+#else
+
+Status report_devices(Reply& /*reply*/, Json::Array& /*described*/) {
+  return runtime::find_backend(Target::opencl).error();
+}
+
+#endif
+
 }  // namespace
 
 Outcome<Reply> devices_command(const Arguments& /*arguments*/) {
   Reply reply;
   report_cpu(reply);
   Json::Array described;
-  if (const auto devices = opencl::list_devices()) {
-    const Result<opencl::DeviceFacts> chosen = opencl::choose_device(*devices, "");
-    for (std::size_t number = 0; number < devices->size(); ++number) {
-      const opencl::DeviceFacts& device = (*devices)[number];
-      report_device(number, device, device.id == chosen->id, reply, described);
-    }
-  } else {
-    reply.text += concat("\nOpenCL\n  ", devices.error().message(), "\n");
-    reply.json.emplace_back("opencl_problem", devices.error().message());
+  if (const Status status = report_devices(reply, described); !status) {
+    reply.text += concat("\nOpenCL\n  ", status.error().message(), "\n");
+    reply.json.emplace_back("opencl_problem", status.error().message());
   }
   reply.json.emplace_back("opencl", described);
   return reply;

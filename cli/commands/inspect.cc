@@ -10,7 +10,6 @@
 #include "cli/report/report.h"
 #include "cli/report/table.h"
 #include "cli/result_files.h"
-#include "opencl/engine/placement.h"
 #include "platform/files.h"
 #include "text/strings.h"
 
@@ -107,7 +106,7 @@ Row device_row(const Program& program) {
   std::int64_t on_device = 0;
   std::set<std::string> on_cpu;
   for (const Layer& layer : program.layers) {
-    if (opencl::is_on_device(layer)) {
+    if (layer.device != Device::cpu) {
       ++on_device;
     } else {
       on_cpu.emplace(name_of(layer.op));

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "opencl/engine/placement.h"
 #include "text/text.h"
 
 namespace plumb::analysis {
@@ -19,7 +18,7 @@ std::string title_of(const Program& program, const Step& step) {
   return concat("layer ", first, " (", title_of(program.layers[first]), ")");
 }
 
-const char* device_of(const Layer& layer) { return opencl::is_on_device(layer) ? "opencl" : "cpu"; }
+const char* device_of(const Layer& layer) { return name_of(layer.device); }
 
 std::int64_t multiply_adds(const Program& program) {
   std::int64_t total = 0;

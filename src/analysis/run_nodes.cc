@@ -6,6 +6,7 @@
 
 #include "analysis/runner.h"
 #include "core/check.h"
+#include "core/target.h"
 
 namespace plumb::analysis {
 namespace {
@@ -102,7 +103,8 @@ Outcome<std::vector<Tensor>> run_nodes(const Graph& graph, std::span<const Tenso
                                        const ModelOptions& options, const Compiler& compile) {
   ModelOptions excerpt_options = without_plan_options(options);
   excerpt_options.shapes.clear();  // The graph has them already.
-  const std::size_t max_bytes = is_emulated(options.target) ? kEmulatedModelBytes : kHostModelBytes;
+  const std::size_t max_bytes =
+      is_microcontroller(options.target) ? kEmulatedModelBytes : kHostModelBytes;
 
   std::vector<Tensor> results = graph.tensors;
   for (const TensorId id : graph.inputs) results[id] = given[id];

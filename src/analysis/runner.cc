@@ -20,10 +20,9 @@ ModelOptions without_plan_options(ModelOptions options) {
   return options;
 }
 
-bool is_emulated(Target target) { return includes(target, Target::cortex_m4); }
-
 Outcome<std::unique_ptr<runtime::Runner>> make_runner(runtime::SharedModel model) {
-  if (is_emulated(model->program.target)) return emulator::make_emulated_runner(std::move(model));
+  if (is_microcontroller(model->program.target))
+    return emulator::make_emulated_runner(std::move(model));
   return make_host_runner(std::move(model));
 }
 

@@ -11,8 +11,6 @@ Outcome<runtime::SharedModel> compile_shared(formats::ModelFile file, const Mode
 // arena and the file's own plan do not apply.
 ModelOptions without_plan_options(ModelOptions options);
 
-bool is_emulated(Target target);
-
 // Chooses by the model's target.
 Outcome<std::unique_ptr<runtime::Runner>> make_runner(runtime::SharedModel model);
 

@@ -26,7 +26,7 @@ ConvNeeds needs_of(const conv::ConvPlan& plan) {
           plan.packed_bytes(),
           static_cast<std::size_t>(plan.needs.scratch_bytes),
           plan.needs.domain.work_items(),
-          plan.kernel->entry.name};
+          plan.row->kernel.name};
 }
 
 Status check_room(const char* name, ConstBuffer buffer, std::size_t needed) {
@@ -81,7 +81,7 @@ class ConvBinder {
     conv.needs_ = needs_of(plan);
     conv.input_bytes_ = conv::input_bytes(plan.problem);
     conv.packed_ = packed.data();
-    conv.kernel_ = plan.kernel;
+    conv.kernel_ = plan.row;
     static_assert(sizeof conv.domain_ == sizeof(Domain));
     std::memcpy(conv.domain_, &plan.needs.domain, sizeof(Domain));
     return conv;
@@ -102,7 +102,7 @@ Status Convolution::run(ConstBuffer input, Buffer output, Buffer scratch, Window
   }
   const InputRows input_rows = {input.data()};
   const OutputRows output_rows = {output.data()};
-  KernelFunction* const kernel = static_cast<const ConvKernel*>(kernel_)->entry.run;
+  KernelFunction* const kernel = static_cast<const ConvKernel*>(kernel_)->kernel.run;
   std::bit_cast<Domain>(domain_).for_each_tile(window.first, window.last, [&](const Tile& tile) {
     kernel({packed_, &input_rows, &output_rows, scratch.data(), tile});
   });

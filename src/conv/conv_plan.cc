@@ -1,29 +1,20 @@
 #include "conv/conv_plan.h"
 
-#include <cstring>
-
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/hash.h"
 #include "core/target.h"
+#include "kernels/table/conv.h"
 
 namespace plumb::conv {
 
 Result<ConvPlan> plan_conv(const ConvProblem& problem, Target target) {
-  target = resolve(target);
-  for (const ConvKernelList family : conv_kernel_table()) {
-    for (const ConvKernel& kernel : family()) {
-      if (includes(target, kernel.target) && kernel.accepts(problem)) {
-        return plan_conv(problem, kernel);
-      }
-    }
-  }
-  return unsupported("no kernel for ", target, " accepts this convolution");
+  return plan_conv(problem, *table::choose_convolution(problem, features_of(target)));
 }
 
-Result<ConvPlan> plan_conv(const ConvProblem& problem, const ConvKernel& kernel) {
-  ConvPlan plan = {problem, &kernel, kernel.needs(problem)};
-  plan.problem.kernel_tag = hash_of(kernel.entry.name);
+Result<ConvPlan> plan_conv(const ConvProblem& problem, const ConvKernel& row) {
+  ConvPlan plan = {problem, &row, row.needs(problem)};
+  plan.problem.kernel_tag = hash_of(row.kernel.name);
   if (plan.needs.data_bytes > kMaxBytes - std::int64_t{sizeof(ConvParams)} ||
       plan.needs.scratch_bytes > kMaxBytes) {
     return unsupported("the packed filter or the scratch is larger than ", kMaxBytes, " bytes");
@@ -33,11 +24,8 @@ Result<ConvPlan> plan_conv(const ConvProblem& problem, const ConvKernel& kernel)
 
 void pack_conv(const ConvPlan& plan, const ConvSpec& spec, const std::byte* filter,
                const std::byte* bias, std::byte* packed) {
-  const ConvProblem& problem = plan.problem;
-  store<ConvParams>(packed, 0, problem);
-  std::byte* data = packed + sizeof(ConvParams);
-  std::memset(data, 0, plan.needs.data_bytes);
-  plan.kernel->pack(problem, ConvWeights(problem, spec, filter, bias), data);
+  write_packed(plan.problem, ConvWeights(plan.problem, spec, filter, bias), plan.row->pack,
+               {packed, plan.packed_bytes()});
 }
 
 }  // namespace plumb::conv

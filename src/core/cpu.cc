@@ -1,6 +1,4 @@
-// Asks the CPU which targets it can execute.
-#include "core/cortex_m.h"
-#include "core/target.h"
+#include "core/cpu.h"
 
 #if defined(__x86_64__)
 #include <cpuid.h>
@@ -22,67 +20,81 @@ constexpr bool kEmulatesVnni = true;
 constexpr bool kEmulatesVnni = false;
 #endif
 
-struct X86Features {
-  bool avx2;
-  bool avxvnni;
-  bool avx512;
-  bool avx512vnni;
-};
-
-X86Features read_x86_features() {
-  __builtin_cpu_init();
-  // Clang's builtin does not know these two.
+struct CpuidRegisters {
   unsigned eax = 0;
   unsigned ebx = 0;
   unsigned ecx = 0;
   unsigned edx = 0;
-  const bool f16c = __get_cpuid(1, &eax, &ebx, &ecx, &edx) != 0 && (ecx & bit_F16C) != 0;
-  const bool avxvnni =
-      __get_cpuid_count(7, 1, &eax, &ebx, &ecx, &edx) != 0 && (eax & bit_AVXVNNI) != 0;
+};
 
-  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && f16c;
-  const bool avx512 = avx2 && __builtin_cpu_supports("avx512f") &&
-                      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-                      __builtin_cpu_supports("avx512vl");
-  return {avx2, avx2 && (kEmulatesVnni || avxvnni), avx512,
-          avx512 && (kEmulatesVnni || __builtin_cpu_supports("avx512vnni"))};
+// For the two features that Clang's builtin does not know. All zero if the CPU lacks the leaf.
+CpuidRegisters read_cpuid(unsigned leaf, unsigned subleaf) {
+  CpuidRegisters r;
+  __get_cpuid_count(leaf, subleaf, &r.eax, &r.ebx, &r.ecx, &r.edx);
+  return r;
 }
 
-bool cpu_has(Target target) {
-  // Read once: CPUID traps in a virtual machine.
-  static const X86Features features = read_x86_features();
-  return (target == Target::avx2 && features.avx2) ||
-         (target == Target::avxvnni && features.avxvnni) ||
-         (target == Target::avx512 && features.avx512) ||
-         (target == Target::avx512vnni && features.avx512vnni);
-}
+// The builtin takes only a literal. It also checks that the system saves the registers.
+#define PLUMB_SUPPORTS(name) (__builtin_cpu_init(), __builtin_cpu_supports(name) != 0)
+
+constexpr CpuFeature kCpuFeatures[] = {
+    {Feature::sse2, "sse2", [] { return PLUMB_SUPPORTS("sse2"); }},
+    {Feature::sse4_2, "sse4.2", [] { return PLUMB_SUPPORTS("sse4.2"); }},
+    {Feature::avx, "avx", [] { return PLUMB_SUPPORTS("avx"); }},
+    {Feature::avx2, "avx2", [] { return PLUMB_SUPPORTS("avx2"); }},
+    {Feature::fma, "fma", [] { return PLUMB_SUPPORTS("fma"); }},
+    {Feature::f16c, "f16c", [] { return (read_cpuid(1, 0).ecx & bit_F16C) != 0; }},
+    {Feature::avxvnni, "avxvnni",
+     [] { return kEmulatesVnni || (read_cpuid(7, 1).eax & bit_AVXVNNI) != 0; }},
+    {Feature::avx512f, "avx512f", [] { return PLUMB_SUPPORTS("avx512f"); }},
+    {Feature::avx512bw, "avx512bw", [] { return PLUMB_SUPPORTS("avx512bw"); }},
+    {Feature::avx512dq, "avx512dq", [] { return PLUMB_SUPPORTS("avx512dq"); }},
+    {Feature::avx512vl, "avx512vl", [] { return PLUMB_SUPPORTS("avx512vl"); }},
+    {Feature::avx512vnni, "avx512vnni",
+     [] { return kEmulatesVnni || PLUMB_SUPPORTS("avx512vnni"); }},
+};
+
+#undef PLUMB_SUPPORTS
 
 #elif defined(__aarch64__) && defined(__linux__)
 
-bool cpu_has(Target target) {
-  const bool dot = (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
-  return target == Target::neon || (target == Target::neon_dot && dot) ||
-         (target == Target::neon_i8mm && dot && (getauxval(AT_HWCAP2) & HWCAP2_I8MM) != 0);
-}
-
-#elif PLUMB_HAS_DSP
-
-bool cpu_has(Target target) {
-  return target == Target::cortex_m4 || target == Target::cortex_m7 ||
-         (target == Target::cortex_m55 && PLUMB_HAS_HELIUM);
-}
+constexpr CpuFeature kCpuFeatures[] = {
+    {Feature::neon, "neon", [] { return true; }},
+    {Feature::fp16, "fp16", [] { return (getauxval(AT_HWCAP) & HWCAP_ASIMDHP) != 0; }},
+    {Feature::dotprod, "dotprod", [] { return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0; }},
+    {Feature::i8mm, "i8mm", [] { return (getauxval(AT_HWCAP2) & HWCAP2_I8MM) != 0; }},
+};
 
 #else
 
-bool cpu_has(Target /*target*/) { return false; }
+// Firmware is built for one core, so there is nothing to ask at run time.
+constexpr CpuFeature kCpuFeatures[] = {
+    {Feature::dsp, "dsp", [] { return PLUMB_HAS_DSP != 0; }},
+    {Feature::helium, "helium", [] { return PLUMB_HAS_HELIUM != 0; }},
+};
 
 #endif
 
+Features detect_features() {
+  Features found = features::portable;
+  for (const CpuFeature& known : kCpuFeatures) {
+    if (known.is_present()) found = found.with({known.feature});
+  }
+  return found;
+}
+
 }  // namespace
 
-bool runs_here(Target target) {
-  return target == Target::host || target == Target::reference || target == Target::portable ||
-         cpu_has(target);
+std::span<const CpuFeature> known_cpu_features() { return kCpuFeatures; }
+
+Features cpu_features() {
+#if defined(__x86_64__)
+  // Asked once, because CPUID traps in a virtual machine.
+  static const Features detected = detect_features();
+  return detected;
+#else
+  return detect_features();
+#endif
 }
 
 }  // namespace plumb

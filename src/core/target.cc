@@ -1,30 +1,44 @@
 #include "core/target.h"
 
+#include <algorithm>
 #include <iterator>
+
+#include "core/cpu.h"
 
 namespace plumb {
 namespace {
 
 struct TargetFacts {
+  Target target;
   const char* name;
-  Target extends;
+  Features features;
+  bool is_microcontroller = false;
 };
 
-// In the enum's order.
+// `host` stands for the first of these that runs here.
 constexpr TargetFacts kTargetFacts[] = {
-    {"host", Target::portable},       {"reference", Target::reference},
-    {"portable", Target::reference},  {"avx2", Target::portable},
-    {"avxvnni", Target::avx2},        {"avx512", Target::avx2},
-    {"avx512vnni", Target::avx512},   {"neon", Target::portable},
-    {"neon-dot", Target::neon},       {"neon-i8mm", Target::neon_dot},
-    {"opencl", Target::portable},     {"cortex-m4", Target::portable},
-    {"cortex-m7", Target::cortex_m4}, {"cortex-m55", Target::cortex_m4}};
+    {Target::avx512vnni, "avx512vnni", features::avx512vnni},
+    {Target::avxvnni, "avxvnni", features::avxvnni},
+    {Target::avx512, "avx512", features::avx512},
+    {Target::avx2, "avx2", features::avx2},
+    {Target::neon_i8mm, "neon-i8mm", features::neon_i8mm},
+    {Target::neon_dot, "neon-dot", features::neon_dot},
+    {Target::neon, "neon", features::neon},
+    {Target::cortex_m55, "cortex-m55", features::helium, true},
+    {Target::cortex_m4, "cortex-m4", features::dsp, true},
+    {Target::cortex_m7, "cortex-m7", features::dsp, true},
+    {Target::portable, "portable", features::portable},
+    {Target::reference, "reference", features::reference},
+    {Target::opencl, "opencl", features::opencl},
+    {Target::host, "host", features::portable},
+};
 static_assert(std::size(kTargetFacts) == std::size(kTargets));
 
+// A caller of the C API can pass any number.
 TargetFacts facts_of(Target target) {
-  const auto index = static_cast<std::size_t>(target);
-  if (index >= std::size(kTargetFacts)) return {"an unknown target", Target::reference};
-  return kTargetFacts[index];
+  const TargetFacts* const found = std::ranges::find(kTargetFacts, target, &TargetFacts::target);
+  if (found != std::end(kTargetFacts)) return *found;
+  return {target, "an unknown target", features::reference};
 }
 
 }  // namespace
@@ -32,25 +46,24 @@ TargetFacts facts_of(Target target) {
 const char* name_of(Target target) { return facts_of(target).name; }
 
 std::optional<Target> parse_target(std::string_view name) {
-  for (const Target target : kTargets) {
-    if (name == name_of(target)) return target;
+  for (const TargetFacts& facts : kTargetFacts) {
+    if (name == facts.name) return facts.target;
   }
   return std::nullopt;
 }
 
-Target resolve(Target target) {
-  if (target != Target::host) return target;
-  for (const Target best :
-       {Target::avx512vnni, Target::avxvnni, Target::avx512, Target::avx2, Target::neon_i8mm,
-        Target::neon_dot, Target::neon, Target::cortex_m55, Target::cortex_m4}) {
-    if (runs_here(best)) return best;
-  }
-  return Target::portable;
+bool runs_here(Target target) {
+  return std::ranges::count(kTargets, target) != 0 &&
+         cpu_features().has_all(facts_of(target).features);
 }
 
-bool includes(Target target, Target required) {
-  while (target != required && target != Target::reference) target = facts_of(target).extends;
-  return target == required;
+Target resolve(Target target) {
+  if (target != Target::host) return target;
+  return std::ranges::find_if(kTargetFacts, runs_here, &TargetFacts::target)->target;
 }
+
+Features features_of(Target target) { return facts_of(resolve(target)).features; }
+
+bool is_microcontroller(Target target) { return facts_of(target).is_microcontroller; }
 
 }  // namespace plumb

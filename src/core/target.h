@@ -1,6 +1,7 @@
-// What each target is, and which of them this CPU can execute.
+// Targets. Each is a name for a set of features.
 #pragma once
 
+#include "core/features.h"
 #include "plumb/types.h"
 
 namespace plumb {
@@ -13,7 +14,9 @@ inline constexpr Target kTargets[] = {
 // Replaces `host` with the best target that runs here.
 Target resolve(Target target);
 
-// Whether `target` may use a kernel that was written for `required`: its own, or a subset's.
-bool includes(Target target, Target required);
+Features features_of(Target target);
+
+// Whether the target is the core of a microcontroller, which a host can only emulate.
+bool is_microcontroller(Target target);
 
 }  // namespace plumb

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/bytes.h"
+#include "core/target.h"
 
 namespace plumb::plan {
 namespace {
@@ -31,27 +32,22 @@ constexpr double kMinPartNanoseconds = 4000;
 }  // namespace
 
 TargetTraits traits_of(Target target) {
-  TargetTraits traits = {.in_place_calls = kScalarInPlaceCalls};
-  switch (target) {
-    case Target::reference:
-    case Target::portable:
-      return traits;
-    case Target::cortex_m4:
-    case Target::cortex_m7:
-    case Target::cortex_m55:
-      traits.has_threads = false;
-      return traits;
-    case Target::opencl:
-      return {.alignment = kCacheLine, .has_chains = false, .has_threads = false};
-    default:
-      return {.alignment = kCacheLine,
-              .memory_calls = kVectorMemoryCalls,
-              .in_place_calls = kVectorInPlaceCalls,
-              .speed_calls = kVectorSpeedCalls,
-              .cache_bytes = kVectorCacheBytes,
-              .multiply_adds_per_ns = kVectorMultiplyAddsPerNanosecond,
-              .bytes_per_ns = kVectorBytesPerNanosecond};
+  const Features features = features_of(target);
+  if (features.has(Feature::opencl)) {
+    return {.alignment = kCacheLine, .has_chains = false, .has_threads = false};
   }
+  if (is_microcontroller(target) || features::portable.has_all(features)) {
+    TargetTraits scalar = {.in_place_calls = kScalarInPlaceCalls};
+    scalar.has_threads = !is_microcontroller(target);
+    return scalar;
+  }
+  return {.alignment = kCacheLine,
+          .memory_calls = kVectorMemoryCalls,
+          .in_place_calls = kVectorInPlaceCalls,
+          .speed_calls = kVectorSpeedCalls,
+          .cache_bytes = kVectorCacheBytes,
+          .multiply_adds_per_ns = kVectorMultiplyAddsPerNanosecond,
+          .bytes_per_ns = kVectorBytesPerNanosecond};
 }
 
 double estimate_nanoseconds(const Workload& work, const ops::Task& task,

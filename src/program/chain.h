@@ -34,7 +34,7 @@ struct Operand {
 // One kernel and where its operands lie. `Operands` is a container of Operand.
 template <class Operands>
 struct BasicLayer {
-  Kernel kernel = {};
+  KernelFunction* run = nullptr;
   Operand params = {};
   Operands inputs = {};
   Operands outputs = {};
@@ -90,8 +90,8 @@ template <class Operands>
     outputs[i] = {memory.writable(layer.outputs[i]), layer.outputs[i].ring_rows};
   }
   bool bad_data = false;
-  layer.kernel.run({memory.readable(layer.params), inputs, outputs,
-                    memory.writable(layer.scratch) + memory.part_offset, tile, &bad_data});
+  layer.run({memory.readable(layer.params), inputs, outputs,
+             memory.writable(layer.scratch) + memory.part_offset, tile, &bad_data});
   return !bad_data;
 }
 

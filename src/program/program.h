@@ -13,6 +13,7 @@
 
 #include "ir/graph.h"
 #include "ir/op.h"
+#include "kernels/table/families.h"
 #include "platform/aligned_bytes.h"
 #include "plumb/types.h"
 #include "program/chain.h"
@@ -30,8 +31,16 @@ struct Contents {
   std::optional<WindowAxis> window = {};
 };
 
+enum class Device : std::uint8_t { cpu, opencl };
+
+constexpr const char* name_of(Device device) { return device == Device::cpu ? "cpu" : "opencl"; }
+
 // One kernel, bound to its operands.
 struct Layer : BasicLayer<std::vector<Operand>> {
+  table::FamilyId family = {};
+  Kernel kernel = {};  // The one that runs. On a device, `run` stays that of the CPU, or null.
+  Device device = Device::cpu;
+
   Contents params_contents = {};  // Only `bytes` is set, unless a layer computes them.
   std::vector<Contents> input_contents = {};
   std::vector<Contents> output_contents = {};

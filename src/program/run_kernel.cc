@@ -1,12 +1,13 @@
 #include "program/run_kernel.h"
 
-#include "program/program.h"
+#include <vector>
+
+#include "program/chain.h"
 
 namespace plumb::inline program {
 
 bool run_kernel(const Kernel& kernel, const Domain& domain, const KernelBuffers& buffers) {
-  Layer layer;
-  layer.kernel = kernel;
+  BasicLayer<std::vector<Operand>> layer = {.run = kernel.run};
   layer.domain = domain;
   layer.params.base = Operand::Base::constants;
   layer.scratch.base = Operand::Base::arena;

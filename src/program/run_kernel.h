@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <span>
 
+#include "kernels/api/descriptor.h"
 #include "kernels/api/domain.h"
-#include "kernels/api/kernel.h"
 
 namespace plumb::inline program {
 

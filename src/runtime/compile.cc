@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "core/target.h"
-#include "opencl/engine/placement.h"
 #include "passes/pipeline.h"
 #include "plan/planner.h"
+#include "runtime/backends.h"
 
 namespace plumb::runtime {
 namespace {
@@ -47,9 +47,10 @@ Result<CompiledModel, LoadError> compile(formats::ModelFile file, ModelOptions o
   Graph& graph = file.graph;
   PLUMB_TRY(check_options(options));
   options.target = resolve(options.target);
+  PLUMB_TRY_VALUE(backend, find_backend(options.target));
   PLUMB_TRY(passes::run_passes(graph, passes::pass_options(options)));
   PLUMB_TRY_VALUE(program, plan::make_program(graph, file.plan, options));
-  if (options.target == Target::opencl) opencl::place_layers(program, options.device);
+  if (backend != nullptr) backend->place_layers(program, options.device);
   return CompiledModel{std::move(program), describe_tensors(graph, graph.inputs),
                        describe_tensors(graph, graph.outputs), options.device, options.tune};
 }

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <utility>
 
-#include "opencl/engine/executor.h"
 #include "program/threaded_executor.h"
+#include "runtime/backends.h"
 
 namespace plumb::runtime {
 namespace {
@@ -46,8 +46,8 @@ Result<Instance> Instance::create(std::shared_ptr<const CompiledModel> model) {
 
 Result<Instance> Instance::create(std::shared_ptr<const CompiledModel> model, Buffer arena) {
   const Program& program = model->program;
-  const bool has_device = program.target == Target::opencl;
-  if (!has_device && !runs_here(program.target)) {
+  PLUMB_TRY_VALUE(backend, find_backend(program.target));
+  if (backend == nullptr && !runs_here(program.target)) {
     return unsupported("this CPU cannot run the target ", program.target);
   }
   if (arena.data() == nullptr || arena.size() < program.arena_bytes) {
@@ -57,8 +57,9 @@ Result<Instance> Instance::create(std::shared_ptr<const CompiledModel> model, Bu
   if (reinterpret_cast<std::uintptr_t>(arena.data()) % Model::kArenaAlignment != 0) {
     return invalid("the arena is not aligned to ", Model::kArenaAlignment, " bytes");
   }
-  PLUMB_TRY_VALUE(executor, has_device ? opencl::make_executor(program, model->device, model->tune)
-                                       : make_cpu_executor(program));
+  PLUMB_TRY_VALUE(executor, backend != nullptr
+                                ? backend->make_executor(program, model->device, model->tune)
+                                : make_cpu_executor(program));
   Instance instance;
   instance.arena_ = arena.data();
   instance.executor_ = std::move(executor);

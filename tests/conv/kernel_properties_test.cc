@@ -14,6 +14,8 @@
 #include "conv/conv_plan.h"
 #include "conv/harness/kernel_check.h"
 #include "conv/support/conv_case.h"
+#include "core/cpu.h"
+#include "kernels/table/conv.h"
 
 namespace plumb::conv_test {
 
@@ -46,7 +48,7 @@ class CrashNote {
 
 std::vector<const ConvKernel*> all_kernels() {
   std::vector<const ConvKernel*> kernels;
-  for (const conv::ConvKernelList family : conv::conv_kernel_table()) {
+  for (table::ConvRows* const family : table::convolutions()) {
     for (const ConvKernel& kernel : family()) kernels.push_back(&kernel);
   }
   return kernels;
@@ -74,13 +76,13 @@ class ConvKernelTest : public testing::TestWithParam<const ConvKernel*> {
 
 TEST_P(ConvKernelTest, EqualsTheReference) {
   const ConvKernel& kernel = *GetParam();
-  if (kernel.entry.run == nullptr || !runs_here(kernel.target)) {
-    GTEST_SKIP() << "this CPU cannot run " << kernel.entry.name;
+  if (!cpu_features().has_all(kernel.kernel.features)) {
+    GTEST_SKIP() << "this CPU cannot run " << kernel.kernel.name;
   }
   const rc::Gen<Recipe> recipes = recipes_for(kernel);
-  EXPECT_TRUE(rc::check(kernel.entry.name, [&] {
+  EXPECT_TRUE(rc::check(kernel.kernel.name, [&] {
     const Recipe recipe = *recipes;
-    const CrashNote note(kernel.entry.name + (": " + describe(recipe)));
+    const CrashNote note(kernel.kernel.name + (": " + describe(recipe)));
     const std::string fault = find_fault(kernel, recipe);
     if (!fault.empty()) RC_FAIL(fault);
   }));
@@ -90,7 +92,7 @@ TEST_P(ConvKernelTest, IsChosenByDispatch) { EXPECT_TRUE(is_ever_chosen(*GetPara
 
 // Rows may share an entry point, so the name ends in the row's position.
 std::string row_name(const testing::TestParamInfo<const ConvKernel*>& row) {
-  std::string name = row.param->entry.name;
+  std::string name = row.param->kernel.name;
   return name.replace(name.find("::"), 2, "_") + "_" + std::to_string(row.index);
 }
 

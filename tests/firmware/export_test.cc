@@ -74,7 +74,6 @@ TEST(Export, EveryKernelComesWithAllThatItCalls) {
     ASSERT_TRUE(listing) << listing.error().message();
     std::set<std::string> called;
     std::set<std::string> defined;
-    if (files.contains("src/net_packers.cc")) defined.insert("_ZN5plumb17conv_kernel_tableEv");
     std::istringstream lines(*listing);
     for (std::string line; std::getline(lines, line);) {
       std::string symbol;

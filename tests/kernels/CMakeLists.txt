@@ -1,1 +1,1 @@
-plumb_add_tests(kernels plumb conv_test_harness)
+plumb_add_tests(kernels test_support conv_test_harness)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <stdexcept>
 
 #include "conv/harness/guarded_buffer.h"
 #include "ops/framework/registry.h"
@@ -13,24 +14,95 @@ namespace {
 
 using conv_test::GuardedBuffer;
 
-// The operands of a task, and calls of its kernel on them.
-class Operands {
+std::size_t row_bytes(const Tensor& image) {
+  return image.bytes() / image.shape[0] / image.shape[1];
+}
+
+// Runs one task of one output. `values` has the tensors so far, and gets that output.
+class TaskRun {
  public:
-  Operands(const ops::Task& task, Random& random) : task_(task), random_(random) {
-    params_ = allocate(task.params_bytes);
+  TaskRun(const LoweredNode& node, const ops::Task& task, std::vector<Bytes>& values,
+          Random& random)
+      : node_(node),
+        task_(task),
+        values_(values),
+        random_(random),
+        params_(allocate(task.params_bytes)),
+        scratch_(allocate(task.scratch_bytes)) {
+    std::fill_n(params_, task.params_bytes, std::byte{0});
     task.write_params(params_);
   }
 
-  ~Operands() {
+  ~TaskRun() {
     for (const GuardedBuffer& buffer : buffers_) EXPECT_TRUE(buffer.margins_intact());
   }
+
+  void run_whole(bool in_place) {
+    const Tensor& output = tensor(task_.outputs[0]);
+    Bytes& result = value(task_.outputs[0]);
+    output_.data = allocate(output.bytes());
+    // Earlier tasks may have written other parts of it.
+    std::ranges::copy(result, output_.data);
+    for (const TensorId id : task_.inputs) {
+      if (in_place && tensor(id).shape.elements() == output.shape.elements() &&
+          tensor(id).bytes() == output.bytes()) {
+        std::ranges::copy(value(id), output_.data);
+        inputs_.push_back({output_.data});
+        in_place = false;
+      } else {
+        inputs_.push_back({read_only(id)});
+      }
+    }
+    for (std::int32_t image = 0; image < task_.domain.images; ++image) {
+      cover(task_.domain.whole(image), random_.between(0, 3));
+    }
+    result.assign(output_.data, output_.data + output.bytes());
+  }
+
+  void run_through_rings() {
+    std::vector<std::byte*> rings(task_.inputs.size());
+    for (std::size_t k = 0; k < task_.inputs.size(); ++k) {
+      const auto& window = task_.row_windows.at(k);
+      const std::int32_t rows = window ? window->extent() + random_.between(0, 2) : 0;
+      if (window) rings[k] = allocate(rows * row_bytes(tensor(task_.inputs[k])));
+      inputs_.push_back({window ? rings[k] : read_only(task_.inputs[k]), rows});
+    }
+    const std::size_t output_row = row_bytes(tensor(task_.outputs[0]));
+    output_ = {allocate(2 * output_row), 2};
+
+    Bytes& result = value(task_.outputs[0]);
+    for (std::int32_t row = 0; row < task_.domain.images * task_.domain.rows; ++row) {
+      Tile tile = task_.domain.whole(row / task_.domain.rows);
+      tile.rows = {row % task_.domain.rows, row % task_.domain.rows + 1};
+      for (std::size_t k = 0; k < rings.size(); ++k) {
+        if (rings[k] != nullptr) fill_ring(k, tile, rings[k]);
+      }
+      cover(tile, random_.between(0, 1));
+      const std::byte* written = output_.data + tile.rows.begin % 2 * output_row;
+      result.insert(result.end(), written, written + output_row);
+    }
+  }
+
+ private:
+  [[nodiscard]] const Tensor& tensor(TensorId id) const { return node_.graph.tensors[id]; }
+  Bytes& value(TensorId id) { return values_[node_.lowered.storage[id]]; }
 
   std::byte* allocate(std::size_t size) {
     return buffers_.emplace_back(size, std::byte{0x5a}, random_).data();
   }
 
-  const std::byte* read_only(const Bytes& value) {
-    return buffers_.emplace_back(value, random_).data();
+  const std::byte* read_only(TensorId id) {
+    return buffers_.emplace_back(value(id), random_).data();
+  }
+
+  // With the rows of input `k` that the tile reads.
+  void fill_ring(std::size_t k, const Tile& tile, std::byte* ring) {
+    const Tensor& input = tensor(task_.inputs[k]);
+    const Range sources = task_.row_windows[k]->sources(tile.rows);
+    for (std::int32_t y = sources.begin; y < sources.end; ++y) {
+      std::copy_n(&value(task_.inputs[k])[(tile.image * input.shape[1] + y) * row_bytes(input)],
+                  row_bytes(input), ring + y % inputs_[k].ring_rows * row_bytes(input));
+    }
   }
 
   void cover(Tile tile, int cuts) {
@@ -44,23 +116,20 @@ class Operands {
       return;
     }
     bool bad_data = false;
-    task_.kernel.run({params_, inputs.data(), &output, nullptr, tile, &bad_data});
+    task_.kernel.run({params_, inputs_.data(), &output_, scratch_, tile, &bad_data});
     EXPECT_FALSE(bad_data);
   }
 
-  std::vector<InputRows> inputs;
-  OutputRows output;
-
- private:
+  const LoweredNode& node_;
   const ops::Task& task_;
+  std::vector<Bytes>& values_;
   Random& random_;
   std::deque<GuardedBuffer> buffers_;
   std::byte* params_;
+  std::byte* scratch_;
+  std::vector<InputRows> inputs_;
+  OutputRows output_;
 };
-
-std::size_t row_bytes(const Tensor& image) {
-  return image.bytes() / image.shape[0] / image.shape[1];
-}
 
 }  // namespace
 
@@ -72,69 +141,33 @@ void OneNode::add_input(Tensor tensor, Bytes value, bool is_constant) {
   values_.push_back(std::move(value));
 }
 
-std::string OneNode::set_output(Tensor tensor) {
+void OneNode::set_output(Tensor tensor) {
   graph_.nodes[0].outputs = {graph_.add(std::move(tensor))};
   const Status status = ops::infer_node(graph_, graph_.nodes[0]);
-  return status ? "" : status.error().message();
+  if (!status) throw std::invalid_argument(status.error().message());
 }
 
-ops::Task OneNode::lower(Target target) const {
-  Graph graph = graph_;
-  return ops::lower_graph(graph, {.target = target})->tasks.at(0);
+LoweredNode OneNode::lower(Target target) const {
+  LoweredNode node = {graph_};
+  node.lowered = *ops::lower_graph(node.graph, {.target = target});
+  return node;
 }
 
-Bytes OneNode::run(const ops::Task& task, Random& random, bool in_place) const {
-  Operands operands(task, random);
-  std::byte* result = operands.output.data = operands.allocate(output().bytes());
-  for (const TensorId id : task.inputs) {
-    const Tensor& input = graph_.tensors[id];
-    if (in_place && input.shape.elements() == output().shape.elements() &&
-        input.bytes() == output().bytes()) {
-      std::ranges::copy(values_[id], result);
-      operands.inputs.push_back({result});
-      in_place = false;
+Bytes OneNode::run(const LoweredNode& node, Operands operands, Random& random) const {
+  std::vector<Bytes> values = values_;
+  for (std::size_t id = values.size(); id < node.graph.tensors.size(); ++id) {
+    const std::span<const std::byte> constant = node.graph.tensors[id].data.bytes;
+    values.emplace_back(constant.begin(), constant.end());
+  }
+  for (const ops::Task& task : node.lowered.tasks) {
+    TaskRun call(node, task, values, random);
+    if (operands == Operands::in_rings && !task.row_windows.empty()) {
+      call.run_through_rings();
     } else {
-      operands.inputs.push_back({operands.read_only(values_[id])});
+      call.run_whole(operands == Operands::in_place && task.elementwise);
     }
   }
-  for (std::int32_t image = 0; image < task.domain.images; ++image) {
-    operands.cover(task.domain.whole(image), random.between(0, 3));
-  }
-  return {result, result + output().bytes()};
-}
-
-Bytes OneNode::run_through_rings(const ops::Task& task, Random& random) const {
-  Operands operands(task, random);
-  std::vector<std::byte*> rings(task.inputs.size());
-  for (std::size_t k = 0; k < task.inputs.size(); ++k) {
-    const auto& window = task.row_windows.at(k);
-    const std::int32_t rows = window ? window->extent() + random.between(0, 2) : 0;
-    if (window) rings[k] = operands.allocate(rows * row_bytes(graph_.tensors[task.inputs[k]]));
-    operands.inputs.push_back(
-        {window ? rings[k] : operands.read_only(values_[task.inputs[k]]), rows});
-  }
-  const std::size_t output_row = row_bytes(output());
-  operands.output = {operands.allocate(2 * output_row), 2};
-
-  Bytes result;
-  for (std::int32_t row = 0; row < task.domain.images * task.domain.rows; ++row) {
-    Tile tile = task.domain.whole(row / task.domain.rows);
-    tile.rows = {row % task.domain.rows, row % task.domain.rows + 1};
-    for (std::size_t k = 0; k < task.inputs.size(); ++k) {
-      if (rings[k] == nullptr) continue;
-      const Tensor& input = graph_.tensors[task.inputs[k]];
-      const Range sources = task.row_windows[k]->sources(tile.rows);
-      for (std::int32_t y = sources.begin; y < sources.end; ++y) {
-        std::copy_n(&values_[task.inputs[k]][(tile.image * input.shape[1] + y) * row_bytes(input)],
-                    row_bytes(input),
-                    rings[k] + y % operands.inputs[k].ring_rows * row_bytes(input));
-      }
-    }
-    operands.cover(tile, random.between(0, 1));
-    const std::byte* written = operands.output.data + tile.rows.begin % 2 * output_row;
-    result.insert(result.end(), written, written + output_row);
-  }
-  return result;
+  return values[node.lowered.storage[graph_.nodes[0].outputs[0]]];
 }
 
 }  // namespace plumb::test

@@ -1,4 +1,4 @@
-// One operator with random data, and ways to run its kernel that the planner and threads may use.
+// One operator with its data, and ways to run its kernels that the planner and threads may use.
 #pragma once
 
 #include <string>
@@ -13,6 +13,15 @@ namespace plumb::test {
 using Bytes = std::vector<std::byte>;
 using conv_test::Random;
 
+// The tasks that a node became for one target.
+struct LoweredNode {
+  Graph graph;
+  ops::Lowered lowered;
+};
+
+// How a task's operands lie. A task that does not allow the way that is asked for runs `apart`.
+enum class Operands : std::uint8_t { apart, in_place, in_rings };
+
 class OneNode {
  public:
   explicit OneNode(Op op);
@@ -22,14 +31,16 @@ class OneNode {
 
   void add_input(Tensor tensor, Bytes value, bool is_constant = false);
 
-  // Comes last. Returns the operator's refusal, or nothing.
-  std::string set_output(Tensor tensor);
+  // Comes last. Throws the operator's refusal, if it has one.
+  void set_output(Tensor tensor);
 
-  [[nodiscard]] ops::Task lower(Target target) const;
+  [[nodiscard]] LoweredNode lower(Target target) const;
 
-  // These cut the domain into random boxes, and keep each operand between guard pages.
-  [[nodiscard]] Bytes run(const ops::Task& task, Random& random, bool in_place = false) const;
-  [[nodiscard]] Bytes run_through_rings(const ops::Task& task, Random& random) const;
+  // Cuts each task's domain into random boxes, and keeps each operand between guard pages.
+  [[nodiscard]] Bytes run(const LoweredNode& node, Operands operands, Random& random) const;
+
+  // How far a float result may be from the reference's, as a share of max(1, magnitude).
+  float tolerance = 0;
 
  private:
   Graph graph_;

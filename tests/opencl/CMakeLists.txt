@@ -1,6 +1,6 @@
 # They need a device, and a driver's own leaks and threads would only distract the sanitizers.
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
-if(NOT TARGET plumb OR CMAKE_CROSSCOMPILING OR CMAKE_CXX_FLAGS_${build_type} MATCHES "-fsanitize")
+if(NOT PLUMB_OPENCL OR CMAKE_CROSSCOMPILING OR CMAKE_CXX_FLAGS_${build_type} MATCHES "-fsanitize")
   return()
 endif()
 

@@ -78,7 +78,7 @@ std::vector<Variant> all_variants() {
 }
 
 std::string name_of(const Variant& v) {
-  std::string name = opencl::conv_kernels()[static_cast<std::size_t>(v.method)].entry.name;
+  std::string name = opencl::conv_kernels()[static_cast<std::size_t>(v.method)].kernel.name;
   return name.substr(name.rfind(':') + 1) + "_" + plumb::name_of(v.type) +
          (v.posing == Posing::wide ? "_wide" : "_embedded") + (v.gathers ? "_gathers_" : "_") +
          std::to_string(v.stride.height) + std::to_string(v.stride.width);

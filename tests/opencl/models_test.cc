@@ -10,6 +10,7 @@
 #include "opencl/caller.h"
 #include "opencl/engine/placement.h"
 #include "opencl/engine/schedule.h"
+#include "opencl/engine/translations.h"
 #include "plan/foreign/file_plan.h"
 #include "runtime/instance.h"
 #include "support/random_graph.h"
@@ -51,7 +52,7 @@ bool is_too_slow(const Program& program) {
 }
 
 // A stored case against the portable kernels, which other tests hold to TensorFlow Lite's outputs.
-void check_stored(const test::StoredCase& stored, std::set<std::string>& reached) {
+void check_stored(const test::StoredCase& stored, std::set<table::FamilyId>& reached) {
   const auto file = formats::read_model(share(bytes_of(stored.model)));
   if (!file) return;
   const auto model = analysis::compile_shared(*file, {.target = Target::opencl});
@@ -71,12 +72,14 @@ void check_stored(const test::StoredCase& stored, std::set<std::string>& reached
     ADD_FAILURE() << "element " << difference->first << " of output " << k << " is "
                   << difference->got << ", not " << difference->expected;
   }
-  for (const Layer& layer : (*model)->program.layers) reached.insert(layer.kernel.name);
+  for (const Layer& layer : (*model)->program.layers) {
+    if (layer.device == Device::opencl) reached.insert(layer.family);
+  }
 }
 
 // The convolutions' cases would add builds, and little else.
 TEST_F(Models, OperatorsEqualTheCpus) {
-  std::set<std::string> reached;
+  std::set<table::FamilyId> reached;
   for (const std::string& family : test::stored_families()) {
     if (family == "convolution" && setting("PLUMB_OPENCL_ALL", 0) == 0) continue;
     for (const test::StoredCase& stored : test::read_family(family)) {
@@ -84,10 +87,12 @@ TEST_F(Models, OperatorsEqualTheCpus) {
       check_stored(stored, reached);
     }
   }
-  EXPECT_THAT(reached, testing::IsSupersetOf(
-                           {"opencl::binary", "opencl::convert", "opencl::copy", "opencl::function",
-                            "opencl::lookup", "opencl::pad", "opencl::pool", "opencl::reduce",
-                            "opencl::resize_bilinear", "opencl::resize_nearest"}));
+  for (const auto list : opencl::kTranslationLists) {
+    for (const opencl::Translation& row : list()) {
+      EXPECT_TRUE(reached.contains(row.family)) << "no case reaches " << row.kernel.name
+                                                << " for family " << static_cast<int>(row.family);
+    }
+  }
 }
 
 // Moving layers back to the CPU at random makes tensors cross in every way, also half written.
@@ -111,7 +116,7 @@ TEST_F(Models, RandomGraphsEqualTheReferenceWhereverLayersRun) {
     test::expect_outputs(model, graph, expected);
 
     for (Layer& layer : model->program.layers) {
-      if (layer.kernel.run != nullptr && random.percent(50)) layer.kernel.name = "on the CPU";
+      if (layer.run != nullptr && random.percent(50)) layer.device = Device::cpu;
     }
     crossings += static_cast<int>(actions_of(model->program).find("Cu") != std::string::npos);
     test::expect_outputs(model, graph, expected);

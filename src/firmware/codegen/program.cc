@@ -37,12 +37,11 @@ std::string define_array(std::ostream& out, const char* type, const std::string&
 }
 
 void declare_kernels(std::ostream& out, const Program& program) {
-  std::set<std::string_view> names;
-  for (const Layer& layer : program.layers) names.insert(layer.kernel.name);
-  for (const std::string_view name : names) {
-    const std::size_t gap = name.rfind("::");
-    out << "namespace " << name.substr(0, gap) << " { KernelFunction " << name.substr(gap + 2)
-        << "; }\n";
+  std::set<std::string_view> declared;
+  for (const Layer& layer : program.layers) {
+    const Kernel& kernel = layer.kernel;
+    if (!declared.insert(kernel.name).second) continue;
+    out << "namespace " << kernel.space << " { KernelFunction " << kernel.function << "; }\n";
   }
 }
 
@@ -58,9 +57,10 @@ std::string define_stages(std::ostream& out, const Program& program) {
         define_array(out, "Operand", "kOutputs" + index, layer.outputs, describe);
     const Domain& domain = layer.domain;
     std::ostringstream stage;
-    stage << "{{.run = " << layer.kernel.name << "}, " << describe(layer.params) << ", " << inputs
-          << ", " << outputs << ",\n     " << describe(layer.scratch) << ", {" << domain.images
-          << ", " << domain.rows << ", " << domain.columns << ", " << domain.blocks << "}}";
+    stage << "{" << layer.kernel.space << "::" << layer.kernel.function << ", "
+          << describe(layer.params) << ", " << inputs << ", " << outputs << ",\n     "
+          << describe(layer.scratch) << ", {" << domain.images << ", " << domain.rows << ", "
+          << domain.columns << ", " << domain.blocks << "}}";
     stages.push_back(stage.str());
   }
   out << "\n";

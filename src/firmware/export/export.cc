@@ -1,7 +1,6 @@
 #include "firmware/export/export.h"
 
 #include <algorithm>
-#include <set>
 #include <string_view>
 #include <vector>
 
@@ -12,12 +11,9 @@
 namespace plumb::firmware {
 namespace {
 
-// The folders of kernels/ that firmware can use, in the order of conv_kernel_table().
-constexpr std::string_view kFirmwareSpaces[] = {"cortex_m", "portable", "reference"};
-
 Outcome<> check_exportable(const Program& program) {
   if (program.target != Target::portable && program.target != Target::reference &&
-      !includes(program.target, Target::cortex_m4)) {
+      !is_microcontroller(program.target)) {
     return refusal(
         "there is no firmware for ", program.target,
         "; give --target cortex-m4, cortex-m7, cortex-m55, or portable for any other CPU");
@@ -26,44 +22,14 @@ Outcome<> check_exportable(const Program& program) {
   return {};
 }
 
-// The spaces of the convolutions whose filters are packed as the model runs.
-std::vector<std::string_view> packing_spaces(const Program& program) {
-  std::vector<std::string_view> spaces;
-  for (const std::string_view space : kFirmwareSpaces) {
-    const auto packs_for_it = [&](const Layer& layer) {
-      return layer.params.base != Operand::Base::constants &&
-             std::string_view(layer.kernel.name).starts_with(space);
-    };
-    if (std::ranges::any_of(program.layers, packs_for_it)) spaces.push_back(space);
-  }
-  return spaces;
-}
-
-Outcome<NeededSources> sources_of(const Program& program) {
+NeededSources sources_of(const Program& program) {
   NeededSources sources;
   sources.add("firmware/runtime/steps.h");
-  std::set<std::string_view> kernels;
   for (const Layer& layer : program.layers) {
-    if (kernels.insert(layer.kernel.name).second && !sources.add_kernel(layer.kernel.name)) {
-      return LoadError(ErrorCode::unsupported, concat(name_of(layer.op), " needs the kernel ",
-                                                      layer.kernel.name, ", which firmware lacks"));
-    }
+    sources.add(layer.kernel.source);
+    if (layer.family == table::FamilyId::deferred_pack) sources.add_packing_support();
   }
-  for (const std::string_view space : packing_spaces(program)) sources.add_packers(space);
   return sources;
-}
-
-// Stands in for the library's table, which would link every convolution.
-std::string packer_table(std::span<const std::string_view> spaces) {
-  const auto declare = [](std::string_view space) {
-    return concat("namespace ", space, " { std::span<const ConvKernel> conv_kernels(); }\n");
-  };
-  return concat("// The convolutions whose filters are packed as the model runs.\n",
-                "#include \"conv/conv_plan.h\"\n\nnamespace plumb {\n\n", join(spaces, "", declare),
-                "\nstd::span<const conv::ConvKernelList> conv::conv_kernel_table() {\n",
-                "  static constexpr ConvKernelList kFamilies[] = {",
-                join(spaces, "::conv_kernels, "), "::conv_kernels};\n",
-                "  return kFamilies;\n}\n\n}  // namespace plumb\n");
 }
 
 // With relative includes a build needs no search path, and never takes another export's header.
@@ -89,7 +55,7 @@ std::string core_check(Target target) {
   const std::string byte_order =
       "#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__\n"
       "#error \"This model is packed for little-endian CPUs.\"\n#endif\n";
-  if (!includes(target, Target::cortex_m4)) return byte_order + "\n";
+  if (!is_microcontroller(target)) return byte_order + "\n";
   return concat(byte_order, "#if __ARM_ARCH_PROFILE != 'M' || !defined(",
                 target == Target::cortex_m55 ? "__ARM_FEATURE_MVE" : "__ARM_FEATURE_DSP",
                 ")\n#error \"This model was exported for ", target,
@@ -116,7 +82,7 @@ std::string cmake_file(const std::string& name, const SourceFiles& files) {
 Outcome<SourceFiles> export_model(const runtime::CompiledModel& model, const std::string& name) {
   const Program& program = model.program;
   PLUMB_TRY(check_exportable(program));
-  PLUMB_TRY_VALUE(sources, sources_of(program));
+  const NeededSources sources = sources_of(program);
 
   SourceFiles files;
   const std::string prelude = private_namespace(name);
@@ -124,9 +90,6 @@ Outcome<SourceFiles> export_model(const runtime::CompiledModel& model, const std
     files[concat("src/", path)] =
         concat("// Part of Plumb, under the Apache License 2.0.\n\n",
                path.ends_with(".cc") ? prelude : "", with_relative_includes(path, text));
-  }
-  if (const auto spaces = packing_spaces(program); !spaces.empty()) {
-    files["src/" + name + "_packers.cc"] = prelude + packer_table(spaces);
   }
   files[name + ".h"] = firmware_header(name, program, model.inputs, model.outputs);
   files["src/" + name + ".cc"] =

@@ -29,6 +29,9 @@ struct Broadcast {
   std::uint8_t padding[3] = {};
 };
 
+template <class Constants>
+using BinaryParams = ParamsOf<Broadcast, Constants>;
+
 [[gnu::always_inline]] inline DType binary_type(const KernelCall& call) {
   return load<DType>(call.params + offsetof(Broadcast, type));
 }

@@ -1,5 +1,6 @@
 #include <type_traits>
 
+#include <cstring>
 #include "core/bytes.h"
 #include "core/half.h"
 #include "kernels/api/conv.h"
@@ -119,6 +120,14 @@ Multiplier channel_multiplier(const ConvSpec& spec, std::int32_t channel) {
   const double product = spec.filter.type == DType::uint8 ? static_cast<double>(input * filter)
                                                           : static_cast<double>(input) * filter;
   return to_multiplier(product / spec.output.quant.scale);
+}
+
+void write_packed(const ConvProblem& problem, const ConvWeights& weights, ConvPackFunction* pack,
+                  std::span<std::byte> packed) {
+  store<ConvParams>(packed.data(), 0, problem);
+  const std::span<std::byte> data = packed.subspan(sizeof(ConvParams));
+  std::memset(data.data(), 0, data.size());
+  pack(problem, weights, data.data());
 }
 
 }  // namespace plumb::inline kernels

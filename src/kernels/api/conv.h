@@ -10,6 +10,7 @@
 
 #include "core/dtype.h"
 #include "core/fixed_point.h"
+#include "kernels/api/descriptor.h"
 #include "kernels/api/domain.h"
 #include "kernels/api/kernel.h"
 #include "plumb/conv_spec.h"
@@ -131,13 +132,20 @@ struct KernelNeeds {
   Domain domain = {};
 };
 
+// Writes a kernel's own data, which arrives zeroed.
+using ConvPackFunction = void(const ConvProblem&, const ConvWeights&, std::byte* data);
+
+// A row of the convolutions' family. See descriptor.h.
 struct ConvKernel {
-  Kernel entry;
-  Target target;
+  Kernel kernel;
   bool (*accepts)(const ConvProblem&);
   KernelNeeds (*needs)(const ConvProblem&);
-  // `data` arrives zeroed.
-  void (*pack)(const ConvProblem&, const ConvWeights&, std::byte* data);
+  ConvPackFunction* pack;
+  Kernel packer;  // `pack` as a kernel, for weights that are not constant. See deferred_pack.h.
 };
+
+// Fills `packed` with the problem's ConvParams, and then with what `pack` writes.
+void write_packed(const ConvProblem& problem, const ConvWeights& weights, ConvPackFunction* pack,
+                  std::span<std::byte> packed);
 
 }  // namespace plumb::inline kernels

@@ -4,7 +4,7 @@
 // nothing, touches no byte outside its operands and needs none of them aligned. Tiles that do not
 // intersect may run at once, and every tiling gives the same bytes. All that the kernel knows of
 // the operator is in `params`: position-independent bytes with fixed-width fields, which a host can
-// write for another CPU.
+// write for another CPU. descriptor.h says how kernels are described and chosen.
 #pragma once
 
 #include <cstddef>
@@ -68,21 +68,15 @@ struct KernelCall {
 
 using KernelFunction = void(const KernelCall&);
 
-// An entry point. The name is also its symbol within namespace plumb, by which firmware binds it.
-struct Kernel {
-  const char* name = "";
-  KernelFunction* run = nullptr;  // Null if this build is for another architecture.
+// The parameters of a family whose members share a geometry: that, and then their own constants.
+template <class Geometry, class Constants>
+struct ParamsOf {
+  static_assert(sizeof(Geometry) % alignof(Constants) == 0 &&
+                    sizeof(Constants) % alignof(Geometry) == 0,
+                "Padding would make the bytes differ from one compilation to the next.");
+
+  Geometry geometry;
+  Constants constants;
 };
 
 }  // namespace plumb::inline kernels
-
-#define PLUMB_KERNEL(space, function) \
-  ::plumb::Kernel { #space "::" #function, &::plumb::space::function }
-#define PLUMB_FOREIGN_KERNEL(space, function) \
-  ::plumb::Kernel { #space "::" #function, nullptr }
-
-#if defined(__x86_64__)
-#define PLUMB_X86_KERNEL PLUMB_KERNEL
-#else
-#define PLUMB_X86_KERNEL PLUMB_FOREIGN_KERNEL
-#endif

@@ -5,8 +5,14 @@
 
 #include "core/bytes.h"
 #include "kernels/api/kernel.h"
+#include "plumb/types.h"
 
 namespace plumb::inline kernels {
+
+// Copies a whole tensor.
+struct CopyParams {
+  std::int32_t bytes = 0;
+};
 
 // Distances are in bytes, and may be zero or negative.
 struct CopyAxis {
@@ -104,6 +110,17 @@ struct JoinParams {
   std::int32_t inputs = 0;
   std::int32_t pixel_bytes[kMaxInputs] = {};
   std::int32_t joined_bytes = 0;
+};
+
+// output[row][column] = input[row][indices[row / rows_per_batch][column]], where an index has
+// `depth` components, each below its limit, and selects a slice.
+struct GatherParams {
+  std::int32_t rows_per_batch = 1;
+  std::int32_t columns = 1;
+  std::int32_t slice_bytes = 0;
+  std::int32_t index_bytes = 4;  // Of a component: 2, 4 or 8.
+  std::int32_t depth = 1;
+  std::int32_t limits[Shape::kMaxRank] = {};
 };
 
 }  // namespace plumb::inline kernels

@@ -13,7 +13,7 @@ namespace plumb::inline kernels {
 // NHWC, without dilation, and with some input under every window. A tile's blocks are channels.
 struct PoolParams {
   // The most taps for a kernel that sums 8-bit values in 32 bits.
-  static constexpr std::int32_t kMostNarrowTaps = 1 << 22;
+  static constexpr std::int32_t kMaxByteTaps = 1 << 22;
 
   Window2D window = {};
   std::int32_t channels = 1;
@@ -21,6 +21,13 @@ struct PoolParams {
   std::uint8_t padding[3] = {};
   RealRange real_bounds = {};
   IntegerRange stored_bounds = {};
+
+  // Whether the stored values under any window add up to at most 2^30.
+  [[nodiscard]] constexpr bool sums_fit_32_bits() const {
+    const std::int64_t taps = std::int64_t{std::min(window.y.filter, window.y.input)} *
+                              std::min(window.x.filter, window.x.input);
+    return taps * (is_8bit(type) ? 1 : 256) <= kMaxByteTaps;
+  }
 };
 
 // Turns the sum of a fixed number of stored values into a stored MEAN or SUM.
@@ -34,6 +41,9 @@ struct SumScaling {
     return std::int64_t{rescale(wrapping_add(sum, bias), multiplier)} + output_zero_point;
   }
 };
+
+// For 8-bit values whose sums, once shifted left by the multiplier, fit in 32 bits.
+using ScaledSumParams = ParamsOf<PoolParams, SumScaling>;
 
 // The input under one window, from the tile's first channel on.
 struct Patch {

@@ -28,7 +28,11 @@ struct ResizeParams {
   std::int32_t rows = 1;
   std::int32_t columns = 1;
   std::int32_t channels = 1;
-  std::int32_t row_weight_bits = 0;  // How many leading bits the rows' weights use.
+  // How many leading bits the weights use.
+  std::int32_t row_weight_bits = 0;
+  std::int32_t column_weight_bits = 0;
+  DType type = DType::float32;
+  std::uint8_t padding[3] = {};
 };
 
 // Calls `visit(tap, low, high, output)` for each row of the tile, with pointers to the three rows.

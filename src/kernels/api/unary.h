@@ -21,6 +21,9 @@ struct Items {
   std::uint16_t padding = 0;
 };
 
+template <class Constants>
+using UnaryParams = ParamsOf<Items, Constants>;
+
 [[gnu::always_inline]] inline Items unary_items(const KernelCall& call) {
   return load<Items>(call.params);
 }
@@ -110,11 +113,21 @@ struct ByteTable {
   std::uint8_t results[256] = {};
 };
 
+// A table that is one ramp between two flat parts, as are ReLUs and changes of sign convention:
+// clamp(byte ^ flip, lower, upper) + offset, modulo 256.
+struct RampConstants {
+  std::uint8_t flip = 0;
+  std::uint8_t lower = 0;
+  std::uint8_t upper = 0;
+  std::uint8_t offset = 0;
+};
+
 // The results for every 128th int16 from the lowest on, with straight lines between them.
 struct Int16Table {
   static constexpr std::int32_t kSteps = 512;
 
   std::int16_t results[kSteps + 1] = {};
+  std::int16_t padding = 0;
 
   [[gnu::always_inline]] static std::int16_t at(const std::byte* table, std::int32_t value) {
     const std::int32_t step = (value >> 7) + kSteps / 2;
@@ -128,6 +141,14 @@ struct Int16Table {
 struct SigmoidConstants {
   std::int32_t multiplier = 0;
   std::int32_t shift = 0;
+};
+
+struct L2NormConstants {
+  std::int32_t input_zero_point = 0;
+};
+
+struct SoftmaxFloatConstants {
+  float beta = 1;
 };
 
 // Followed by `last` + 1 int32: in Q0.31, the exponential of a value that lies 0, 1, 2... steps

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/bytes.h"
+#include "kernels/api/deferred_pack.h"
+#include "kernels/opencl/kernel.h"
 
 namespace plumb::opencl {
 namespace {
@@ -63,8 +65,9 @@ void pack_for_device(const ConvProblem& p, const ConvWeights& weights, std::byte
 }
 
 template <ConvMethod kMethod>
-constexpr ConvKernel device_kernel(const char* name) {
-  return {{name}, Target::opencl, takes_method<kMethod>, device_needs, pack_for_device};
+constexpr ConvKernel device_row(const Kernel& kernel) {
+  return {kernel, takes_method<kMethod>, device_needs, pack_for_device,
+          hosted_packer<pack_for_device>(features::portable)};
 }
 
 }  // namespace
@@ -102,13 +105,13 @@ ConvPacking packing_of(const ConvParams& p) {
 std::span<const ConvKernel> conv_kernels() {
   using enum ConvMethod;
   static constexpr ConvKernel kKernels[] = {
-      device_kernel<depthwise_3x3>("opencl::depthwise_3x3"),
-      device_kernel<depthwise>("opencl::depthwise"),
-      device_kernel<pointwise>("opencl::pointwise"),
-      device_kernel<conv>("opencl::conv"),
-      device_kernel<depthwise_3x3_nchw>("opencl::depthwise_3x3_nchw"),
-      device_kernel<depthwise_nchw>("opencl::depthwise_nchw"),
-      device_kernel<conv_nchw>("opencl::conv_nchw")};
+      device_row<depthwise_3x3>(PLUMB_OPENCL_KERNEL(depthwise_3x3)),
+      device_row<depthwise>(PLUMB_OPENCL_KERNEL(depthwise)),
+      device_row<pointwise>(PLUMB_OPENCL_KERNEL(pointwise)),
+      device_row<conv>(PLUMB_OPENCL_KERNEL(conv)),
+      device_row<depthwise_3x3_nchw>(PLUMB_OPENCL_KERNEL(depthwise_3x3_nchw)),
+      device_row<depthwise_nchw>(PLUMB_OPENCL_KERNEL(depthwise_nchw)),
+      device_row<conv_nchw>(PLUMB_OPENCL_KERNEL(conv_nchw))};
   return kKernels;
 }
 

@@ -9,7 +9,7 @@ namespace plumb::portable {
 KernelFunction linear_sum_8bit;  // LinearSumConstants.
 KernelFunction mul_8bit;         // QuantizedBinaryConstants.
 
-// See kernels/api/pool.h. Those that sum take at most kMostNarrowTaps.
+// See kernels/api/pool.h. Those that sum take at most kMaxByteTaps.
 KernelFunction average_pool_8bit;  // PoolParams.
 KernelFunction max_pool_8bit;      // PoolParams.
 KernelFunction scaled_sum_8bit;    // PoolParams, and then a SumScaling.

@@ -23,6 +23,4 @@ KernelFunction channelwise_int16;
 KernelFunction channelwise_float32;
 KernelFunction channelwise_float16;
 
-std::span<const ConvKernel> conv_kernels();
-
 }  // namespace plumb::portable

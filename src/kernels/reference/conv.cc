@@ -9,19 +9,6 @@
 namespace plumb::reference {
 namespace {
 
-// Packed data holds, for each output channel, this and then its weights as {row, column, input}.
-struct ChannelHeader {
-  std::int64_t integer_bias;
-  Multiplier multiplier;
-  float float_bias;
-  std::int32_t reserved;
-};
-
-std::int64_t channel_bytes(const ConvParams& p) {
-  const std::int64_t weight_bytes = is_float(p.type) ? sizeof(float) : sizeof(std::int16_t);
-  return std::int64_t{sizeof(ChannelHeader)} + p.terms() * weight_bytes;
-}
-
 // An output's place, and the taps of its window that are not padding.
 struct OutputPixel {
   std::int32_t y;
@@ -85,39 +72,6 @@ void compute_tile(const ConvParams& p, const KernelCall& call) {
   }
 }
 
-KernelNeeds conv_needs(const ConvProblem& p) {
-  const Domain domain = {p.images, p.y.output, p.x.output, p.output_channels()};
-  return {.data_bytes = capped_product(p.output_channels(), channel_bytes(p)),
-          .domain = split_domain(domain, Domain::Axis::rows, 1)};
-}
-
-template <class Weight>
-void pack_channel(const ConvProblem& p, const ConvWeights& weights, std::int32_t channel,
-                  std::byte* data) {
-  std::int32_t term = 0;
-  for (std::int32_t ky = 0; ky < p.y.filter; ++ky) {
-    for (std::int32_t kx = 0; kx < p.x.filter; ++kx) {
-      for (std::int32_t i = 0; i < p.group_inputs; ++i) {
-        store(data, term++, weights.at<Weight>(channel, ky, kx, i));
-      }
-    }
-  }
-}
-
-void pack_conv(const ConvProblem& p, const ConvWeights& weights, std::byte* data) {
-  for (std::int32_t channel = 0; channel < p.output_channels(); ++channel) {
-    if (is_float(p.type)) {
-      store(data, 0, ChannelHeader{0, {}, weights.float_bias(channel), 0});
-      pack_channel<float>(p, weights, channel, data + sizeof(ChannelHeader));
-    } else {
-      store(data, 0,
-            ChannelHeader{weights.integer_bias(channel), weights.multiplier(channel), 0, 0});
-      pack_channel<std::int16_t>(p, weights, channel, data + sizeof(ChannelHeader));
-    }
-    data += channel_bytes(p);
-  }
-}
-
 }  // namespace
 
 void conv(const KernelCall& call) {
@@ -134,13 +88,6 @@ void conv(const KernelCall& call) {
     default:
       return compute_tile<std::int16_t>(p, call);
   }
-}
-
-std::span<const ConvKernel> conv_kernels() {
-  static constexpr ConvKernel kKernels[] = {{PLUMB_KERNEL(reference, conv), Target::reference,
-                                             [](const ConvProblem&) { return true; }, conv_needs,
-                                             pack_conv}};
-  return kKernels;
 }
 
 }  // namespace plumb::reference

@@ -62,6 +62,16 @@ void reduce_plain(const KernelCall& call, const ReduceParams& p) {
   }
 }
 
+// As `rescale`, but a sum that would overflow there first loses low bits, which the multiplier's
+// shift makes up for. One that is still too large gives a result beyond any quantized type.
+std::int64_t rescale_any_sum(std::int64_t sum, Multiplier multiplier) {
+  constexpr IntegerRange kInt32 = range_of(DType::int32);
+  for (; sum != kInt32.clamp(sum) && multiplier.shift < 0; ++multiplier.shift) sum /= 2;
+  const std::int32_t left = std::max<std::int32_t>(multiplier.shift, 0);
+  const std::int32_t shifted = kInt32.clamp(std::int64_t{kInt32.clamp(sum)} << left);
+  return rescale(shifted, {multiplier.mantissa, multiplier.shift - left});
+}
+
 }  // namespace
 
 void reduce_float(const KernelCall& call) {
@@ -77,12 +87,13 @@ void reduce_integer(const KernelCall& call) {
 void sum_quantized(const KernelCall& call) {
   const auto p = load<ReduceParams>(call.params);
   for (std::int32_t output = call.tile.blocks.begin; output < call.tile.blocks.end; ++output) {
-    std::int32_t sum = 0;
+    std::int64_t sum = 0;
     ReducedSet(p, output).for_each([&](std::int32_t i) {
-      sum = wrapping_add(sum, load_integer(p.type, call.inputs[0].data, i));
+      sum += load_integer(p.type, call.inputs[0].data, i) - p.input_zero_point;
     });
+    const std::int64_t steps = rescale_any_sum(sum, p.scaling.multiplier);
     store_integer(p.type, call.outputs[0].data, output,
-                  range_of(p.type).clamp(p.scaling.apply(sum)));
+                  range_of(p.type).clamp(steps + p.scaling.output_zero_point));
   }
 }
 

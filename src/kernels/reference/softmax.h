@@ -5,7 +5,7 @@
 
 namespace plumb::reference {
 
-KernelFunction softmax_float;  // The float beta.
+KernelFunction softmax_float;  // SoftmaxFloatConstants.
 KernelFunction softmax_8bit;   // Softmax8Constants. The output has 8 or 16 bits.
 KernelFunction softmax_int16;  // Softmax16Constants.
 

@@ -10,31 +10,30 @@
 
 namespace plumb::neon {
 
-#define PLUMB_ROW(method, multiplication, isa, function)                                        \
-  vector_conv_row<method::kMethod, VectorFormat{isa::kTraits, Multiplication::multiplication}>( \
-      PLUMB_NEON_KERNEL(isa, function), Target::isa)
-
 std::span<const ConvKernel> conv_kernels() {
   static constexpr ConvKernel kKernels[] = {
-      PLUMB_ROW(listed, bytes, neon_dot, depthwise_listed_bytes),
-      PLUMB_ROW(sliding, quads, neon_dot, depthwise_sliding_dot),
-      PLUMB_ROW(flat, quads, neon_dot, depthwise_flat_dot),
-      PLUMB_ROW(listed, bytes, neon, depthwise_listed_bytes),
-      PLUMB_ROW(listed, shorts, neon, depthwise_listed_q8),
-      PLUMB_ROW(sliding, floats, neon, depthwise_sliding_float),
-      PLUMB_ROW(flat, shorts, neon, depthwise_flat_q8),
-      PLUMB_ROW(flat, floats, neon, depthwise_flat_float),
-      PLUMB_ROW(flat, doubles, neon, depthwise_flat_wide),
-      PLUMB_ROW(gemm, quads, neon_i8mm, conv_dot),
-      PLUMB_ROW(gemm, quads, neon_dot, conv_dot),
-      PLUMB_ROW(gemm, quads, neon, conv_dot),
-      PLUMB_ROW(gemm, pairs, neon, conv_q8),
-      PLUMB_ROW(gemm, floats, neon, conv_float),
-      PLUMB_ROW(gemm, doubles, neon, conv_wide),
+      PLUMB_VECTOR_CONV(listed, bytes, neon_dot, depthwise_listed_bytes,
+                        "depthwise/listed/entry_bytes.cc"),
+      PLUMB_VECTOR_CONV(sliding, quads, neon_dot, depthwise_sliding_dot,
+                        "depthwise/sliding/entry_dot.cc"),
+      PLUMB_VECTOR_CONV(flat, quads, neon_dot, depthwise_flat_dot, "depthwise/flat/entry_dot.cc"),
+      PLUMB_VECTOR_CONV(listed, bytes, neon, depthwise_listed_bytes,
+                        "depthwise/listed/entry_bytes.cc"),
+      PLUMB_VECTOR_CONV(listed, shorts, neon, depthwise_listed_q8,
+                        "depthwise/listed/entry_shorts.cc"),
+      PLUMB_VECTOR_CONV(sliding, floats, neon, depthwise_sliding_float,
+                        "depthwise/sliding/entry.cc"),
+      PLUMB_VECTOR_CONV(flat, shorts, neon, depthwise_flat_q8, "depthwise/flat/entry_shorts.cc"),
+      PLUMB_VECTOR_CONV(flat, floats, neon, depthwise_flat_float, "depthwise/flat/entry.cc"),
+      PLUMB_VECTOR_CONV(flat, doubles, neon, depthwise_flat_wide, "depthwise/flat/entry.cc"),
+      PLUMB_VECTOR_CONV(gemm, quads, neon_i8mm, conv_dot, "gemm/entry_dot.cc"),
+      PLUMB_VECTOR_CONV(gemm, quads, neon_dot, conv_dot, "gemm/entry_dot.cc"),
+      PLUMB_VECTOR_CONV(gemm, quads, neon, conv_dot, "gemm/entry_dot.cc"),
+      PLUMB_VECTOR_CONV(gemm, pairs, neon, conv_q8, "gemm/entry.cc"),
+      PLUMB_VECTOR_CONV(gemm, floats, neon, conv_float, "gemm/entry.cc"),
+      PLUMB_VECTOR_CONV(gemm, doubles, neon, conv_wide, "gemm/entry.cc"),
   };
   return kKernels;
 }
-
-#undef PLUMB_ROW
 
 }  // namespace plumb::neon

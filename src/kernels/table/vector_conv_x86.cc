@@ -11,62 +11,78 @@
 #include "kernels/vector/gemm/packer.h"
 
 namespace plumb::x86 {
+namespace {
 
-#define PLUMB_ROW(method, multiplication, isa, function)                                        \
-  vector_conv_row<method::kMethod, VectorFormat{isa::kTraits, Multiplication::multiplication}>( \
-      PLUMB_X86_KERNEL(isa, function), Target::isa)
+constexpr ConvKernel specialized(ConvKernel row) {
+  row.kernel.cost = Cost::specialized;
+  return row;
+}
+
+}  // namespace
 
 std::span<const ConvKernel> conv_kernels() {
   static constexpr ConvKernel kKernels[] = {
-      PLUMB_ROW(zipped, quads, avx512vnni, depthwise_zipped_dot),
-      PLUMB_ROW(sliding, quads, avx512vnni, depthwise_sliding_dot),
-      PLUMB_ROW(paired, pairs, avx512, depthwise_paired_q8),
-      PLUMB_ROW(sliding, floats, avx512, depthwise_sliding_float),
+      specialized(PLUMB_VECTOR_CONV(zipped, quads, avx512vnni, depthwise_zipped_dot,
+                                    "depthwise/zipped/loops.cc")),
+      specialized(PLUMB_VECTOR_CONV(sliding, quads, avx512vnni, depthwise_sliding_dot,
+                                    "depthwise/sliding/entry_dot.cc")),
+      specialized(PLUMB_VECTOR_CONV(paired, pairs, avx512, depthwise_paired_q8,
+                                    "depthwise/paired/loops.cc")),
+      specialized(PLUMB_VECTOR_CONV(sliding, floats, avx512, depthwise_sliding_float,
+                                    "depthwise/sliding/entry.cc")),
       // With too few channels for those, narrower vectors still beat the flat method.
-      PLUMB_ROW(zipped, quads, avxvnni, depthwise_zipped_dot),
-      PLUMB_ROW(sliding, quads, avxvnni, depthwise_sliding_dot),
-      PLUMB_ROW(paired, pairs, avx2, depthwise_paired_q8),
-      PLUMB_ROW(indirect, quads, avx512vnni, depthwise_indirect_dot),
-      PLUMB_ROW(flat, quads, avx512vnni, depthwise_flat_dot),
-      PLUMB_ROW(indirect, pairs, avx512, depthwise_indirect_q8),
-      PLUMB_ROW(flat, pairs, avx512, depthwise_flat_q8),
-      PLUMB_ROW(indirect, floats, avx512, depthwise_indirect_float),
-      PLUMB_ROW(flat, floats, avx512, depthwise_flat_float),
-      PLUMB_ROW(flat, doubles, avx512, depthwise_flat_wide),
-      PLUMB_ROW(gemm, quads, avx512vnni, conv_dot),
-      PLUMB_ROW(gemm, byte_pairs, avx512, conv_q8_few_pixels),
-      PLUMB_ROW(gemm, pairs, avx512, conv_q8),
-      PLUMB_ROW(gemm, floats, avx512, conv_float),
-      PLUMB_ROW(gemm, doubles, avx512, conv_wide),
+      specialized(PLUMB_VECTOR_CONV(zipped, quads, avxvnni, depthwise_zipped_dot,
+                                    "depthwise/zipped/loops.cc")),
+      specialized(PLUMB_VECTOR_CONV(sliding, quads, avxvnni, depthwise_sliding_dot,
+                                    "depthwise/sliding/entry_dot.cc")),
+      specialized(
+          PLUMB_VECTOR_CONV(paired, pairs, avx2, depthwise_paired_q8, "depthwise/paired/loops.cc")),
+      PLUMB_VECTOR_CONV(indirect, quads, avx512vnni, depthwise_indirect_dot,
+                        "depthwise/indirect/entry_dot.cc"),
+      PLUMB_VECTOR_CONV(flat, quads, avx512vnni, depthwise_flat_dot, "depthwise/flat/entry_dot.cc"),
+      PLUMB_VECTOR_CONV(indirect, pairs, avx512, depthwise_indirect_q8,
+                        "depthwise/indirect/entry.cc"),
+      PLUMB_VECTOR_CONV(flat, pairs, avx512, depthwise_flat_q8, "depthwise/flat/entry_pairs.cc"),
+      PLUMB_VECTOR_CONV(indirect, floats, avx512, depthwise_indirect_float,
+                        "depthwise/indirect/entry.cc"),
+      PLUMB_VECTOR_CONV(flat, floats, avx512, depthwise_flat_float, "depthwise/flat/entry.cc"),
+      PLUMB_VECTOR_CONV(flat, doubles, avx512, depthwise_flat_wide, "depthwise/flat/entry.cc"),
+      PLUMB_VECTOR_CONV(gemm, quads, avx512vnni, conv_dot, "gemm/entry_dot.cc"),
+      PLUMB_VECTOR_CONV(gemm, byte_pairs, avx512, conv_q8_few_pixels, "gemm/entry_byte_pairs.cc"),
+      PLUMB_VECTOR_CONV(gemm, pairs, avx512, conv_q8, "gemm/entry.cc"),
+      PLUMB_VECTOR_CONV(gemm, floats, avx512, conv_float, "gemm/entry.cc"),
+      PLUMB_VECTOR_CONV(gemm, doubles, avx512, conv_wide, "gemm/entry.cc"),
 
-      PLUMB_ROW(sliding, floats, avx2, depthwise_sliding_float),
-      PLUMB_ROW(indirect, quads, avxvnni, depthwise_indirect_dot),
-      PLUMB_ROW(flat, quads, avxvnni, depthwise_flat_dot),
-      PLUMB_ROW(indirect, pairs, avx2, depthwise_indirect_q8),
-      PLUMB_ROW(flat, pairs, avx2, depthwise_flat_q8),
-      PLUMB_ROW(indirect, floats, avx2, depthwise_indirect_float),
-      PLUMB_ROW(flat, floats, avx2, depthwise_flat_float),
-      PLUMB_ROW(flat, doubles, avx2, depthwise_flat_wide),
-      PLUMB_ROW(gemm, quads, avxvnni, conv_dot),
-      PLUMB_ROW(gemm, byte_pairs, avx2, conv_q8_few_pixels),
-      PLUMB_ROW(gemm, pairs, avx2, conv_q8),
-      PLUMB_ROW(gemm, floats, avx2, conv_float),
-      PLUMB_ROW(gemm, doubles, avx2, conv_wide),
+      PLUMB_VECTOR_CONV(sliding, floats, avx2, depthwise_sliding_float,
+                        "depthwise/sliding/entry.cc"),
+      PLUMB_VECTOR_CONV(indirect, quads, avxvnni, depthwise_indirect_dot,
+                        "depthwise/indirect/entry_dot.cc"),
+      PLUMB_VECTOR_CONV(flat, quads, avxvnni, depthwise_flat_dot, "depthwise/flat/entry_dot.cc"),
+      PLUMB_VECTOR_CONV(indirect, pairs, avx2, depthwise_indirect_q8,
+                        "depthwise/indirect/entry.cc"),
+      PLUMB_VECTOR_CONV(flat, pairs, avx2, depthwise_flat_q8, "depthwise/flat/entry_pairs.cc"),
+      PLUMB_VECTOR_CONV(indirect, floats, avx2, depthwise_indirect_float,
+                        "depthwise/indirect/entry.cc"),
+      PLUMB_VECTOR_CONV(flat, floats, avx2, depthwise_flat_float, "depthwise/flat/entry.cc"),
+      PLUMB_VECTOR_CONV(flat, doubles, avx2, depthwise_flat_wide, "depthwise/flat/entry.cc"),
+      PLUMB_VECTOR_CONV(gemm, quads, avxvnni, conv_dot, "gemm/entry_dot.cc"),
+      PLUMB_VECTOR_CONV(gemm, byte_pairs, avx2, conv_q8_few_pixels, "gemm/entry_byte_pairs.cc"),
+      PLUMB_VECTOR_CONV(gemm, pairs, avx2, conv_q8, "gemm/entry.cc"),
+      PLUMB_VECTOR_CONV(gemm, floats, avx2, conv_float, "gemm/entry.cc"),
+      PLUMB_VECTOR_CONV(gemm, doubles, avx2, conv_wide, "gemm/entry.cc"),
   };
   return kKernels;
 }
 
 const ConvKernel* dynamic_range_kernel(Target target) {
   static constexpr ConvKernel kKernels[] = {
-      PLUMB_ROW(gemm, quads, avx512vnni, conv_dot_to_floats),
-      PLUMB_ROW(gemm, quads, avxvnni, conv_dot_to_floats),
+      PLUMB_VECTOR_CONV(gemm, quads, avx512vnni, conv_dot_to_floats, "gemm/entry_dot_to_floats.cc"),
+      PLUMB_VECTOR_CONV(gemm, quads, avxvnni, conv_dot_to_floats, "gemm/entry_dot_to_floats.cc"),
   };
   for (const ConvKernel& kernel : kKernels) {
-    if (includes(target, kernel.target)) return &kernel;
+    if (features_of(target).has_all(kernel.kernel.features)) return &kernel;
   }
   return nullptr;
 }
-
-#undef PLUMB_ROW
 
 }  // namespace plumb::x86

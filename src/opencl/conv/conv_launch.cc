@@ -97,7 +97,7 @@ std::int64_t tile_planes(const ConvParams& p, ConvMethod method, ConvArguments& 
 
 Launch conv_launch(const ConvParams& params) {
   const ConvMethod method = method_of(params);
-  Launch launch = {.kernel = conv_kernels()[static_cast<std::size_t>(method)].entry.name,
+  Launch launch = {.kernel = conv_kernels()[static_cast<std::size_t>(method)].kernel,
                    .unit = Launch::Unit::lanes,
                    .constants_offset = sizeof params};
   launch.define_type(params.type);

@@ -16,7 +16,7 @@ namespace {
 Result<conv::ConvPlan> plan_for_device(conv::ConvKind kind, const ConvSpec& spec) {
   PLUMB_TRY_VALUE(problem, conv::make_problem(kind, spec));
   PLUMB_TRY_VALUE(plan, conv::plan_conv(problem, Target::opencl));
-  if (plan.kernel->target != Target::opencl) {
+  if (!plan.row->kernel.features.has(Feature::opencl)) {
     return unsupported("there is no OpenCL convolution of ", problem.type, " data");
   }
   PLUMB_TRY(check_item_count(conv_launch(plan.problem)));
@@ -28,7 +28,7 @@ ConvNeeds device_needs_of(const conv::ConvPlan& plan) {
           .output_bytes = static_cast<std::size_t>(conv::output_bytes(plan.problem)),
           .packed_bytes = plan.packed_bytes(),
           .work_items = conv_launch(plan.problem).items,
-          .kernel = plan.kernel->entry.name};
+          .kernel = plan.row->kernel.name};
 }
 
 Result<ConvNeeds> validate_for_device(conv::ConvKind kind, const ConvSpec& spec) {

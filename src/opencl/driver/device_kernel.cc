@@ -19,10 +19,9 @@ constexpr std::int64_t kOtherGroups[] = {16, 32, 128, 256};
 
 Result<DeviceKernel> DeviceKernel::create(Compiler& compiler, Launch launch) {
   PLUMB_TRY(check_item_count(launch));
-  const std::string name = launch.kernel + kKernelPrefix.size();
-  PLUMB_TRY_VALUE(built, compiler.build(name + ".cl", launch.defines));
+  PLUMB_TRY_VALUE(built, compiler.build(launch.kernel.source, launch.defines));
   PLUMB_TRY_VALUE(kernel, opencl::create("creating a kernel", api().clCreateKernel,
-                                         built->program.get(), name.c_str()));
+                                         built->program.get(), launch.kernel.function));
   const auto limit = query<std::size_t>(api().clGetKernelWorkGroupInfo, kernel.get(),
                                         compiler.device().id, CL_KERNEL_WORK_GROUP_SIZE);
   DeviceKernel made;

@@ -4,16 +4,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
-#include <string_view>
 
 #include "core/dtype.h"
 #include "core/error.h"
+#include "kernels/api/descriptor.h"
 #include "kernels/api/number.h"
 #include "opencl/cl/arguments.h"
 
 namespace plumb::opencl {
-
-inline constexpr std::string_view kKernelPrefix = "opencl::";
 
 struct Launch {
   // What computes one item.
@@ -23,8 +21,7 @@ struct Launch {
     teams,  // As many work-groups.
   };
 
-  // The rest of the name, after kKernelPrefix, is that of the function and of its file.
-  const char* kernel = "";
+  Kernel kernel = {};
   std::int64_t items = 0;
   Unit unit = Unit::work_item;
   std::string arguments = {};         // The bytes of its struct.
@@ -50,8 +47,8 @@ struct Launch {
 inline Status check_item_count(const Launch& launch) {
   constexpr std::int64_t kMostItems = std::int64_t{1} << 30;
   if (launch.items <= kMostItems) return {};
-  return unsupported(launch.kernel, " would have ", launch.items, " work items, but the limit is ",
-                     kMostItems);
+  return unsupported(launch.kernel.name, " would have ", launch.items,
+                     " work items, but the limit is ", kMostItems);
 }
 
 inline Coding coding_of(DType type, std::int32_t zero_point = 0) {

@@ -1,7 +1,8 @@
 #include "opencl/driver/sources.h"
 
 #include <algorithm>
-#include <cassert>
+
+#include "core/check.h"
 
 namespace plumb::opencl {
 namespace {
@@ -19,7 +20,7 @@ constexpr SourceFile kSourceFiles[] = {
 
 std::string source_of(std::string_view file) {
   const SourceFile* const found = std::ranges::find(kSourceFiles, file, &SourceFile::name);
-  assert(found != std::end(kSourceFiles));
+  PLUMB_DCHECK(found != std::end(kSourceFiles));
   constexpr std::string_view kInclude = "#include \"";
   std::string source;
   std::string_view rest = found->text;
@@ -27,7 +28,7 @@ std::string source_of(std::string_view file) {
     source += rest.substr(0, at);
     rest.remove_prefix(at + kInclude.size());
     const std::size_t quote = rest.find('"');
-    source += source_of(rest.substr(0, quote));
+    source += source_of("opencl/cl/" + std::string(rest.substr(0, quote)));
     rest.remove_prefix(quote + 1);
   }
   return source += rest;

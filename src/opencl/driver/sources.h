@@ -6,7 +6,7 @@
 
 namespace plumb::opencl {
 
-// A file of opencl/cl, with those that it includes put in their places.
+// A file of opencl/cl, by its path within src/, with those that it includes put in their places.
 std::string source_of(std::string_view file);
 
 }  // namespace plumb::opencl

@@ -7,7 +7,6 @@
 #include "opencl/driver/device_kernel.h"
 #include "opencl/driver/resources.h"
 #include "opencl/engine/layer_launches.h"
-#include "opencl/engine/placement.h"
 #include "opencl/engine/schedule.h"
 #include "program/fork_guard.h"
 
@@ -26,8 +25,8 @@ class DeviceExecutor final : public Executor {
         take(arena_, make_zeros(*compiler_, queue_.get(), program_.arena_bytes, "the arena")));
     PLUMB_TRY(take(constants_, make_constants(*compiler_, program_.constants, "the constants")));
     for (const Layer& layer : program_.layers) {
-      std::vector<BoundKernel>& calls = calls_.emplace_back();
-      if (!is_on_device(layer)) continue;
+      std::vector<BoundLaunch>& calls = calls_.emplace_back();
+      if (layer.device != program::Device::opencl) continue;
       for (const Launch& launch : launches_of(program_, layer).launches) {
         PLUMB_TRY_VALUE(kernel, DeviceKernel::create(*compiler_, launch));
         const DeviceOperands operands = {locate(layer.inputs[launch.first_input]),
@@ -58,7 +57,7 @@ class DeviceExecutor final : public Executor {
   }
 
  private:
-  struct BoundKernel {
+  struct BoundLaunch {
     DeviceKernel kernel;
     DeviceOperands operands;
   };
@@ -132,7 +131,7 @@ class DeviceExecutor final : public Executor {
     if (action.kind != Action::Kind::on_device) {
       return submit(run, action.layer, [&](cl_event* done) { return transfer(action, run, done); });
     }
-    for (const BoundKernel& call : calls_[action.layer]) {
+    for (const BoundLaunch& call : calls_[action.layer]) {
       const Window all = {0, call.kernel.launch().items};
       PLUMB_TRY(submit(run, action.layer, [&](cl_event* done) {
         return call.kernel.enqueue(run.queue, call.operands, all, {}, done);
@@ -148,7 +147,7 @@ class DeviceExecutor final : public Executor {
   Owned<cl_command_queue> timed_queue_;  // Profiling slows some drivers.
   Owned<cl_mem> arena_;
   Owned<cl_mem> constants_;
-  std::vector<std::vector<BoundKernel>> calls_;  // By layer.
+  std::vector<std::vector<BoundLaunch>> calls_;  // By layer.
 };
 
 }  // namespace

@@ -24,11 +24,14 @@ const std::byte* constant_params(const Program& program, const Layer& layer) {
 
 LayerLaunches launches_of(const Program& program, const Layer& layer) {
   const std::byte* const params = constant_params(program, layer);
-  // Only convolutions are lowered for the device, so only they have no entry point.
-  if (layer.kernel.run == nullptr) return {{conv_launch(load<ConvParams>(params))}};
-  for (const auto family : {elementwise_translations, pooling_translations, moving_translations}) {
-    for (const Translation& translation : family()) {
-      if (translation.cpu_kernel == layer.kernel.run) return translation.translate(layer, params);
+  if (layer.family == table::FamilyId::convolution) {
+    // Lowering has chosen already, since the device's weights are packed in a way of their own.
+    if (!layer.kernel.features.has(Feature::opencl)) return {};
+    return {{conv_launch(load<ConvParams>(params))}};
+  }
+  for (const auto list : kTranslationLists) {
+    for (const Translation& row : list()) {
+      if (row.family == layer.family) return row.translate(row.kernel, layer, params);
     }
   }
   return {};

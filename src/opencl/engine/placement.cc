@@ -45,13 +45,10 @@ void place_layers(Program& program, std::string_view device) {
     }
     const auto [launches, floats] = launches_of(program, *layer);
     if (!launches.empty() && (!must_be_exact || judge.is_exact(floats))) {
-      layer->kernel.name = launches[0].kernel;
+      layer->device = program::Device::opencl;
+      layer->kernel = launches[0].kernel;
     }
   }
-}
-
-bool is_on_device(const Layer& layer) {
-  return std::string_view(layer.kernel.name).starts_with(kKernelPrefix);
 }
 
 }  // namespace plumb::opencl

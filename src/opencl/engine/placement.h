@@ -7,10 +7,8 @@
 
 namespace plumb::opencl {
 
-// Gives those layers the names of the device's kernels. It asks about the device only if float
+// Gives those layers the device, and its kernels. It asks about the device only if float
 // arithmetic decides an integer; without a device, such layers stay on the CPU.
 void place_layers(Program& program, std::string_view device);
-
-bool is_on_device(const Layer& layer);
 
 }  // namespace plumb::opencl

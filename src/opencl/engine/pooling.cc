@@ -1,9 +1,6 @@
 // Pooling and reductions.
 #include <algorithm>
 
-#include "kernels/portable/arithmetic.h"
-#include "kernels/reference/pool.h"
-#include "kernels/reference/reduce.h"
 #include "opencl/engine/translations.h"
 
 namespace plumb::opencl {
@@ -19,19 +16,13 @@ Combination scaled_total(const SumScaling& scaling, DType type) {
           bounds_of(range_of(type), scaling.output_zero_point)};
 }
 
-template <int kFunction>
-LayerLaunches window_pool(const Layer& layer, const std::byte* params) {
-  const auto p = load<PoolParams>(params);
+LayerLaunches pool_launches(const Kernel& kernel, const Layer& layer, const PoolParams& p,
+                            const Combination& combination) {
   const auto axis = [](const WindowAxis& w) {
     return Axis{w.input, w.output, w.filter, w.stride, w.dilation, w.pad_before};
   };
-  const Combination combination =
-      kFunction == kTotal ? scaled_total(load<SumScaling>(params + sizeof p), p.type)
-                          : Combination{.function = kFunction,
-                                        .coding = coding_of(p.type),
-                                        .bounds = bounds_of(p.stored_bounds, 0, p.real_bounds)};
   const PoolArguments arguments = {axis(p.window.y), axis(p.window.x), p.channels, combination};
-  Launch launch = make_vector_launch("opencl::pool", layer, p.channels, arguments);
+  Launch launch = make_vector_launch(kernel, layer, p.channels, arguments);
   // A team splits the window's columns, and each member should get a few.
   constexpr std::int32_t kLeastTeamColumns = 4 * kMostTeam;
   if (std::min(p.window.x.filter, p.window.x.input) >= kLeastTeamColumns &&
@@ -39,27 +30,42 @@ LayerLaunches window_pool(const Layer& layer, const std::byte* params) {
     launch.unit = Launch::Unit::teams;
     launch.define("TEAM");
   }
-  return {{launch}, floats_in(p.type, kFunction)};
+  return {{launch}, floats_in(p.type, combination.function)};
 }
 
-LayerLaunches reduction(const Layer& layer, const std::byte* params) {
-  using reference::Reducer;
-  const auto p = load<reference::ReduceParams>(params);
+template <int kFunction>
+LayerLaunches window_pool(const Call<PoolParams>& call) {
+  const PoolParams& p = call.params;
+  const bool takes_bytes = is_8bit(p.type) && (kFunction == kGreatest || p.sums_fit_32_bits());
+  if (p.type != DType::float32 && !takes_bytes) return {};
+  return pool_launches(call.kernel, call.layer, p,
+                       {.function = kFunction,
+                        .coding = coding_of(p.type),
+                        .bounds = bounds_of(p.stored_bounds, 0, p.real_bounds)});
+}
+
+LayerLaunches scaled_sum(const Call<ScaledSumParams>& call) {
+  const auto& [pool, scaling] = call.params;
+  return pool_launches(call.kernel, call.layer, pool, scaled_total(scaling, pool.type));
+}
+
+LayerLaunches reduction(const Call<ReduceParams>& call) {
+  const ReduceParams& p = call.params;
   const bool sums = p.reducer == Reducer::sum || p.reducer == Reducer::mean;
-  if (p.count == 0 || !sums || (p.type != DType::float32 && !is_8bit(p.type))) return {};
+  if (p.count == 0 || !sums || (p.type != DType::float32 && !p.bytes_sum_in_32_bits())) return {};
   ReduceArguments arguments = {.count = p.count};
   arguments.combination =
       is_8bit(p.type) ? scaled_total(p.scaling, p.type)
                       : Combination{.function = p.reducer == Reducer::sum ? kTotal : kAverage,
                                     .bounds = bounds_of({})};
-  static_assert(std::size(arguments.kept_sizes) == reference::ReduceParams::kMostAxes);
-  for (int axis = 0; axis < reference::ReduceParams::kMostAxes; ++axis) {
+  static_assert(std::size(arguments.kept_sizes) == ReduceParams::kMaxAxes);
+  for (int axis = 0; axis < ReduceParams::kMaxAxes; ++axis) {
     arguments.kept_sizes[axis] = p.kept[axis].size;
     arguments.kept_steps[axis] = p.kept[axis].stride;
     arguments.reduced_sizes[axis] = p.reduced[axis].size;
     arguments.reduced_steps[axis] = p.reduced[axis].stride;
   }
-  Launch launch = make_launch("opencl::reduce", layer.output_shape.elements(), arguments);
+  Launch launch = make_launch(call.kernel, call.layer.output_shape.elements(), arguments);
   launch.define_type(p.type);
   return {{launch}, floats_in(p.type, kTotal)};
 }
@@ -68,13 +74,12 @@ LayerLaunches reduction(const Layer& layer, const std::byte* params) {
 
 std::span<const Translation> pooling_translations() {
   static constexpr Translation kTranslations[] = {
-      {reference::average_pool_float, window_pool<kAverage>},
-      {portable::average_pool_8bit, window_pool<kAverage>},
-      {reference::max_pool_float, window_pool<kGreatest>},
-      {portable::max_pool_8bit, window_pool<kGreatest>},
-      {portable::scaled_sum_8bit, window_pool<kTotal>},
-      {reference::reduce_float, reduction},
-      {reference::sum_quantized, reduction}};
+      PLUMB_TRANSLATION(average_pool, pool, window_pool<kAverage>),
+      PLUMB_TRANSLATION(max_pool, pool, window_pool<kGreatest>),
+      PLUMB_TRANSLATION(reduce, reduce, reduction),
+      PLUMB_TRANSLATION(scaled_sum_8bit, pool, scaled_sum),
+      PLUMB_TRANSLATION(sum_quantized, reduce, reduction),
+  };
   return kTranslations;
 }
 

@@ -3,8 +3,6 @@
 #include <map>
 #include <utility>
 
-#include "opencl/engine/placement.h"
-
 namespace plumb::opencl {
 namespace {
 
@@ -42,7 +40,7 @@ class Scheduler {
 
   void add_layer(std::int32_t index) {
     const Layer& layer = program_.layers[index];
-    const bool on_device = is_on_device(layer);
+    const bool on_device = layer.device == program::Device::opencl;
     bring(layer.params, layer.params_contents, on_device, index);
     for (std::size_t k = 0; k < layer.inputs.size(); ++k) {
       bring(layer.inputs[k], layer.input_contents[k], on_device, index);

@@ -1,7 +1,6 @@
 // Activations, and the other functions of one element.
 #include <cmath>
 
-#include "kernels/reference/unary.h"
 #include "ops/elementwise/function_tables.h"
 #include "ops/elementwise/unary.h"
 #include "ops/framework/families.h"
@@ -16,23 +15,21 @@ Result<UnaryScales> unary_scales(const NodeView& view) {
 }
 
 // For floats, and for integers that stand for themselves.
-Recipe plain_function(const NodeView& view, FunctionConstants function, Target target) {
-  if (view.input().type != DType::float32) {
-    return make_recipe(PLUMB_KERNEL(reference, function_integer), function);
-  }
-  return make_recipe(PLUMB_SIMD_OR_REFERENCE(target, function_float), function);
+UnaryRecipe plain_function(const NodeView& view, FunctionConstants function) {
+  const bool of_floats = view.input().type == DType::float32;
+  return {of_floats ? table::function_float : table::function_integer, function};
 }
 
 // For float32 and the 8-bit types.
-Result<Recipe> plain_or_sampled(const NodeView& view, UnaryFunction function, Target target) {
-  if (view.input().type == DType::float32) return plain_function(view, {function}, target);
+Result<UnaryRecipe> plain_or_sampled(const NodeView& view, UnaryFunction function, Target target) {
+  if (view.input().type == DType::float32) return plain_function(view, {function});
   PLUMB_TRY_VALUE(scales, unary_scales(view));
   return table_recipe(sampled_byte_table(scales, {function}), target);
 }
 
 // The quantized x for x >= 0 and slope * x below, within `activation`.
-Result<Recipe> two_slopes(const NodeView& view, float slope, const Activation& activation,
-                          Target target) {
+Result<UnaryRecipe> two_slopes(const NodeView& view, float slope, const Activation& activation,
+                               Target target) {
   PLUMB_TRY_VALUE(scales, unary_scales(view));
   const Affine from = scales.input;
   const Affine to = scales.output;
@@ -45,12 +42,12 @@ Result<Recipe> two_slopes(const NodeView& view, float slope, const Activation& a
 }
 
 template <class Function>
-Recipe int16_table_recipe(const UnaryScales& scales, const Function& function) {
-  return make_recipe(PLUMB_KERNEL(reference, lookup_int16),
+UnaryRecipe int16_table_recipe(const UnaryScales& scales, const Function& function) {
+  return UnaryRecipe(table::lookup_int16,
                      sampled_int16_table(scales.input.scale, 0, scales.output.scale, function));
 }
 
-Result<Recipe> choose_relu(const NodeView& view, Target target) {
+Result<UnaryRecipe> choose_relu(const NodeView& view, Target target) {
   using enum DType;
   PLUMB_TRY(check_same_type(view, {float32, int8, uint8, int16}));
   const Op op = view.node().op;
@@ -59,59 +56,58 @@ Result<Recipe> choose_relu(const NodeView& view, Target target) {
                             : op == Op::relu_0_to_1 ? Activation::clamp(0, 1)
                                                     : Activation::relu_n1_to_1();
   if (view.input().type != float32) return two_slopes(view, 1, bounds, target);
-  return make_recipe(PLUMB_SIMD_OR_REFERENCE(target, clamp_float),
-                     RealRange{bounds.lower, bounds.upper});
+  return UnaryRecipe(table::clamp_float, RealRange{bounds.lower, bounds.upper});
 }
 
-Result<Recipe> choose_leaky_relu(const NodeView& view, Target target) {
+Result<UnaryRecipe> choose_leaky_relu(const NodeView& view, Target target) {
   using enum DType;
   PLUMB_TRY(check_same_type(view, {float32, int8, uint8, int16}));
   const float alpha = view.options().alpha;
   if (!std::isfinite(alpha)) return invalid("its alpha is not a finite number");
   if (view.input().type != float32) return two_slopes(view, alpha, {}, target);
-  return plain_function(view, {UnaryFunction::leaky_relu, alpha}, target);
+  return plain_function(view, {UnaryFunction::leaky_relu, alpha});
 }
 
-Result<Recipe> choose_abs(const NodeView& view, Target target) {
+Result<UnaryRecipe> choose_abs(const NodeView& view, Target target) {
   using enum DType;
   PLUMB_TRY(check_same_type(view, {float32, int8, int16, int32}));
   if (is_scaled(view.input())) return two_slopes(view, -1, {}, target);
-  return plain_function(view, {UnaryFunction::abs}, target);
+  return plain_function(view, {UnaryFunction::abs});
 }
 
-Result<Recipe> choose_neg(const NodeView& view, Target target) {
+Result<UnaryRecipe> choose_neg(const NodeView& view, Target /*target*/) {
   PLUMB_TRY(check_same_type(view, {DType::float32, DType::int32, DType::int64}));
-  return plain_function(view, {UnaryFunction::neg}, target);
+  return plain_function(view, {UnaryFunction::neg});
 }
 
 template <UnaryFunction kFunction>
-Result<Recipe> choose_float_function(const NodeView& view, Target target) {
+Result<UnaryRecipe> choose_float_function(const NodeView& view, Target /*target*/) {
   PLUMB_TRY(check_same_type(view, {DType::float32}));
-  return plain_function(view, {kFunction}, target);
+  return plain_function(view, {kFunction});
 }
 
-Result<Recipe> choose_elu(const NodeView& view, Target target) {
+Result<UnaryRecipe> choose_elu(const NodeView& view, Target target) {
   PLUMB_TRY(check_same_type(view, {DType::float32, DType::int8}));
   return plain_or_sampled(view, UnaryFunction::elu, target);
 }
 
-Result<Recipe> choose_gelu(const NodeView& view, Target target) {
+Result<UnaryRecipe> choose_gelu(const NodeView& view, Target target) {
   PLUMB_TRY(check_same_type(view, {DType::float32, DType::int8, DType::uint8}));
   return plain_or_sampled(
       view, view.options().approximate ? UnaryFunction::gelu_by_tanh : UnaryFunction::gelu, target);
 }
 
-Result<Recipe> choose_exp(const NodeView& view, Target target) {
+Result<UnaryRecipe> choose_exp(const NodeView& view, Target target) {
   PLUMB_TRY(check_same_type(view, {DType::float32, DType::int8, DType::int16}));
   if (view.input().type != DType::int16) return plain_or_sampled(view, UnaryFunction::exp, target);
   PLUMB_TRY_VALUE(scales, unary_scales(view));
   return int16_table_recipe(scales, [](float x) { return std::exp(x); });
 }
 
-Result<Recipe> choose_rsqrt(const NodeView& view, Target target) {
+Result<UnaryRecipe> choose_rsqrt(const NodeView& view, Target target) {
   using enum DType;
   PLUMB_TRY(check_same_type(view, {float32, int8, int16}));
-  if (view.input().type == float32) return plain_function(view, {UnaryFunction::rsqrt}, target);
+  if (view.input().type == float32) return plain_function(view, {UnaryFunction::rsqrt});
   PLUMB_TRY_VALUE(scales, unary_scales(view));
   if (scales.type == int16) {
     const float most = 32767 * scales.output.scale;
@@ -121,10 +117,10 @@ Result<Recipe> choose_rsqrt(const NodeView& view, Target target) {
   return table_recipe(table, target);
 }
 
-Result<Recipe> choose_hard_swish(const NodeView& view, Target target) {
+Result<UnaryRecipe> choose_hard_swish(const NodeView& view, Target target) {
   PLUMB_TRY(check_same_type(view, {DType::float32, DType::int8, DType::uint8}));
   if (view.input().type == DType::float32) {
-    return plain_function(view, {UnaryFunction::hard_swish}, target);
+    return plain_function(view, {UnaryFunction::hard_swish});
   }
   PLUMB_TRY_VALUE(scales, unary_scales(view));
   PLUMB_TRY_VALUE(table, hard_swish_table(scales));
@@ -140,7 +136,7 @@ SigmoidConstants sigmoid_constants(float input_scale, bool is_tanh) {
   return {static_cast<std::int32_t>(std::min(multiplier, 0x1p30)), shift};
 }
 
-Result<Recipe> choose_sigmoid(const NodeView& view, Target target) {
+Result<UnaryRecipe> choose_sigmoid(const NodeView& view, Target target) {
   using enum DType;
   PLUMB_TRY(check_same_type(view, {float32, int8, uint8, int16}));
   const bool is_tanh = view.node().op == Op::tanh;
@@ -151,12 +147,11 @@ Result<Recipe> choose_sigmoid(const NodeView& view, Target target) {
   if (!is_near_power_of_two(scales.output.scale, -15)) {
     return invalid("the scale of its int16 output must be 1/32768");
   }
-  return make_recipe(
-      is_tanh ? PLUMB_KERNEL(reference, tanh_int16) : PLUMB_KERNEL(reference, logistic_int16),
-      sigmoid_constants(scales.input.scale, is_tanh));
+  return UnaryRecipe(is_tanh ? table::tanh_int16 : table::logistic_int16,
+                     sigmoid_constants(scales.input.scale, is_tanh));
 }
 
-Result<Recipe> choose_lookup(const NodeView& view, Target target) {
+Result<UnaryRecipe> choose_lookup(const NodeView& view, Target target) {
   return table_recipe(load<ByteTable>(view.input(1).data.bytes.data()), target);
 }
 

@@ -1,18 +1,17 @@
 // The operators of two broadcast inputs.
-#include "kernels/reference/binary.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/portable/arithmetic.h"
 #include "ops/elementwise/broadcast.h"
 #include "ops/elementwise/linear_sum.h"
 #include "ops/elementwise/unary.h"
-#include "ops/framework/cortex_m.h"
 #include "ops/framework/families.h"
 
 namespace plumb::ops {
 namespace {
+
+using BinaryChooser = Chooser<Broadcast>;
 
 Status check_binary_types(const NodeView& view, std::initializer_list<DType> types) {
   PLUMB_TRY(check_same_type(view, types));
@@ -20,11 +19,10 @@ Status check_binary_types(const NodeView& view, std::initializer_list<DType> typ
   return invalid("its inputs are ", view.input().type, " and ", view.input(1).type);
 }
 
-Recipe plain_binary(const NodeView& view, const PlainBinaryConstants& constants, Target target) {
-  if (view.input().type != DType::float32) {
-    return make_recipe(PLUMB_KERNEL(reference, binary_integer), constants);
-  }
-  return make_recipe(PLUMB_SIMD_OR_REFERENCE(target, binary_float), constants);
+// For floats, and for integers that stand for themselves.
+BinaryRecipe plain_binary(const NodeView& view, const PlainBinaryConstants& constants) {
+  const bool of_floats = view.input().type == DType::float32;
+  return {of_floats ? table::binary_float : table::binary_integer, constants};
 }
 
 struct QuantizedBinary {
@@ -78,24 +76,20 @@ bool shift_in_place_of_scaling(QuantizedBinary& sum) {
   return true;
 }
 
-Recipe sum_recipe(const QuantizedBinaryConstants& sum, DType type, Target target) {
-  if (target != Target::reference && is_8bit(type)) {
-    if (const auto linear = find_linear_sum(sum, type)) {
-      const auto scalar = or_cortex_m(PLUMB_KERNEL(portable, linear_sum_8bit), target, type);
-      return make_recipe(PLUMB_SIMD_KERNEL(target, linear_sum_8bit, scalar), *linear);
-    }
+BinaryRecipe sum_recipe(const QuantizedBinaryConstants& sum, DType type, Target target) {
+  if (is_8bit(type) && table::linear_sum_8bit.has_rows_for(features_of(target))) {
+    if (const auto linear = find_linear_sum(sum, type)) return {table::linear_sum_8bit, *linear};
   }
-  return make_recipe(or_cortex_m(PLUMB_SIMD_OR_REFERENCE(target, add_quantized), target, type),
-                     sum);
+  return {table::add_quantized, sum};
 }
 
-Result<Recipe> choose_add_or_sub(const NodeView& view, Target target) {
+Result<BinaryRecipe> choose_add_or_sub(const NodeView& view, Target target) {
   using enum DType;
   PLUMB_TRY(check_binary_types(view, {float32, int8, uint8, int16, int32, int64}));
   const bool subtracts = view.node().op == Op::sub;
   if (!is_scaled(view.output())) {
     const auto function = subtracts ? BinaryFunction::sub : BinaryFunction::add;
-    return plain_binary(view, {function, fused_real_bounds(view)}, target);
+    return plain_binary(view, {function, fused_real_bounds(view)});
   }
   const DType type = view.output().type;
   PLUMB_TRY_VALUE(sum, quantized_binary(view));
@@ -108,77 +102,69 @@ Result<Recipe> choose_add_or_sub(const NodeView& view, Target target) {
   return sum_recipe(sum.constants, type, target);
 }
 
-Result<Recipe> choose_mul(const NodeView& view, Target target) {
+Result<BinaryRecipe> choose_mul(const NodeView& view, Target /*target*/) {
   using enum DType;
   PLUMB_TRY(check_binary_types(view, {float32, int8, uint8, int16, int32, int64}));
   if (!is_scaled(view.output())) {
-    return plain_binary(view, {BinaryFunction::mul, fused_real_bounds(view)}, target);
+    return plain_binary(view, {BinaryFunction::mul, fused_real_bounds(view)});
   }
   PLUMB_TRY_VALUE(mul, quantized_binary(view));
   PLUMB_TRY(mul.set_ratio(mul.input_scales[0] * mul.input_scales[1] / mul.output_scale));
-  Kernel kernel = PLUMB_KERNEL(reference, mul_quantized);
-  if (is_8bit(view.output().type)) {
-    kernel = scalar_kernel(target, kernel, PLUMB_KERNEL(portable, mul_8bit));
-  }
-  return make_recipe(PLUMB_SIMD_KERNEL(target, mul_quantized, kernel), mul.constants);
+  return BinaryRecipe(table::mul_quantized, mul.constants);
 }
 
-Result<Recipe> choose_div(const NodeView& view, Target target) {
+Result<BinaryRecipe> choose_div(const NodeView& view, Target /*target*/) {
   using enum DType;
   PLUMB_TRY(check_binary_types(view, {float32, int8, uint8, int32}));
   if (!is_scaled(view.output())) {
-    return plain_binary(view, {BinaryFunction::div, fused_real_bounds(view)}, target);
+    return plain_binary(view, {BinaryFunction::div, fused_real_bounds(view)});
   }
   PLUMB_TRY_VALUE(div, quantized_binary(view));
   // A dividend has at least 23 bits of headroom, from which the shift is taken.
   PLUMB_TRY(div.set_ratio(div.input_scales[0] / (div.input_scales[1] * div.output_scale), 23));
-  return make_recipe(PLUMB_KERNEL(reference, div_quantized), div.constants);
+  return BinaryRecipe(table::div_quantized, div.constants);
 }
 
-Result<Recipe> choose_floor_div(const NodeView& view, Target /*target*/) {
+Result<BinaryRecipe> choose_floor_div(const NodeView& view, Target /*target*/) {
   using enum DType;
   PLUMB_TRY(check_binary_types(view, {float32, int8, int16, int32}));
-  return plain_binary(view, {BinaryFunction::floor_div}, Target::reference);
+  return plain_binary(view, {BinaryFunction::floor_div});
 }
 
 // As in TFLite, these compare stored values and pay no heed to scales.
 template <BinaryFunction kFunction>
-Result<Recipe> choose_extreme(const NodeView& view, Target target) {
+Result<BinaryRecipe> choose_extreme(const NodeView& view, Target /*target*/) {
   using enum DType;
   PLUMB_TRY(check_binary_types(view, {float32, int8, uint8, int16, int32, int64}));
-  Recipe recipe = plain_binary(view, {kFunction}, target);
-  if (is_quantized(view.output().type)) {
-    recipe.kernel = PLUMB_SIMD_KERNEL(target, extreme_quantized, recipe.kernel);
-  }
-  return recipe;
+  return plain_binary(view, {kFunction});
 }
 
-Result<Recipe> choose_squared_difference(const NodeView& view, Target target) {
+Result<BinaryRecipe> choose_squared_difference(const NodeView& view, Target /*target*/) {
   constexpr std::int32_t kLeftShift = 7;
   PLUMB_TRY(check_binary_types(view, {DType::float32, DType::int8, DType::int32}));
   if (!is_scaled(view.output())) {
-    return plain_binary(view, {BinaryFunction::squared_difference}, target);
+    return plain_binary(view, {BinaryFunction::squared_difference});
   }
   PLUMB_TRY_VALUE(square, quantized_binary(view));
   square.constants.second_sign = -1;
   const double common = square.share_scale(kLeftShift);
   PLUMB_TRY(square.set_ratio(std::ldexp(common * common, -2 * kLeftShift) / square.output_scale));
-  return make_recipe(PLUMB_SIMD_OR_REFERENCE(target, squared_difference_quantized),
-                     square.constants);
+  return BinaryRecipe(table::squared_difference_quantized, square.constants);
 }
 
-Result<Recipe> choose_prelu(const NodeView& view, Target target) {
+Result<BinaryRecipe> choose_prelu(const NodeView& view, Target /*target*/) {
   PLUMB_TRY(check_binary_types(view, {DType::float32, DType::int8, DType::uint8}));
-  if (!is_scaled(view.output())) return plain_binary(view, {BinaryFunction::prelu}, target);
+  if (!is_scaled(view.output())) return plain_binary(view, {BinaryFunction::prelu});
   PLUMB_TRY_VALUE(prelu, quantized_binary(view));
   PLUMB_TRY_VALUE(positive, checked_multiplier(prelu.input_scales[0] / prelu.output_scale));
   prelu.constants.multipliers[0] = positive;
   PLUMB_TRY(prelu.set_ratio(prelu.input_scales[0] * prelu.input_scales[1] / prelu.output_scale));
-  return make_recipe(PLUMB_SIMD_OR_REFERENCE(target, prelu_quantized), prelu.constants);
+  return BinaryRecipe(table::prelu_quantized, prelu.constants);
 }
 
 // If the input at `position` is one constant byte, the node as a function of the other input.
-std::optional<ByteTable> table_with_constant(const NodeView& view, Chooser* choose, int position) {
+std::optional<ByteTable> table_with_constant(const NodeView& view, BinaryChooser* choose,
+                                             int position) {
   const Tensor& constant = view.input(position);
   if (!constant.is_constant() || constant.bytes() != 1) return std::nullopt;
   Shape shapes[2] = {{sizeof(ByteTable)}, {sizeof(ByteTable)}};
@@ -186,16 +172,16 @@ std::optional<ByteTable> table_with_constant(const NodeView& view, Chooser* choo
   shapes[position] = {};
   inputs[position] = constant.data.bytes.data();
   const Broadcast geometry = plan_broadcast(shapes[0], shapes[1], constant.type).broadcast;
-  return tabulate(*choose(view, Target::reference), std::as_bytes(std::span(&geometry, 1)), inputs);
+  return tabulate(choose(view, Target::reference)->bind(Target::reference, geometry), inputs);
 }
 
-void emit_binary(Lowering& lowering, const Recipe& recipe) {
+void emit_binary(Lowering& lowering, const BinaryRecipe& recipe) {
   const Node& node = lowering.node();
   const Shape& shape = lowering.output().shape;
   const BroadcastPlan plan =
       plan_broadcast(lowering.input(0).shape, lowering.input(1).shape, lowering.output().type);
   Task& task =
-      lowering.emit(recipe.kernel, node.inputs, node.outputs, plan.broadcast, recipe.constants);
+      lowering.emit(recipe.bind(lowering.target(), plan.broadcast), node.inputs, node.outputs);
   task.domain = plan.domain;
   task.elementwise = true;
   if (shape.rank() != 4) return;
@@ -208,21 +194,21 @@ void emit_binary(Lowering& lowering, const Recipe& recipe) {
   }
 }
 
-Status infer_binary(Inference& inference, Chooser* choose) {
+Status infer_binary(Inference& inference, BinaryChooser* choose) {
   PLUMB_TRY(choose(inference, Target::reference));
   PLUMB_TRY_VALUE(shape, broadcast_shape(inference.input(0).shape, inference.input(1).shape));
   inference.set_output_shape(shape);
   return {};
 }
 
-Status lower_binary(Lowering& lowering, Chooser* choose) {
+Status lower_binary(Lowering& lowering, BinaryChooser* choose) {
   const Target target = lowering.target();
-  for (int position = 0; position < 2 && target != Target::reference; ++position) {
+  for (int position = 0; position < 2 && allows_shortcuts(target); ++position) {
     const int other = 1 - position;
     // A scalar of higher rank gives the output rows that the other input lacks.
     if (lowering.input(other).shape != lowering.output().shape) continue;
-    if (const auto table = table_with_constant(lowering, choose, position)) {
-      emit_unary(lowering, lowering.node().inputs[other], table_recipe(*table, target),
+    if (const auto results = table_with_constant(lowering, choose, position)) {
+      emit_unary(lowering, lowering.node().inputs[other], table_recipe(*results, target),
                  Reach::element);
       return {};
     }
@@ -232,7 +218,7 @@ Status lower_binary(Lowering& lowering, Chooser* choose) {
   return {};
 }
 
-template <Chooser* kChoose>
+template <BinaryChooser* kChoose>
 constexpr OpDefinition binary_op(Op op) {
   return {op,
           {2, 2},

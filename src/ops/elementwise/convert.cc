@@ -1,5 +1,4 @@
 // QUANTIZE, DEQUANTIZE and CAST.
-#include "kernels/reference/convert.h"
 
 #include "ops/elementwise/unary.h"
 #include "ops/framework/families.h"
@@ -11,21 +10,12 @@ Error no_conversion(const NodeView& view) {
   return unsupported("it does not convert ", view.input().type, " to ", view.output().type);
 }
 
-Result<Recipe> choose_cast(const NodeView& view, Target target) {
-  const Kernel cast = PLUMB_KERNEL(reference, cast);
-  const DType from = view.input().type;
-  if (view.output().type != DType::float32 || target == Target::reference) return Recipe{cast};
-  if (from == DType::float16) return Recipe{PLUMB_SIMD_KERNEL(target, widen_float16, cast)};
-  if (!is_quantized(from)) return Recipe{cast};
-  return make_recipe(PLUMB_SIMD_OR_REFERENCE(target, dequantize), Affine{});
-}
-
-Result<Recipe> choose_requantize(const NodeView& view, Target target) {
-  PLUMB_TRY_VALUE(from, affine_of(view.input(), "input"));
-  PLUMB_TRY_VALUE(to, affine_of(view.output(), "output"));
-  PLUMB_TRY_VALUE(ratio, checked_multiplier(static_cast<double>(from.scale) / to.scale));
-  return rescale_recipe(
-      view, {from.zero_point, ratio, ratio, to.zero_point, range_of(view.output().type)}, target);
+Result<UnaryRecipe> choose_cast(const NodeView& view, Target target) {
+  // An integer is its own value, at a scale of one.
+  const bool is_dequantization =
+      is_quantized(view.input().type) && view.output().type == DType::float32;
+  if (is_dequantization && allows_shortcuts(target)) return UnaryRecipe(table::dequantize, {});
+  return UnaryRecipe(table::cast);
 }
 
 bool dequantizes(const NodeView& view) { return view.node().op == Op::dequantize; }
@@ -35,14 +25,12 @@ const Tensor& quantized_side(const NodeView& view) {
 }
 
 // Between float32 and a quantized type.
-Result<Recipe> choose_affine(const NodeView& view, Target target) {
+Result<UnaryRecipe> choose_affine(const NodeView& view) {
   const Tensor& tensor = quantized_side(view);
   const char* role = dequantizes(view) ? "input" : "output";
   if (!tensor.quant.per_channel()) {
     PLUMB_TRY_VALUE(affine, affine_of(tensor, role));
-    return make_recipe(dequantizes(view) ? PLUMB_SIMD_OR_REFERENCE(target, dequantize)
-                                         : PLUMB_SIMD_OR_REFERENCE(target, quantize),
-                       affine);
+    return UnaryRecipe(dequantizes(view) ? table::dequantize : table::quantize, affine);
   }
 
   const Shape& shape = view.input().shape;
@@ -52,32 +40,35 @@ Result<Recipe> choose_affine(const NodeView& view, Target target) {
     return invalid("its ", role, " of shape ", shape, " has ", channels, " scales along axis ",
                    axis);
   }
-  Recipe recipe = {dequantizes(view) ? PLUMB_KERNEL(reference, dequantize_per_channel)
-                                     : PLUMB_KERNEL(reference, quantize_per_channel)};
+  std::vector<Affine> affines;
   for (std::int32_t channel = 0; channel < channels; ++channel) {
     PLUMB_TRY_VALUE(affine, channel_affine(tensor, role, channel));
-    recipe.append(affine);
+    affines.push_back(affine);
   }
-  return recipe;
+  return UnaryRecipe(
+      dequantizes(view) ? table::dequantize_per_channel : table::quantize_per_channel,
+      std::move(affines));
 }
 
-Result<Recipe> choose_quantize(const NodeView& view, Target target) {
+Result<UnaryRecipe> choose_quantize(const NodeView& view, Target target) {
   const DType from = view.input().type;
   if (!is_quantized(view.output().type)) return no_conversion(view);
-  if (from == DType::float32) return choose_affine(view, target);
-  if (is_quantized(from) || from == DType::int32) return choose_requantize(view, target);
+  if (from == DType::float32) return choose_affine(view);
+  if (is_quantized(from) || from == DType::int32) {
+    return requantize_recipe(view, range_of(view.output().type), target);
+  }
   return no_conversion(view);
 }
 
-Result<Recipe> choose_dequantize(const NodeView& view, Target target) {
+Result<UnaryRecipe> choose_dequantize(const NodeView& view, Target target) {
   const DType from = view.input().type;
   if (view.output().type != DType::float32) return no_conversion(view);
   if (from == DType::float16) return choose_cast(view, target);
-  if (is_quantized(from)) return choose_affine(view, target);
+  if (is_quantized(from)) return choose_affine(view);
   return no_conversion(view);
 }
 
-void emit_per_channel(Lowering& lowering, const Recipe& recipe) {
+void emit_per_channel(Lowering& lowering, const UnaryRecipe& recipe) {
   const Shape& shape = lowering.output().shape;
   const std::int32_t axis = quantized_side(lowering).quant.axis;
   Items items = {
@@ -86,12 +77,12 @@ void emit_per_channel(Lowering& lowering, const Recipe& recipe) {
   const auto images = static_cast<std::int32_t>(shape.elements() / items.rows / items.row_items);
 
   const Node& node = lowering.node();
-  Task& task = lowering.emit(recipe.kernel, node.inputs, node.outputs, items, recipe.constants);
+  Task& task = lowering.emit(recipe.bind(lowering.target(), items), node.inputs, node.outputs);
   task.domain = {.images = images, .rows = items.rows, .blocks = items.row_items};
   task.elementwise = true;
 }
 
-template <Chooser* kChoose>
+template <UnaryChooser* kChoose>
 constexpr OpDefinition quantization_op(Op op) {
   OpDefinition definition = unary_op<kChoose>(op);
   definition.lower = [](Lowering& lowering) -> Status {

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
-
-#include "kernels/reference/unary.h"
+#include "program/run_kernel.h"
 
 namespace plumb::ops {
 namespace {
@@ -23,11 +22,11 @@ std::optional<RampConstants> as_ramp(const ByteTable& table, std::uint8_t flip) 
 
 }  // namespace
 
-void emit_unary(Lowering& lowering, TensorId input, const Recipe& recipe, Reach reach) {
+void emit_unary(Lowering& lowering, TensorId input, const UnaryRecipe& recipe, Reach reach) {
   emit_unary(lowering, {input, lowering.node().outputs[0], lowering.output().shape}, recipe, reach);
 }
 
-void emit_unary(Lowering& lowering, const UnaryOperands& operands, const Recipe& recipe,
+void emit_unary(Lowering& lowering, const UnaryOperands& operands, const UnaryRecipe& recipe,
                 Reach reach) {
   const Shape& shape = operands.shape;
   const bool is_image = shape.rank() == 4;
@@ -39,50 +38,48 @@ void emit_unary(Lowering& lowering, const UnaryOperands& operands, const Recipe&
   items.row_items = static_cast<std::int32_t>(shape.elements() / images / items.rows / items.depth);
 
   Task& task =
-      lowering.emit(recipe.kernel, {operands.input}, {operands.output}, items, recipe.constants);
+      lowering.emit(recipe.bind(lowering.target(), items), {operands.input}, {operands.output});
   task.domain = split_outermost({.images = images, .rows = items.rows, .blocks = items.row_items},
                                 divide_up(kElementGranule, items.depth));
   task.elementwise = reach == Reach::element;
   if (is_image) task.row_windows = {WindowAxis::identity(items.rows)};
 }
 
-std::optional<ByteTable> tabulate(const Recipe& recipe, std::span<const std::byte> geometry,
+std::optional<ByteTable> tabulate(const BoundKernel& bound,
                                   std::array<const std::byte*, 2> inputs) {
   ByteTable identity;
   std::iota(std::begin(identity.results), std::end(identity.results), 0);
   std::ranges::replace(inputs, nullptr, reinterpret_cast<const std::byte*>(identity.results));
-  std::vector<std::byte> params(geometry.size() + recipe.constants.size());
-  std::ranges::copy(recipe.constants, std::ranges::copy(geometry, params.begin()).out);
 
   ByteTable table;
-  const InputRows input_rows[] = {{inputs[0]}, {inputs[1]}};
-  const OutputRows output_rows = {reinterpret_cast<std::byte*>(table.results)};
-  bool bad_data = false;
-  recipe.kernel.run({.params = params.data(),
-                     .inputs = input_rows,
-                     .outputs = &output_rows,
-                     .tile = {.blocks = {0, sizeof table}},
-                     .bad_data = &bad_data});
-  return bad_data ? std::nullopt : std::optional(table);
+  std::byte* const outputs[] = {reinterpret_cast<std::byte*>(table.results)};
+  const bool is_defined =
+      run_kernel(bound.kernel, {.blocks = sizeof table}, {bound.params.data(), inputs, outputs});
+  return is_defined ? std::optional(table) : std::nullopt;
 }
 
-Recipe table_recipe(const ByteTable& table, Target target) {
-  if (const Kernel kernel = PLUMB_SIMD_KERNEL(target, ramp_8bit, Kernel{}); kernel.name[0] != 0) {
+UnaryRecipe table_recipe(const ByteTable& results, Target target) {
+  if (table::ramp_8bit.has_rows_for(features_of(target))) {
     for (const DType type : {DType::int8, DType::uint8}) {
-      if (const auto ramp = as_ramp(table, sign_flip(type))) return make_recipe(kernel, *ramp);
+      if (const auto ramp = as_ramp(results, sign_flip(type))) return {table::ramp_8bit, *ramp};
     }
   }
-  return make_recipe(PLUMB_SIMD_OR_REFERENCE(target, lookup_8bit), table);
+  return {table::lookup_8bit, results};
 }
 
-Recipe rescale_recipe(const NodeView& view, const RescaleConstants& constants, Target target) {
+UnaryRecipe rescale_recipe(const NodeView& view, const RescaleConstants& constants, Target target) {
+  UnaryRecipe recipe(table::requantize, constants);
   const Items bytes = {
       .row_items = sizeof(ByteTable), .input = view.input().type, .output = view.output().type};
-  if (bytes.input == DType::int16)
-    return make_recipe(PLUMB_SIMD_OR_REFERENCE(target, requantize), constants);
-  Recipe recipe = make_recipe(PLUMB_KERNEL(reference, requantize), constants);
-  if (target == Target::reference || !is_8bit(bytes.input) || !is_8bit(bytes.output)) return recipe;
-  return table_recipe(*tabulate(recipe, std::as_bytes(std::span(&bytes, 1))), target);
+  if (!allows_shortcuts(target) || !is_8bit(bytes.input) || !is_8bit(bytes.output)) return recipe;
+  return table_recipe(*tabulate(recipe.bind(Target::reference, bytes)), target);
+}
+
+Result<UnaryRecipe> requantize_recipe(const NodeView& view, IntegerRange bounds, Target target) {
+  PLUMB_TRY_VALUE(from, affine_of(view.input(), "input"));
+  PLUMB_TRY_VALUE(to, affine_of(view.output(), "output"));
+  PLUMB_TRY_VALUE(ratio, checked_multiplier(static_cast<double>(from.scale) / to.scale));
+  return rescale_recipe(view, {from.zero_point, ratio, ratio, to.zero_point, bounds}, target);
 }
 
 }  // namespace plumb::ops

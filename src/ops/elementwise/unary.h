@@ -12,7 +12,7 @@ namespace plumb::ops {
 enum class Reach : std::uint8_t { element, last_axis };
 
 // Emits a kernel of kernels/api/unary.h from `input` to the node's output.
-void emit_unary(Lowering& lowering, TensorId input, const Recipe& recipe, Reach reach);
+void emit_unary(Lowering& lowering, TensorId input, const UnaryRecipe& recipe, Reach reach);
 
 // Likewise, between any tensors that have the types of the node's input and output.
 struct UnaryOperands {
@@ -20,10 +20,12 @@ struct UnaryOperands {
   TensorId output = kAbsent;
   Shape shape = {};
 };
-void emit_unary(Lowering& lowering, const UnaryOperands& operands, const Recipe& recipe,
+void emit_unary(Lowering& lowering, const UnaryOperands& operands, const UnaryRecipe& recipe,
                 Reach reach);
 
-template <Chooser* kChoose, Reach kReach = Reach::element>
+using UnaryChooser = Chooser<Items>;
+
+template <UnaryChooser* kChoose, Reach kReach = Reach::element>
 constexpr OpDefinition unary_op(Op op) {
   const auto infer = [](Inference& inference) -> Status {
     if (kReach == Reach::last_axis && inference.input().shape.rank() == 0) {
@@ -43,12 +45,16 @@ constexpr OpDefinition unary_op(Op op) {
 
 // Runs a kernel here and now, with the bytes 0 to 255 as the input that `inputs` leaves null.
 // Nothing if one of them is bad data.
-std::optional<ByteTable> tabulate(const Recipe& recipe, std::span<const std::byte> geometry,
+std::optional<ByteTable> tabulate(const BoundKernel& bound,
                                   std::array<const std::byte*, 2> inputs = {});
 
-Recipe table_recipe(const ByteTable& table, Target target);
+// Any function of one byte.
+UnaryRecipe table_recipe(const ByteTable& results, Target target);
 
 // From the node's input to its output.
-Recipe rescale_recipe(const NodeView& view, const RescaleConstants& constants, Target target);
+UnaryRecipe rescale_recipe(const NodeView& view, const RescaleConstants& constants, Target target);
+
+// Likewise, as QUANTIZE changes one scale and zero point into another, and then within `bounds`.
+Result<UnaryRecipe> requantize_recipe(const NodeView& view, IntegerRange bounds, Target target);
 
 }  // namespace plumb::ops

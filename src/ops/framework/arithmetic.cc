@@ -44,6 +44,13 @@ Result<Affine> affine_of(const Tensor& tensor, const char* role) {
   return channel_affine(tensor, role, 0);
 }
 
+bool same_quantization(const Tensor& a, const Tensor& b) {
+  if (a.quant.scales.empty() || b.quant.scales.empty()) return true;
+  const double gap = std::abs(static_cast<double>(a.quant.scale()) - b.quant.scale());
+  return a.quant.zero_point() == b.quant.zero_point() &&
+         gap <= std::min(1e-6, 0.01 * std::abs(a.quant.scale()));
+}
+
 Result<Multiplier> checked_multiplier(double ratio, std::int32_t most_shift) {
   if (std::isnan(ratio)) return invalid("the ratio of its scales is not a number");
   Multiplier multiplier = to_multiplier(std::abs(ratio));
@@ -82,10 +89,6 @@ Domain split_outermost(Domain domain, std::int32_t granule) {
       best = domain;
   }
   return best;
-}
-
-Kernel scalar_kernel(Target target, Kernel reference, Kernel portable) {
-  return target == Target::reference ? reference : portable;
 }
 
 }  // namespace plumb::ops

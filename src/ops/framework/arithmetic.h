@@ -1,4 +1,4 @@
-// What the arithmetic operators share: checks of types and scales, and the choice of a kernel.
+// What the arithmetic operators share: checks of types and scales, and the sharing out of work.
 #pragma once
 
 #include <cstddef>
@@ -9,12 +9,7 @@
 
 #include "core/fixed_point.h"
 #include "kernels/api/unary.h"
-#include "kernels/vector/arithmetic/arithmetic.h"
 #include "ops/framework/operator.h"
-
-// The vector kernel `function` if the target has vectors, or else the reference's of that name.
-#define PLUMB_SIMD_OR_REFERENCE(target, function) \
-  PLUMB_SIMD_KERNEL(target, function, PLUMB_KERNEL(reference, function))
 
 namespace plumb::ops {
 
@@ -29,6 +24,11 @@ Result<Affine> channel_affine(const Tensor& tensor, const char* role, std::size_
 
 // Likewise, for a tensor that may have only one.
 Result<Affine> affine_of(const Tensor& tensor, const char* role);
+
+// Whether a stored value means the same in both tensors. As in TFLite, scales within 1e-6 count as
+// the same, unless they are so small that this is over 1% of them. A tensor without a scale agrees
+// with any.
+bool same_quantization(const Tensor& a, const Tensor& b);
 
 // Fails if the ratio is not a number, or needs more than `most_shift`.
 Result<Multiplier> checked_multiplier(double ratio,
@@ -47,29 +47,8 @@ Domain split_outermost(Domain domain, std::int32_t granule);
 // The fewest neighbouring elements that are worth a work item: a vector of bytes.
 inline constexpr std::int32_t kElementGranule = 64;
 
-// `portable`, unless the target is the reference.
-Kernel scalar_kernel(Target target, Kernel reference, Kernel portable);
-
-// A kernel and its own constants, which follow the geometry in its parameters.
-struct Recipe {
-  Kernel kernel = {};
-  std::vector<std::byte> constants = {};
-
-  template <class Value>
-  void append(const Value& value) {
-    constants.resize(constants.size() + sizeof value);
-    store(constants.data() + constants.size() - sizeof value, 0, value);
-  }
-};
-
-template <class Constants>
-Recipe make_recipe(Kernel kernel, const Constants& constants) {
-  Recipe recipe = {kernel};
-  recipe.append(constants);
-  return recipe;
-}
-
-// Checks a node, and chooses how to compute it.
-using Chooser = Result<Recipe>(const NodeView&, Target);
+// Checks a node, and says what to compute for a target.
+template <class Geometry>
+using Chooser = Result<Recipe<Geometry>>(const NodeView&, Target);
 
 }  // namespace plumb::ops

@@ -23,21 +23,10 @@ Result<std::vector<std::int64_t>> NodeView::constant_integers(std::size_t positi
   return values;
 }
 
-Task& Lowering::emit(Kernel kernel, std::vector<TensorId> inputs, std::vector<TensorId> outputs) {
-  return lowered_.tasks.emplace_back(Task{.kernel = kernel,
-                                          .inputs = std::move(inputs),
-                                          .outputs = std::move(outputs),
-                                          .node = node_index_});
-}
-
-void Lowering::set_params(Task& task, std::span<const std::byte> head,
-                          std::span<const std::byte> tail) {
-  std::vector<std::byte> bytes(head.size() + tail.size());
-  std::ranges::copy(tail, std::ranges::copy(head, bytes.begin()).out);
-  task.params_bytes = bytes.size();
-  task.write_params = [bytes = std::move(bytes)](std::byte* params) {
-    std::ranges::copy(bytes, params);
-  };
+Task& Lowering::emit(BoundKernel bound, std::vector<TensorId> inputs,
+                     std::vector<TensorId> outputs) {
+  return lowered_.tasks.emplace_back(
+      make_task(std::move(bound), std::move(inputs), std::move(outputs), node_index_));
 }
 
 void Lowering::alias(TensorId view, TensorId source) {

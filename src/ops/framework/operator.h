@@ -3,12 +3,12 @@
 
 #include <cstdint>
 #include <span>
-#include <type_traits>
 #include <vector>
 
 #include "core/bytes.h"
 #include "core/error.h"
 #include "ir/graph.h"
+#include "ops/framework/bound_kernel.h"
 #include "ops/framework/task.h"
 #include "plumb/model.h"
 
@@ -77,17 +77,21 @@ class Lowering : public NodeView {
   [[nodiscard]] Target target() const { return options_.target; }
   [[nodiscard]] Preference prefer() const { return options_.prefer; }
 
-  // Adds a call. The reference is good until the next one.
-  Task& emit(Kernel kernel, std::vector<TensorId> inputs, std::vector<TensorId> outputs);
+  // Whether the target has any kernel of a family that is a shortcut.
+  template <class Family>
+  [[nodiscard]] bool offers(const Family& family) const {
+    return family.has_rows_for(features_of(target()));
+  }
 
-  // Likewise, with a struct and then `tail` as the parameters.
-  template <class Params>
-  Task& emit(Kernel kernel, std::vector<TensorId> inputs, std::vector<TensorId> outputs,
-             const Params& params, std::span<const std::byte> tail = {}) {
-    static_assert(std::is_trivially_copyable_v<Params>);
-    Task& task = emit(kernel, std::move(inputs), std::move(outputs));
-    set_params(task, std::as_bytes(std::span(&params, 1)), tail);
-    return task;
+  // Adds a call. The reference is good until the next one.
+  Task& emit(BoundKernel bound, std::vector<TensorId> inputs, std::vector<TensorId> outputs);
+
+  // Likewise, of the kernel that `family` chooses for these parameters.
+  template <class Family>
+  Task& emit(const Family& family, const typename Family::Params& params,
+             std::vector<TensorId> inputs, std::vector<TensorId> outputs,
+             std::span<const typename Family::Tail> tail = {}) {
+    return emit(bind_kernel(family, target(), params, tail), std::move(inputs), std::move(outputs));
   }
 
   // Makes `view` another name for the bytes of `source`, which has as many.
@@ -97,9 +101,6 @@ class Lowering : public NodeView {
   TensorId add_tensor(Tensor tensor);
 
  private:
-  static void set_params(Task& task, std::span<const std::byte> head,
-                         std::span<const std::byte> tail);
-
   std::int32_t node_index_;
   const LoweringOptions& options_;
   Lowered& lowered_;

@@ -5,7 +5,6 @@
 #include <string>
 #include <utility>
 
-#include "kernels/portable/copy.h"
 #include "ops/framework/families.h"
 
 namespace plumb::ops {
@@ -92,14 +91,10 @@ LoadError blame(const Node& node, const Error& error) {
 }
 
 Task copy_task(const Graph& graph, TensorId from, TensorId to, std::int32_t node) {
-  const portable::CopyParams copy = {static_cast<std::int32_t>(graph.tensors[to].bytes())};
-  return {.kernel = PLUMB_KERNEL(portable, copy),
-          .inputs = {from},
-          .outputs = {to},
-          .params_bytes = sizeof copy,
-          .write_params = [copy](std::byte* params) { store(params, 0, copy); },
-          .elementwise = true,
-          .node = node};
+  const CopyParams copy = {static_cast<std::int32_t>(graph.tensors[to].bytes())};
+  Task task = make_task(bind_kernel(table::copy, Target::reference, copy), {from}, {to}, node);
+  task.elementwise = true;
+  return task;
 }
 
 Result<Lowered, LoadError> lower_graph(Graph& graph, const LoweringOptions& options) {

@@ -9,11 +9,12 @@
 
 #include "ir/graph.h"
 #include "kernels/api/domain.h"
-#include "kernels/api/kernel.h"
+#include "ops/framework/bound_kernel.h"
 
 namespace plumb::ops {
 
 struct Task {
+  table::FamilyId family = {};
   Kernel kernel = {};
   // At most kMaxOperands each, and none absent. Several tasks of one node may each write a part of
   // one tensor.
@@ -41,6 +42,10 @@ struct Task {
   std::int64_t multiply_adds = 0;
   std::int32_t node = 0;  // An index into Graph::nodes.
 };
+
+// A task that calls `bound`. Its domain is one tile, until the caller sets another.
+Task make_task(BoundKernel bound, std::vector<TensorId> inputs, std::vector<TensorId> outputs,
+               std::int32_t node);
 
 struct Lowered {
   std::vector<Task> tasks = {};  // In the order of their nodes.

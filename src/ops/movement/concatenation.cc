@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/portable/movement.h"
 #include "ops/elementwise/unary.h"
 #include "ops/framework/families.h"
 #include "ops/movement/movement.h"
@@ -112,7 +111,7 @@ void emit_join(Lowering& lowering, std::span<const Part> parts, int axis) {
     p.pixel_bytes[p.inputs++] = part.length * unit;
     inputs.push_back(part.tensor);
   }
-  Task& task = lowering.emit(PLUMB_KERNEL(portable, join), inputs, lowering.node().outputs, p);
+  Task& task = lowering.emit(table::join, p, inputs, lowering.node().outputs);
   task.domain = {shape[0], shape[1]};
   task.row_windows.assign(parts.size(), WindowAxis::identity(shape[1]));
 }
@@ -125,7 +124,7 @@ Status lower_concatenation(Lowering& lowering) {
   if (parts.size() == 1) {
     lowering.alias(output, parts[0].tensor);
   } else if (!adds_axis(lowering) && shape.rank() == 4 && axis >= 2 &&
-             parts.size() <= JoinParams::kMaxInputs && lowering.target() != Target::reference) {
+             parts.size() <= JoinParams::kMaxInputs && lowering.offers(table::join)) {
     emit_join(lowering, parts, axis);
   } else {
     std::int64_t first = 0;

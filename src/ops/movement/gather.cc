@@ -1,5 +1,4 @@
 // GATHER and GATHER_ND.
-#include "kernels/reference/gather.h"
 
 #include <algorithm>
 
@@ -55,14 +54,13 @@ Status infer_gather(Inference& inference) {
 Status lower_gather(Lowering& lowering) {
   PLUMB_TRY_VALUE(axes, gathered_axes(lowering));
   const Shape& input = lowering.input().shape;
-  reference::GatherParams p = {
-      product_of(input, axes.batch, axes.first),
-      product_of(lowering.input(1).shape, axes.batch, axes.index_end),
-      product_of(input, axes.last, input.rank()) * element_bytes(lowering.input()),
-      element_bytes(lowering.input(1)), axes.last - axes.first};
+  GatherParams p = {product_of(input, axes.batch, axes.first),
+                    product_of(lowering.input(1).shape, axes.batch, axes.index_end),
+                    product_of(input, axes.last, input.rank()) * element_bytes(lowering.input()),
+                    element_bytes(lowering.input(1)), axes.last - axes.first};
   std::copy(input.begin() + axes.first, input.begin() + axes.last, p.limits);
   const Node& node = lowering.node();
-  lowering.emit(PLUMB_KERNEL(reference, gather), node.inputs, node.outputs, p).domain =
+  lowering.emit(table::gather, p, node.inputs, node.outputs).domain =
       split_domain({1, product_of(input, 0, axes.first), p.columns}, Domain::Axis::rows, 1);
   return {};
 }

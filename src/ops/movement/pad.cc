@@ -4,8 +4,6 @@
 #include <algorithm>
 
 #include "core/dtype.h"
-#include "kernels/portable/movement.h"
-#include "kernels/reference/movement.h"
 #include "ops/framework/families.h"
 #include "ops/movement/movement.h"
 
@@ -73,10 +71,7 @@ Status lower_pad(Lowering& lowering) {
 
 Task& emit_image_pad(Lowering& lowering, std::int32_t images, const PadParams& p,
                      const PadOperands& operands) {
-  const Kernel kernel = lowering.target() == Target::reference ? PLUMB_KERNEL(reference, pad)
-                        : p.mode == PadMode::constant          ? PLUMB_KERNEL(portable, pad)
-                                                               : PLUMB_KERNEL(portable, mirror_pad);
-  Task& task = lowering.emit(kernel, {operands.input, operands.constant}, {operands.output}, p);
+  Task& task = lowering.emit(table::pad, p, {operands.input, operands.constant}, {operands.output});
   task.domain = {images, p.y.output()};
   return task;
 }

@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/portable/movement.h"
-#include "kernels/reference/movement.h"
-#include "kernels/vector/arithmetic/arithmetic.h"
 #include "ops/movement/movement.h"
 
 namespace plumb::ops {
@@ -52,8 +49,7 @@ bool arrange_as_transposition(CopyPlan& plan) {
   std::vector<CopyAxis>& axes = plan.axes;
   const auto last = axes.end() - 1;
   const auto dense = std::ranges::find(axes.begin(), last, bytes, &CopyAxis::source_step);
-  if ((bytes != 1 && bytes != 2 && bytes != 4) || dense == last || last->target_step != bytes ||
-      !is_long(*dense) || !is_long(*last)) {
+  if (dense == last || last->target_step != bytes || !is_long(*dense) || !is_long(*last)) {
     return false;
   }
   std::rotate(dense, dense + 1, last);
@@ -61,19 +57,19 @@ bool arrange_as_transposition(CopyPlan& plan) {
 }
 
 // May reorder the axes to suit the kernel.
-Kernel choose_copy_kernel(CopyPlan& plan, Target target) {
-  if (target == Target::reference) return PLUMB_KERNEL(reference, strided_copy);
-  if (const Kernel kernel = PLUMB_SIMD_KERNEL(target, transposing_copy, Kernel{});
-      kernel.name[0] != 0 && arrange_as_transposition(plan)) {
-    return kernel;
+BoundKernel bind_copy(CopyPlan& plan, Target target) {
+  if (table::transposing_copy.choose(plan.params, features_of(target)) != nullptr &&
+      arrange_as_transposition(plan)) {
+    return bind_kernel(table::transposing_copy, target, plan.params, plan.axes);
   }
   // The innermost axis costs a call, which a few runs would not repay.
   constexpr std::int32_t kFewRuns = 8;
   std::vector<CopyAxis>& axes = plan.axes;
-  if (axes.size() > 1 && axes.back().count < std::min(kFewRuns, axes.end()[-2].count)) {
+  if (allows_shortcuts(target) && axes.size() > 1 &&
+      axes.back().count < std::min(kFewRuns, axes.end()[-2].count)) {
     std::swap(axes.back(), axes.end()[-2]);
   }
-  return PLUMB_KERNEL(portable, strided_copy);
+  return bind_kernel(table::strided_copy, target, plan.params, axes);
 }
 
 // Blocks [first_block, first_block + blocks), and of each the elements [first, first + count).
@@ -147,9 +143,7 @@ Region Region::permuted(const std::vector<std::int64_t>& order) const {
 void emit_copy(Lowering& lowering, const PlacedRegion& source, const PlacedRegion& target) {
   if (std::ranges::count(source.region.axes, 0, &Region::Axis::count) > 0) return;
   CopyPlan plan = plan_copy(source.region, target.region, element_bytes(lowering.output()));
-  const Kernel kernel = choose_copy_kernel(plan, lowering.target());
-  Task& task = lowering.emit(kernel, {source.tensor}, {target.tensor}, plan.params,
-                             std::as_bytes(std::span(plan.axes)));
+  Task& task = lowering.emit(bind_copy(plan, lowering.target()), {source.tensor}, {target.tensor});
   // Two threads should not write to one cache line all along.
   const std::int32_t step = std::max(plan.axes[0].target_step, 1);
   task.domain = {.rows = plan.axes[0].count, .granule = divide_up(4 * kCacheLine, step)};

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "conv/conv_plan.h"
-#include "conv/deferred_pack.h"
+#include "kernels/api/deferred_pack.h"
 #include "ops/framework/families.h"
 #include "ops/nn/dynamic_range.h"
 
@@ -14,12 +14,6 @@ namespace {
 
 TensorSpec spec_of(const Tensor& tensor) {
   return {tensor.shape, tensor.type, {tensor.quant.scale(), tensor.quant.zero_point()}};
-}
-
-// These kernels of TFLite take int8 weights to be symmetric, whatever the file says.
-bool ignores_zero_points(Op op, const Tensor& filter) {
-  return filter.type == DType::int8 &&
-         (op == Op::depthwise_conv_2d || (op == Op::fully_connected && filter.quant.per_channel()));
 }
 
 Status describe_dense(const NodeView& view, ConvLayer& layer) {
@@ -111,11 +105,13 @@ TensorId emit_deferred_pack(Lowering& lowering, const conv::ConvPlan& plan, cons
       {.type = DType::uint8, .shape = {static_cast<std::int32_t>(plan.packed_bytes())}});
 
   const std::vector<std::int32_t> arrays = quantization_arrays(plan.problem, layer.spec());
-  const conv::DeferredPackParams params = {plan.problem,
-                                           static_cast<std::int32_t>(arrays.size() / 3),
-                                           lowering.target(), operands.bias != kAbsent};
-  lowering.emit(PLUMB_KERNEL(conv, deferred_pack), std::move(inputs), {packed}, params,
-                std::as_bytes(std::span(arrays)));
+  const DeferredPackParams params = {plan.problem, static_cast<std::int32_t>(plan.needs.data_bytes),
+                                     static_cast<std::int32_t>(arrays.size() / 3),
+                                     operands.bias != kAbsent};
+  lowering.emit(
+      {table::FamilyId::deferred_pack, plan.row->packer,
+       joined_bytes(std::as_bytes(std::span(&params, 1)), std::as_bytes(std::span(arrays)))},
+      std::move(inputs), {packed});
   return packed;
 }
 
@@ -143,7 +139,6 @@ Result<ConvLayer> describe_conv(const NodeView& view) {
                                                  : conv::ConvKind::regular};
   ConvSpec& spec = layer.bare_spec;
   layer.filter = view.input(1);
-  if (ignores_zero_points(op, layer.filter)) std::ranges::fill(layer.filter.quant.zero_points, 0);
   spec.input = spec_of(view.input());
   spec.filter = spec_of(layer.filter);
   spec.output = spec_of(view.output());
@@ -166,7 +161,8 @@ Result<ConvLayer> describe_conv(const NodeView& view) {
 
 Task& emit_conv_call(Lowering& lowering, const conv::ConvPlan& plan, std::vector<TensorId> inputs,
                      TensorId output) {
-  Task& task = lowering.emit(plan.kernel->entry, std::move(inputs), {output});
+  Task& task =
+      lowering.emit({table::FamilyId::convolution, plan.row->kernel}, std::move(inputs), {output});
   task.scratch_bytes = plan.needs.scratch_bytes;
   task.domain = plan.needs.domain;
   task.multiply_adds = conv::output_shape(plan.problem).elements() * plan.problem.terms();

@@ -1,8 +1,8 @@
 // TFLite_Detection_PostProcess.
-#include "kernels/reference/detection.h"
 
 #include <algorithm>
 
+#include "kernels/reference/detection.h"
 #include "ops/framework/arithmetic.h"
 #include "ops/framework/families.h"
 #include "ops/movement/movement.h"
@@ -10,16 +10,15 @@
 namespace plumb::ops {
 namespace {
 
-Result<reference::DetectionInput> detection_input(const Tensor& tensor, const char* role,
-                                                  int rank) {
+Result<DetectionInput> detection_input(const Tensor& tensor, const char* role, int rank) {
   PLUMB_TRY(check_rank(tensor, role, rank));
   const std::int32_t row_values = tensor.shape[rank - 1];
-  if (tensor.type == DType::float32) return reference::DetectionInput{{}, 0, row_values};
+  if (tensor.type == DType::float32) return DetectionInput{{}, 0, row_values};
   if (tensor.type != DType::uint8) {
     return unsupported("its ", role, " must be float32 or uint8, not ", tensor.type);
   }
   PLUMB_TRY_VALUE(affine, affine_of(tensor, role));
-  return reference::DetectionInput{affine, 1, row_values};
+  return DetectionInput{affine, 1, row_values};
 }
 
 Status check_detection_options(const DetectionOptions& options) {
@@ -36,7 +35,7 @@ Status check_detection_options(const DetectionOptions& options) {
   return {};
 }
 
-Result<reference::DetectionParams> detection_params(const NodeView& view) {
+Result<DetectionParams> detection_params(const NodeView& view) {
   const DetectionOptions& options = view.options().detection;
   PLUMB_TRY(check_detection_options(options));
   PLUMB_TRY_VALUE(encodings, detection_input(view.input(0), "box encodings", 3));
@@ -51,18 +50,17 @@ Result<reference::DetectionParams> detection_params(const NodeView& view) {
                    view.input(2).shape, " do not fit each other and ", options.num_classes,
                    " classes");
   }
-  return reference::DetectionParams{
-      encodings,
-      scores,
-      anchors,
-      boxes[1],
-      options.num_classes,
-      options.max_detections,
-      options.max_classes_per_detection,
-      options.use_regular_nms ? options.detections_per_class : 0,
-      options.nms_score_threshold,
-      options.nms_iou_threshold,
-      {options.y_scale, options.x_scale, options.h_scale, options.w_scale}};
+  return DetectionParams{encodings,
+                         scores,
+                         anchors,
+                         boxes[1],
+                         options.num_classes,
+                         options.max_detections,
+                         options.max_classes_per_detection,
+                         options.use_regular_nms ? options.detections_per_class : 0,
+                         options.nms_score_threshold,
+                         options.nms_iou_threshold,
+                         {options.y_scale, options.x_scale, options.h_scale, options.w_scale}};
 }
 
 Status infer_detection(Inference& inference) {
@@ -85,8 +83,7 @@ Status infer_detection(Inference& inference) {
 Status lower_detection(Lowering& lowering) {
   PLUMB_TRY_VALUE(p, detection_params(lowering));
   const Node& node = lowering.node();
-  Task& task = lowering.emit(PLUMB_KERNEL(reference, detect), node.inputs, node.outputs, p);
-  task.scratch_bytes = reference::detection_scratch_bytes(p);
+  Task& task = lowering.emit(table::detect, p, node.inputs, node.outputs);
   task.domain = {.images = lowering.input().shape[0]};
   return {};
 }

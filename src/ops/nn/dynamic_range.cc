@@ -5,9 +5,7 @@
 #include <utility>
 
 #include "conv/conv_plan.h"
-#include "kernels/reference/dynamic_range.h"
 #include "kernels/table/vector_conv_x86.h"
-#include "kernels/vector/arithmetic/dynamic_range.h"
 #include "ops/framework/arithmetic.h"
 
 namespace plumb::ops {
@@ -112,12 +110,10 @@ Status emit_dynamic_range(Lowering& lowering, const ConvLayer& layer, const Conv
     p.pixels = static_cast<std::int32_t>(shape.elements() / images / p.channels);
   };
   describe(input_shape);
-  lowering.emit(PLUMB_SIMD_OR_REFERENCE(target, measure_range), {operands.input}, {ranges}, p)
-      .domain = {images};
-  const Kernel quantizer = byte_kernel != nullptr
-                               ? PLUMB_SIMD_KERNEL(target, quantize_to_bytes, Kernel{})
-                               : PLUMB_SIMD_OR_REFERENCE(target, quantize_to_range);
-  cover_pixels(lowering.emit(quantizer, {operands.input, ranges}, {steps}, p), images, p);
+  lowering.emit(table::measure_range, p, {operands.input}, {ranges}).domain = {images};
+  const auto& quantizer =
+      byte_kernel != nullptr ? table::quantize_to_bytes : table::quantize_to_range;
+  cover_pixels(lowering.emit(quantizer, p, {operands.input, ranges}, {steps}), images, p);
   PLUMB_TRY(byte_kernel != nullptr
                 ? emit_byte_sums(lowering, *byte_kernel, layer, images, {steps, ranges}, sums)
                 : emit_conv(lowering, summing_layer(layer), {.input = steps, .output = sums}));
@@ -128,8 +124,7 @@ Status emit_dynamic_range(Lowering& lowering, const ConvLayer& layer, const Conv
   scales.resize(p.channels, layer.filter.quant.scale());
   const TensorId bias = bias_operand(lowering, layer, p.channels, operands.bias);
   cover_pixels(
-      lowering.emit(PLUMB_SIMD_OR_REFERENCE(target, scale_from_range), {sums, ranges, bias},
-                    {operands.output}, p, std::as_bytes(std::span(scales))),
+      lowering.emit(table::scale_from_range, p, {sums, ranges, bias}, {operands.output}, scales),
       images, p);
   return {};
 }

@@ -1,9 +1,8 @@
 // SOFTMAX, L2_NORMALIZATION and INSTANCE_NORM.
-#include "kernels/reference/normalize.h"
 
 #include <cmath>
 
-#include "kernels/reference/softmax.h"
+#include "kernels/api/fixed_point_functions.h"
 #include "ops/elementwise/function_tables.h"
 #include "ops/elementwise/unary.h"
 #include "ops/framework/families.h"
@@ -23,47 +22,37 @@ Status check_fixed_output(const NodeView& view, std::int32_t steps_in_one,
                  " and a zero point of ", zero_point);
 }
 
-Kernel softmax_8bit_kernel(const NodeView& view, Target target) {
-  const Shape& shape = view.input().shape;
-  const std::int32_t depth = shape[shape.rank() - 1];
-  const bool suits_vectors =
-      view.output().type == view.input().type && depth <= kMostVectorSoftmaxDepth;
-  return suits_vectors ? PLUMB_SIMD_OR_REFERENCE(target, softmax_8bit)
-                       : PLUMB_KERNEL(reference, softmax_8bit);
-}
-
-Recipe softmax_8bit_recipe(Kernel kernel, double exponent_per_step) {
+UnaryRecipe softmax_8bit_recipe(double exponent_per_step) {
   constexpr std::int32_t kFractionBits = 26;  // Exponents are Q5.26, and those below -31 vanish.
   const Multiplier to_exponent =
       to_multiplier(std::min(std::ldexp(exponent_per_step, kFractionBits), 0x1p31 - 1));
   const std::int32_t radius = (31 << kFractionBits) >> std::max(to_exponent.shift, 0);
   const Softmax8Constants constants = {std::min(radius + 1, 255)};
-  Recipe recipe = make_recipe(kernel, constants);
+  std::vector<std::int32_t> exponentials;
   for (std::int32_t steps = 0; steps <= constants.last; ++steps) {
-    recipe.append(steps > radius ? 0 : fixed_point_exp(rescale(-steps, to_exponent)));
+    exponentials.push_back(steps > radius ? 0 : fixed_point_exp(rescale(-steps, to_exponent)));
   }
-  return recipe;
+  return {table::softmax_8bit, constants, std::move(exponentials)};
 }
 
-Result<Recipe> softmax_int16_recipe(float exponent_per_step) {
+Result<UnaryRecipe> softmax_int16_recipe(float exponent_per_step) {
   constexpr double kSteps = 65535;
   PLUMB_TRY_VALUE(to_table_units, checked_multiplier(exponent_per_step / (10 / kSteps)));
-  Recipe recipe = make_recipe(PLUMB_KERNEL(reference, softmax_int16), to_table_units);
-  recipe.append(
-      sampled_int16_table(10 / kSteps, 32767, 2 / kSteps, [](double x) { return std::exp(x); }));
-  recipe.append(
-      sampled_int16_table(1 / kSteps, -32768, 2 / kSteps, [](double x) { return 1 / (1 + x); }));
-  return recipe;
+  return UnaryRecipe(
+      table::softmax_int16,
+      {to_table_units,
+       sampled_int16_table(10 / kSteps, 32767, 2 / kSteps, [](double x) { return std::exp(x); }),
+       sampled_int16_table(1 / kSteps, -32768, 2 / kSteps, [](double x) { return 1 / (1 + x); })});
 }
 
-Result<Recipe> choose_softmax(const NodeView& view, Target target) {
+Result<UnaryRecipe> choose_softmax(const NodeView& view, Target /*target*/) {
   using enum DType;
   const DType type = view.input().type;
   const bool widens = is_8bit(type) && view.output().type == int16;
   if (!widens) PLUMB_TRY(check_same_type(view, {float32, int8, uint8, int16}));
   const float beta = view.options().beta;
   if (!std::isfinite(beta)) return invalid("its beta is not a finite number");
-  if (type == float32) return make_recipe(PLUMB_SIMD_OR_REFERENCE(target, softmax_float), beta);
+  if (type == float32) return UnaryRecipe(table::softmax_float, {beta});
 
   if (beta < 0) return unsupported("its beta is negative");
   PLUMB_TRY_VALUE(input, affine_of(view.input(), "input"));
@@ -73,20 +62,19 @@ Result<Recipe> choose_softmax(const NodeView& view, Target target) {
   }
   // TFLite fills any other output's range too, whatever quantization it declares.
   if (view.output().type == int8) PLUMB_TRY(check_fixed_output(view, 256, -128));
-  return softmax_8bit_recipe(softmax_8bit_kernel(view, target),
-                             static_cast<double>(beta) * input.scale);
+  return softmax_8bit_recipe(static_cast<double>(beta) * input.scale);
 }
 
-Result<Recipe> choose_l2_normalization(const NodeView& view, Target /*target*/) {
+Result<UnaryRecipe> choose_l2_normalization(const NodeView& view, Target /*target*/) {
   PLUMB_TRY(check_same_type(view, {DType::float32, DType::int8, DType::uint8}));
   if (view.options().activation != Activation::none()) {
     return unsupported("it has a fused activation");
   }
   const DType type = view.input().type;
-  if (type == DType::float32) return Recipe{PLUMB_KERNEL(reference, l2_normalize_float)};
+  if (type == DType::float32) return UnaryRecipe(table::l2_normalize_float);
   PLUMB_TRY_VALUE(input, affine_of(view.input(), "input"));
   PLUMB_TRY(check_fixed_output(view, 128, type == DType::uint8 ? 128 : 0));
-  return make_recipe(PLUMB_KERNEL(reference, l2_normalize_8bit), input.zero_point);
+  return UnaryRecipe(table::l2_normalize_8bit, {input.zero_point});
 }
 
 // Circle's rank-4 input is NHWC, but one of rank 3 has its channels first.
@@ -118,7 +106,7 @@ Status lower_instance_norm(Lowering& lowering) {
   const bool channels_last = shape.rank() == 4;
   const std::int32_t channels = instance_channels(shape);
   const std::int32_t positions = channels_last ? shape[1] * shape[2] : shape[2];
-  const reference::InstanceNormParams params = {
+  const InstanceNormParams params = {
       .channels = channels,
       .positions = positions,
       .channel_stride = channels_last ? 1 : positions,
@@ -128,8 +116,7 @@ Status lower_instance_norm(Lowering& lowering) {
       .epsilon = lowering.options().epsilon,
       .bounds = fused_real_bounds(lowering)};
   const Node& node = lowering.node();
-  Task& task =
-      lowering.emit(PLUMB_KERNEL(reference, instance_norm), node.inputs, node.outputs, params);
+  Task& task = lowering.emit(table::instance_norm, params, node.inputs, node.outputs);
   task.domain =
       split_outermost({.images = shape[0], .blocks = channels}, kCacheLine / sizeof(float));
   return {};

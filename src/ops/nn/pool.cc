@@ -1,13 +1,23 @@
-// AVERAGE_POOL_2D and MAX_POOL_2D. As in TFLite, they work on stored values and never rescale.
+// AVERAGE_POOL_2D and MAX_POOL_2D. They work on stored values. If the output has another scale or
+// zero point than the input, the pooled values are then requantized as by QUANTIZE.
 #include "ops/nn/pool.h"
 
-#include "kernels/portable/arithmetic.h"
-#include "kernels/reference/pool.h"
-#include "ops/framework/cortex_m.h"
+#include "ops/elementwise/unary.h"
 #include "ops/framework/families.h"
+#include "ops/movement/movement.h"
 
 namespace plumb::ops {
 namespace {
+
+bool requantizes(const NodeView& view) {
+  return is_quantized(view.input().type) && !same_quantization(view.input(), view.output());
+}
+
+// The fused activation is in the output's units, so it belongs to this step.
+Result<UnaryRecipe> requantization(const NodeView& view, Target target) {
+  PLUMB_TRY_VALUE(bounds, fused_stored_bounds(view));
+  return requantize_recipe(view, bounds, target);
+}
 
 Result<PoolParams> describe_pool(const NodeView& view) {
   PLUMB_TRY(check_same_type(view, {DType::float32, DType::int8, DType::uint8, DType::int16}));
@@ -22,13 +32,14 @@ Result<PoolParams> describe_pool(const NodeView& view) {
                        .real_bounds = fused_real_bounds(view)};
   if (is_quantized(input.type)) {
     PLUMB_TRY_VALUE(bounds, fused_stored_bounds(view));
-    params.stored_bounds = bounds;
+    params.stored_bounds = requantizes(view) ? range_of(input.type) : bounds;
   }
   return params;
 }
 
 Status infer_pool(Inference& inference) {
   PLUMB_TRY_VALUE(p, describe_pool(inference));
+  if (requantizes(inference)) PLUMB_TRY(requantization(inference, Target::reference));
   inference.set_output_shape(
       {inference.input().shape[0], p.window.y.output, p.window.x.output, p.channels});
   return {};
@@ -36,47 +47,25 @@ Status infer_pool(Inference& inference) {
 
 Status lower_pool(Lowering& lowering) {
   PLUMB_TRY_VALUE(params, describe_pool(lowering));
-  const Kernel kernel = lowering.node().op == Op::max_pool_2d
-                            ? max_pool_kernel(params, lowering.target())
-                            : average_pool_kernel(params, lowering.target());
-  Task& task = emit_pool(lowering, {kernel}, params, lowering.input().shape[0]);
-  task.row_windows = {params.window.y};
-  return {};
-}
+  const Node& node = lowering.node();
+  const Shape shape = lowering.output().shape;
+  const TensorId pooled =
+      requantizes(lowering) ? add_temporary(lowering, lowering.input(), shape) : node.outputs[0];
+  const PoolRecipe recipe(node.op == Op::max_pool_2d ? table::max_pool : table::average_pool);
+  emit_pool(lowering, recipe, params, shape[0], pooled).row_windows = {params.window.y};
+  if (pooled == node.outputs[0]) return {};
 
-std::int64_t most_taps(const Window2D& window) {
-  return std::int64_t{std::min(window.y.filter, window.y.input)} *
-         std::min(window.x.filter, window.x.input);
+  PLUMB_TRY_VALUE(to_output, requantization(lowering, lowering.target()));
+  emit_unary(lowering, pooled, to_output, Reach::element);
+  return {};
 }
 
 }  // namespace
 
-Kernel max_pool_kernel(const PoolParams& params, Target target) {
-  Kernel kernel = params.type == DType::float32 ? PLUMB_KERNEL(reference, max_pool_float)
-                                                : PLUMB_KERNEL(reference, max_pool_quantized);
-  if (is_8bit(params.type)) {
-    kernel = scalar_kernel(target, kernel, PLUMB_KERNEL(portable, max_pool_8bit));
-  }
-  return PLUMB_SIMD_KERNEL(target, max_pool, kernel);
-}
-
-Kernel average_pool_kernel(const PoolParams& params, Target target) {
-  if (params.type == DType::float32) return PLUMB_SIMD_OR_REFERENCE(target, average_pool_float);
-  Kernel kernel = PLUMB_KERNEL(reference, average_pool_quantized);
-  // An int16 weighs as much as 256 bytes.
-  const std::int32_t weight = is_8bit(params.type) ? 1 : 256;
-  if (most_taps(params.window) * weight > PoolParams::kMostNarrowTaps) return kernel;
-  if (is_8bit(params.type)) {
-    kernel = scalar_kernel(target, kernel, PLUMB_KERNEL(portable, average_pool_8bit));
-  }
-  return PLUMB_SIMD_KERNEL(target, average_pool_quantized, kernel);
-}
-
-Task& emit_pool(Lowering& lowering, const Recipe& recipe, const PoolParams& params,
-                std::int32_t images) {
-  const Node& node = lowering.node();
-  const Kernel kernel = or_cortex_m(recipe.kernel, lowering.target(), params.type, params.channels);
-  Task& task = lowering.emit(kernel, {node.inputs[0]}, node.outputs, params, recipe.constants);
+Task& emit_pool(Lowering& lowering, const PoolRecipe& recipe, const PoolParams& params,
+                std::int32_t images, TensorId output) {
+  Task& task =
+      lowering.emit(recipe.bind(lowering.target(), params), {lowering.node().inputs[0]}, {output});
   task.domain = split_outermost(
       {images, params.window.y.output, params.window.x.output, params.channels}, kElementGranule);
   return task;

@@ -1,17 +1,14 @@
 // Lowers poolings, for the reductions that are made of them too.
 #pragma once
 
-#include "kernels/api/pool.h"
 #include "ops/framework/arithmetic.h"
 
 namespace plumb::ops {
 
-// For float32 or a quantized type.
-Kernel max_pool_kernel(const PoolParams& params, Target target);
-Kernel average_pool_kernel(const PoolParams& params, Target target);
+using PoolRecipe = Recipe<PoolParams>;
 
-// Emits a kernel of kernels/api/pool.h from the node's first input to its output.
-Task& emit_pool(Lowering& lowering, const Recipe& recipe, const PoolParams& params,
-                std::int32_t images);
+// Pools so many images of the node's first input into `output`.
+Task& emit_pool(Lowering& lowering, const PoolRecipe& recipe, const PoolParams& params,
+                std::int32_t images, TensorId output);
 
 }  // namespace plumb::ops

@@ -1,12 +1,9 @@
 // RESIZE_BILINEAR and RESIZE_NEAREST_NEIGHBOR.
-#include "kernels/reference/resize.h"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 
-#include "kernels/portable/resize.h"
-#include "kernels/vector/arithmetic/resize.h"
 #include "ops/framework/arithmetic.h"
 #include "ops/framework/families.h"
 #include "ops/movement/movement.h"
@@ -94,23 +91,6 @@ std::int32_t fraction_bits(std::span<const ResizeTap> taps) {
   return ResizeTap::kWeightBits - std::countr_zero(used);
 }
 
-Kernel bilinear_kernel(DType type, bool coarse, Target target) {
-  if (type == DType::int16) return PLUMB_KERNEL(reference, resize_bilinear_i16);
-  if (type == DType::int8) {
-    const Kernel scalar = PLUMB_KERNEL(reference, resize_bilinear_i8);
-    return coarse ? PLUMB_SIMD_KERNEL(target, resize_coarse_i8, scalar)
-                  : PLUMB_SIMD_KERNEL(target, resize_bilinear_i8, scalar);
-  }
-  if (type == DType::uint8) {
-    // With such fractions, none of the reference's float operations rounds.
-    const Kernel scalar = PLUMB_KERNEL(reference, resize_bilinear_u8);
-    return coarse ? PLUMB_SIMD_KERNEL(target, resize_coarse_u8, scalar)
-                  : PLUMB_SIMD_KERNEL(target, resize_bilinear_u8, scalar);
-  }
-  return PLUMB_SIMD_KERNEL(target, resize_bilinear_f32,
-                           PLUMB_KERNEL(reference, resize_bilinear_f32));
-}
-
 Status infer_resize(Inference& inference) {
   PLUMB_TRY(check_moved_type(inference));
   PLUMB_TRY(check_rank(inference.input(), "input", 4));
@@ -145,16 +125,13 @@ Status lower_resize(Lowering& lowering) {
                           to[1],
                           to[2],
                           to[3],
-                          fraction_bits(taps)};
-  const bool coarse = p.row_weight_bits + fraction_bits(columns) <= kCoarseWeightBits;
-  const Kernel kernel =
-      node.op == Op::resize_bilinear
-          ? bilinear_kernel(lowering.input().type, coarse, lowering.target())
-          : scalar_kernel(lowering.target(), PLUMB_KERNEL(reference, resize_nearest),
-                          PLUMB_KERNEL(portable, resize_nearest));
+                          fraction_bits(taps),
+                          fraction_bits(columns),
+                          lowering.input().type};
+  const auto& family =
+      node.op == Op::resize_bilinear ? table::resize_bilinear : table::resize_nearest;
   taps.insert(taps.end(), columns.begin(), columns.end());
-  Task& task =
-      lowering.emit(kernel, {node.inputs[0]}, node.outputs, p, std::as_bytes(std::span(taps)));
+  Task& task = lowering.emit(family, p, {node.inputs[0]}, node.outputs, taps);
   task.domain = {to[0], to[1]};
   task.row_windows = {std::nullopt};
   return {};

@@ -1,5 +1,4 @@
 // ARG_MAX and ARG_MIN.
-#include "kernels/reference/arg.h"
 
 #include "ops/framework/arithmetic.h"
 #include "ops/framework/families.h"
@@ -17,13 +16,6 @@ Status infer_arg(Inference& inference) {
   std::vector<std::int64_t> dims = dims_of(input.shape);
   dims.erase(dims.begin() + axis);
   return set_checked_shape(inference, dims);
-}
-
-Kernel arg_kernel(const ArgParams& p, Target target) {
-  const bool suits_vectors = p.inner == 1 && p.length >= kLeastVectorArgLength &&
-                             p.length <= kMostVectorArgLength &&
-                             (p.type == DType::float32 || is_quantized(p.type));
-  return PLUMB_SIMD_OR_REFERENCE(suits_vectors ? target : Target::reference, arg_extreme);
 }
 
 Status lower_arg(Lowering& lowering) {
@@ -44,7 +36,7 @@ Status lower_arg(Lowering& lowering) {
     output = add_temporary(lowering, lowering.output(), {shape[0], shape[1], shape[2], 1});
     lowering.alias(node.outputs[0], output);
   }
-  Task& task = lowering.emit(arg_kernel(p, lowering.target()), {node.inputs[0]}, {output}, p);
+  Task& task = lowering.emit(table::arg_extreme, p, {node.inputs[0]}, {output});
   task.domain =
       split_domain({of_channels ? shape[0] : 1, p.rows, p.columns}, Domain::Axis::rows, kCacheLine);
   if (of_channels) task.row_windows = {WindowAxis::identity(p.rows)};

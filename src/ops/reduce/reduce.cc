@@ -1,20 +1,16 @@
 // MEAN, SUM, REDUCE_MAX, REDUCE_MIN and REDUCE_PROD.
-#include "kernels/reference/reduce.h"
 
 #include <algorithm>
 #include <bit>
 #include <bitset>
 #include <cmath>
 
-#include "kernels/portable/arithmetic.h"
+#include <limits>
 #include "ops/framework/families.h"
 #include "ops/nn/pool.h"
 
 namespace plumb::ops {
 namespace {
-
-using reference::ReduceParams;
-using reference::Reducer;
 
 using AxisSet = std::bitset<Shape::kMaxRank>;
 
@@ -95,7 +91,7 @@ Reducer reducer_of(Op op) {
 struct Reduction {
   AxisSet axes = {};
   ReduceParams params = {};
-  Kernel kernel = {};  // The reference.
+  const table::Family<ReduceParams>* family = &table::reduce;
 };
 
 Result<Reduction> describe_reduction(const NodeView& view) {
@@ -108,24 +104,18 @@ Result<Reduction> describe_reduction(const NodeView& view) {
   PLUMB_TRY_VALUE(axes, reduced_axes(view));
   ReduceParams params = {.reducer = reducer, .type = input.type};
   set_reduction_geometry(input.shape, axes, params);
-  if (input.type == float32) return Reduction{axes, params, PLUMB_KERNEL(reference, reduce_float)};
+  if (input.type == float32) return Reduction{axes, params};
 
   const bool selects = reducer == Reducer::max || reducer == Reducer::min;
-  const bool keeps_scale = input.quant.scale() == view.output().quant.scale() &&
-                           input.quant.zero_point() == view.output().quant.zero_point();
-  if (selects && is_scaled(input) && !keeps_scale) {
+  if (selects && is_scaled(input) && !same_quantization(input, view.output())) {
     return invalid("its input and output must have the same scale and zero point");
   }
-  // TFLite's int16 SUM adds the stored values, and wraps.
-  const bool wraps = reducer == Reducer::sum && input.type == int16 && keeps_scale;
-  if (selects || wraps || !is_scaled(input)) {
-    return Reduction{axes, params, PLUMB_KERNEL(reference, reduce_integer)};
-  }
+  if (selects || !is_scaled(input)) return Reduction{axes, params};
   PLUMB_TRY_VALUE(scaling, reduction_scaling(view, params));
   params.scaling = scaling;
+  params.input_zero_point = static_cast<std::int16_t>(input.quant.zero_point());
   return Reduction{axes, params,
-                   reducer == Reducer::product ? PLUMB_KERNEL(reference, product_quantized)
-                                               : PLUMB_KERNEL(reference, sum_quantized)};
+                   reducer == Reducer::product ? &table::product_quantized : &table::sum_quantized};
 }
 
 Status infer_reduction(Inference& inference) {
@@ -146,53 +136,39 @@ Status infer_reduction(Inference& inference) {
 // A reduction of adjacent axes with others inside them is a pooling of one row.
 std::optional<PoolParams> as_pooling(const ReduceParams& p) {
   const ReduceParams::Axis& axis = p.reduced[0];
-  const bool fits = p.count == axis.size && axis.stride > 1 && p.count > 0 &&
-                    p.count <= PoolParams::kMostNarrowTaps;
+  const bool fits =
+      p.count == axis.size && axis.stride > 1 && p.count > 0 && p.count <= PoolParams::kMaxByteTaps;
   if (!fits || (p.type != DType::float32 && !is_8bit(p.type))) return std::nullopt;
-  return PoolParams{.window = {.x = {.input = p.count, .filter = p.count}},
-                    .channels = axis.stride,
-                    .type = p.type,
-                    .stored_bounds = range_of(p.type)};
+  PoolParams pool = {.window = {.x = {.input = p.count, .filter = p.count}},
+                     .channels = axis.stride,
+                     .type = p.type,
+                     .stored_bounds = range_of(p.type)};
+  // As in TFLite, the search for a maximum starts from the lowest finite float.
+  if (p.reducer == Reducer::max) pool.real_bounds.min = std::numeric_limits<float>::lowest();
+  return pool;
 }
 
-std::optional<Recipe> pooling_recipe(const ReduceParams& p, const PoolParams& pool, Target target) {
-  if (p.reducer == Reducer::max) return Recipe{max_pool_kernel(pool, target)};
-  if (is_8bit(p.type) && (p.reducer == Reducer::mean || p.reducer == Reducer::sum)) {
-    return make_recipe(
-        PLUMB_SIMD_KERNEL(target, scaled_sum_8bit, PLUMB_KERNEL(portable, scaled_sum_8bit)),
-        p.scaling);
+std::optional<PoolRecipe> pooling_recipe(const ReduceParams& p) {
+  if (p.reducer == Reducer::max) return PoolRecipe(table::max_pool);
+  if (p.reducer == Reducer::mean && p.type == DType::float32)
+    return PoolRecipe(table::average_pool);
+  if ((p.reducer == Reducer::mean || p.reducer == Reducer::sum) && p.bytes_sum_in_32_bits()) {
+    return PoolRecipe(table::scaled_sum_8bit, p.scaling);
   }
-  if (p.reducer == Reducer::mean) return Recipe{average_pool_kernel(pool, target)};
   return std::nullopt;
-}
-
-Kernel reduction_kernel(const Reduction& reduction, Target target) {
-  const ReduceParams& p = reduction.params;
-  const bool sums_runs = (p.reducer == Reducer::mean || p.reducer == Reducer::sum) &&
-                         p.count == p.reduced[0].size && p.reduced[0].stride == 1 && p.count > 0 &&
-                         p.count <= PoolParams::kMostNarrowTaps;
-  // A float sum that cancels is too sensitive to its order.
-  if (sums_runs && p.type == DType::float32 && p.reducer == Reducer::mean) {
-    return PLUMB_SIMD_KERNEL(target, mean_runs_float, reduction.kernel);
-  }
-  if (sums_runs && is_8bit(p.type))
-    return PLUMB_SIMD_KERNEL(target, sum_runs_8bit, reduction.kernel);
-  return reduction.kernel;
 }
 
 Status lower_reduction(Lowering& lowering) {
   PLUMB_TRY_VALUE(reduction, describe_reduction(lowering));
   const auto outputs = static_cast<std::int32_t>(lowering.output().shape.elements());
   const std::optional<PoolParams> pool = as_pooling(reduction.params);
-  if (pool && lowering.target() != Target::reference) {
-    if (const auto recipe = pooling_recipe(reduction.params, *pool, lowering.target())) {
-      emit_pool(lowering, *recipe, *pool, outputs / pool->channels);
-      return {};
-    }
-  }
+  const std::optional<PoolRecipe> recipe = pooling_recipe(reduction.params);
   const Node& node = lowering.node();
-  Task& task = lowering.emit(reduction_kernel(reduction, lowering.target()), {node.inputs[0]},
-                             node.outputs, reduction.params);
+  if (pool && recipe && allows_shortcuts(lowering.target())) {
+    emit_pool(lowering, *recipe, *pool, outputs / pool->channels, node.outputs[0]);
+    return {};
+  }
+  Task& task = lowering.emit(*reduction.family, reduction.params, {node.inputs[0]}, node.outputs);
   task.domain = split_outermost({.blocks = outputs}, 1);
   return {};
 }

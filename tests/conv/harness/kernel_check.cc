@@ -6,6 +6,7 @@
 
 #include "conv/harness/guarded_buffer.h"
 #include "conv/support/expected.h"
+#include "kernels/table/conv.h"
 
 namespace plumb::conv_test {
 namespace {
@@ -120,7 +121,7 @@ class KernelCheck {
     std::ranges::fill(scratch_.bytes(), std::byte{0xff});
     if (is_quantized(plan_.problem.type)) random_.fill(scratch_.bytes());
     const OutputRows output_rows = {output.data(), ring_rows};
-    plan_.kernel->entry.run({packed_.data(), &input, &output_rows, scratch_.data(), tile});
+    plan_.row->kernel.run({packed_.data(), &input, &output_rows, scratch_.data(), tile});
     if (!scratch_.margins_intact()) throw Fault(text_of(tile) + " wrote outside the scratch");
     if (!output.margins_intact()) throw Fault(text_of(tile) + " wrote outside the output");
   }
@@ -205,7 +206,7 @@ std::optional<Recipe> accepted_recipe(const ConvKernel& kernel, std::uint64_t se
 
 bool is_ever_chosen(const ConvKernel& kernel) {
   const auto chooses_it = [&](const ConvProblem& problem) {
-    return conv::plan_conv(problem, kernel.target)->kernel == &kernel;
+    return table::choose_convolution(problem, kernel.kernel.features) == &kernel;
   };
   return find_recipe(0, chooses_it).has_value();
 }

@@ -16,7 +16,7 @@ Bytes reference_output(const ConvProblem& problem, const ConvSpec& spec, const C
   const InputRows input_rows = {data.input.data()};
   const OutputRows output_rows = {output.data()};
   for (std::int32_t image = 0; image < problem.images; ++image) {
-    plan.kernel->entry.run(
+    plan.row->kernel.run(
         {packed.data(), &input_rows, &output_rows, nullptr, plan.needs.domain.whole(image)});
   }
   return output;

@@ -1,15 +1,13 @@
-// This core's sums and poolings against the scalar kernels that take the same parameters, on seeded
-// random tiles.
+// This core's rows of the kernel table, but for the convolutions, against the plainest row of the
+// same family, on seeded random tiles.
 #include <algorithm>
 #include <cstdio>
 #include <vector>
 
 #include "conv/harness/guarded_buffer.h"
-#include "kernels/api/binary.h"
+#include "core/cpu.h"
 #include "kernels/cortex_m/entry.h"
-#include "kernels/portable/arithmetic.h"
-#include "kernels/reference/binary.h"
-#include "kernels/reference/pool.h"
+#include "kernels/table/families.h"
 #include "suites.h"
 
 namespace plumb::board_test {
@@ -64,7 +62,7 @@ Trial random_broadcast(const Constants& constants, Random& random) {
            random_part(broadcast.channels, random)}};
 }
 
-Trial random_linear_sum(std::int32_t /*least_channels*/, Random& random) {
+Trial random_linear_sum(std::int32_t /*min_channels*/, Random& random) {
   LinearSumConstants sum = {
       .shift = random.between(LinearSumConstants::kMinShift, LinearSumConstants::kMaxShift),
       .bounds = random_bounds(0, random)};
@@ -85,7 +83,7 @@ Multiplier random_ratio(std::int32_t usual_shift, Random& random) {
   return {mantissa, usual_shift - random.between(0, 2)};
 }
 
-Trial random_add(std::int32_t /*least_channels*/, Random& random) {
+Trial random_add(std::int32_t /*min_channels*/, Random& random) {
   QuantizedBinaryConstants sum = {
       .zero_points = {random.between(-128, 127), random.between(-128, 127)},
       .left_shift = random.percent(70) ? 20 : random.between(1, 3),
@@ -100,7 +98,7 @@ Trial random_add(std::int32_t /*least_channels*/, Random& random) {
 }
 
 // A few windows are too large for 16-bit sums, some of them in one row.
-Trial random_pooling(std::int32_t least_channels, Random& random) {
+Trial random_pooling(std::int32_t min_channels, Random& random) {
   const bool is_global = random.percent(15);
   const Size2D most = is_global ? random.one_of<Size2D>({{30, 30}, {2, 600}}) : Size2D{7, 7};
   const Size2D input = {random.between(1, most.height), random.between(1, most.width)};
@@ -108,7 +106,7 @@ Trial random_pooling(std::int32_t least_channels, Random& random) {
   const Size2D stride = {random.between(1, 3), random.between(1, 3)};
   const PoolParams p = {.window = *make_window(input, filter, stride, {},
                                                is_global ? Padding::valid() : Padding::same()),
-                        .channels = random.between(least_channels, 5 * least_channels),
+                        .channels = random.between(min_channels, 5 * min_channels),
                         .type = DType::int8,
                         .stored_bounds = random_bounds(-128, random)};
   const SumScaling scaling = {random.between(-200, 200),
@@ -140,48 +138,55 @@ bool agrees(KernelFunction* tested, KernelFunction* scalar, const Trial& trial, 
   return got.margins_intact() && std::ranges::equal(got.bytes(), expected.bytes());
 }
 
-// A kernel of another core passes.
-template <class MakeTrial>
-bool always_agrees(Kernel kernel, KernelFunction* scalar, const MakeTrial& make_trial) {
-  if (kernel.run == nullptr) return true;
+using MakeTrial = Trial(std::int32_t min_channels, Random& random);
+
+// Null for a family that nobody has written trials for yet.
+MakeTrial* trials_of(table::FamilyId family) {
+  switch (family) {
+    case table::FamilyId::add_quantized:
+      return random_add;
+    case table::FamilyId::linear_sum_8bit:
+      return random_linear_sum;
+    case table::FamilyId::average_pool:
+    case table::FamilyId::max_pool:
+    case table::FamilyId::scaled_sum_8bit:
+      return random_pooling;
+    default:
+      return nullptr;
+  }
+}
+
+bool always_agrees(table::FamilyId family, const Kernel& kernel, const Kernel& plainest) {
+  MakeTrial* const make_trial = trials_of(family);
+  if (make_trial == nullptr) {
+    std::printf("%s: there are no trials for its family\n", kernel.name);
+    return false;
+  }
+  const std::int32_t register_bytes =
+      kernel.features.has(Feature::helium) ? cortex_m::kVectorBytes : cortex_m::kWordBytes;
   Random random(2);
   int faults = 0;
-  for (int i = 0; i < kTrials; ++i)
-    faults += agrees(kernel.run, scalar, make_trial(random), random) ? 0 : 1;
+  for (int i = 0; i < kTrials; ++i) {
+    faults += agrees(kernel.run, plainest.run, make_trial(register_bytes, random), random) ? 0 : 1;
+  }
   std::printf("%s: %d wrong of %d tiles\n", kernel.name, faults, kTrials);
   return faults == 0;
 }
 
-template <class MakeTrial>
-bool both_agree(Kernel dsp, Kernel helium, KernelFunction* scalar, const MakeTrial& make_trial) {
-  const bool on_dsp = always_agrees(
-      dsp, scalar, [&](Random& random) { return make_trial(cortex_m::kWordBytes, random); });
-  return always_agrees(
-             helium, scalar,
-             [&](Random& random) { return make_trial(cortex_m::kVectorBytes, random); }) &&
-         on_dsp;
-}
-
 }  // namespace
 
-bool sums_are_right() {
-  return both_agree(PLUMB_KERNEL(cortex_m, dsp_linear_sum),
-                    PLUMB_HELIUM_KERNEL(cortex_m, helium_linear_sum), portable::linear_sum_8bit,
-                    random_linear_sum) &&
-         both_agree(PLUMB_KERNEL(cortex_m, dsp_add), PLUMB_HELIUM_KERNEL(cortex_m, helium_add),
-                    reference::add_quantized, random_add);
-}
-
-bool poolings_are_right() {
-  return both_agree(PLUMB_KERNEL(cortex_m, dsp_max_pool),
-                    PLUMB_HELIUM_KERNEL(cortex_m, helium_max_pool), reference::max_pool_quantized,
-                    random_pooling) &&
-         both_agree(PLUMB_KERNEL(cortex_m, dsp_average_pool),
-                    PLUMB_HELIUM_KERNEL(cortex_m, helium_average_pool),
-                    reference::average_pool_quantized, random_pooling) &&
-         both_agree(PLUMB_KERNEL(cortex_m, dsp_scaled_sum),
-                    PLUMB_HELIUM_KERNEL(cortex_m, helium_scaled_sum), portable::scaled_sum_8bit,
-                    random_pooling);
+bool arithmetic_is_right() {
+  int tested = 0;
+  bool passed = true;
+  table::for_each_family([&](const auto& family) {
+    for (const auto& row : family.rows) {
+      const Features needed = row.kernel.features;
+      if (!needed.has(Feature::dsp) || !cpu_features().has_all(needed)) continue;
+      ++tested;
+      passed = always_agrees(family.id, row.kernel, family.rows.back().kernel) && passed;
+    }
+  });
+  return tested > 0 && passed;
 }
 
 }  // namespace plumb::board_test

@@ -6,7 +6,7 @@
 #include "conv/support/conv_case.h"
 #include "core/target.h"
 #include "kernels/cortex_m/conv_layout.h"
-#include "kernels/cortex_m/conv_table.h"
+#include "kernels/table/conv.h"
 #include "suites.h"
 
 namespace plumb::board_test {
@@ -63,7 +63,7 @@ bool is_right(const ConvKernel& kernel) {
   }
   const int rectified = static_cast<int>(finishes.count(cortex_m::Finish::rectified));
   const int plain = static_cast<int>(finishes.count(cortex_m::Finish::plain));
-  std::printf("%s: %d wrong of %d layers (%d rectified, %d plain)\n", kernel.entry.name, faults,
+  std::printf("%s: %d wrong of %d layers (%d rectified, %d plain)\n", kernel.kernel.name, faults,
               kLayers, rectified, plain);
   return faults == 0 && rectified > 0 && plain > 0 && rectified + plain < kLayers;
 }
@@ -73,9 +73,9 @@ bool is_right(const ConvKernel& kernel) {
 bool convolutions_are_right() {
   int tested = 0;
   bool passed = true;
-  for (const ConvKernel& kernel : cortex_m::conv_kernels()) {
+  for (const ConvKernel& kernel : table::cortex_m_convolutions()) {
     // A Helium core is never given the DSP convolutions, which the other cores test.
-    if (kernel.target != resolve(Target::host)) continue;
+    if (kernel.kernel.features != features_of(Target::host)) continue;
     ++tested;
     passed = is_right(kernel) && passed;
   }

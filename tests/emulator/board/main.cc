@@ -17,8 +17,7 @@ bool a_long_count_is_right() {
 int board_main() {
   using namespace plumb::board_test;
   bool passed = true;
-  for (const auto suite :
-       {a_long_count_is_right, sums_are_right, poolings_are_right, convolutions_are_right}) {
+  for (const auto suite : {a_long_count_is_right, arithmetic_is_right, convolutions_are_right}) {
     passed = suite() && passed;
   }
   return passed ? 0 : 1;

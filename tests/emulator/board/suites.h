@@ -4,7 +4,6 @@
 namespace plumb::board_test {
 
 bool convolutions_are_right();
-bool sums_are_right();
-bool poolings_are_right();
+bool arithmetic_is_right();
 
 }  // namespace plumb::board_test

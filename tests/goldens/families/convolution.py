@@ -31,6 +31,7 @@ class Layer:
     dtype: str = "int8"
     filter_type: str = ""
     filter_zero_point: int = 0  # For int8.
+    symmetric: bool = False  # Store the weights with that zero point already subtracted.
     bias_type: str = ""
     has_bias: bool = True
     per_channel: bool = True  # Where TFLite allows it.
@@ -82,7 +83,10 @@ def random_filter(case: Case, layer: Layer) -> tuple[Array, Quant | None]:
     scales = case.rng.uniform(0.5, 1, count) * gain / 128
     if dtype == "uint8":
         return values, Quant(scales, 139)
-    return np.maximum(values, -127), Quant(scales, layer.filter_zero_point, layer.axis)
+    values = np.maximum(values, layer.filter_zero_point - 127)
+    if layer.symmetric:
+        return values - layer.filter_zero_point, Quant(scales, 0, layer.axis)
+    return values, Quant(scales, layer.filter_zero_point, layer.axis)
 
 
 def add_operand(case: Case, run_time: bool, values: Array, quant: Quant | None) -> Tensor:
@@ -114,6 +118,13 @@ def build(variant: str, op: str, refusal: str = "", **changes: Any) -> Case:
         inputs.append(add_bias(case, layer, data, weights))
     output = case.output(layer.dtype, usual_quant(layer.dtype, 0.07, -20))
     case.operator(op, inputs, [output], OPTIONS[op], **layer.options())
+    return case
+
+
+def skewed(variant: str, op: str, **changes: Any) -> Case:
+    """An int8 filter with a zero point, which most of TFLite's kernels ignore and Plumb applies."""
+    case = build(variant, op, filter_zero_point=9, **changes)
+    case.oracle = build(variant, op, filter_zero_point=9, symmetric=True, **changes)
     return case
 
 
@@ -195,9 +206,8 @@ def special_cases() -> Iterator[Case]:
     yield build("no_bias_run_time_filter", DENSE, run_time=("filter",), **unbiased)
     for op in (DEPTHWISE, DENSE):
         for dtype in ("int8", "int16"):
-            skewed: dict[str, Any] = {"dtype": dtype, "filter_zero_point": 9}
-            yield build("filter_zero_points", op, **skewed)
-            yield build("one_filter_zero_point", op, per_channel=False, **skewed)
+            yield skewed("filter_zero_points", op, dtype=dtype)
+            yield skewed("one_filter_zero_point", op, dtype=dtype, per_channel=False)
     for op in (CONV, DENSE):
         yield build("int32_bias", op, dtype="int16", bias_type="int32")
         yield build("int32_bias_one_scale", op, dtype="int16", bias_type="int32", per_channel=False)

@@ -12,6 +12,7 @@ from flatbuffers import flexbuffers
 
 from goldens.case import ALL_TYPES, Array, Case, Quant, Tensor, usual_quant
 from goldens.families import activation, detection, normalize
+from goldens.families.reduce import saturated_sum
 from goldens.oracle import DEFAULT, REFERENCE, first_outputs
 
 TYPES = (*ALL_TYPES, "float16", "bool")
@@ -245,4 +246,6 @@ def cases() -> Iterator[Case]:
             if dtype == "bool" and op.startswith(("REDUCE", "SUM")):
                 resolvers = []  # No converter writes these, and Plumb refuses them.
             case.expected = first_outputs(case.model(), case.input_values, resolvers)
+            if (op, dtype) == ("SUM", "int16"):
+                case.expected = [saturated_sum(case.input_values[0], [2], keep=True)]
             yield case

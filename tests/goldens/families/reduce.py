@@ -23,6 +23,22 @@ OTHERS: tuple[Geometry, ...] = (
 )
 
 
+def saturated_sum(value: Array, axes: Sequence[int], keep: bool) -> Array:
+    """Of int16, as in LiteRT and tflite-micro. TensorFlow's reference wraps."""
+    total = value.sum(tuple({axis % value.ndim for axis in axes}), np.int64, keepdims=keep)
+    return np.asarray(np.clip(total, -32768, 32767), np.int16)
+
+
+def over_infinities(name: str, axis: int) -> Case:
+    """The reference starts from the last finite float, and so never gives that infinity."""
+    case = Case(f"{name}_of_infinities_{axis}")
+    value = np.full((3, 20), -np.inf if name == "REDUCE_MAX" else np.inf, np.float32)
+    value[1, ::3] = [1, -2, np.inf, -np.inf, 0, 5, 6]
+    inputs = [case.input(value), case.integers([axis])]
+    case.operator(name, inputs, [case.output("float32")], "ReducerOptions")
+    return case
+
+
 def reduce(name: str, dtype: str, geometry: Geometry, number: int = 0, refusal: str = "") -> Case:
     """Round 0 keeps the input's quantization."""
     shape, axes, keep = geometry
@@ -45,6 +61,8 @@ def reduce(name: str, dtype: str, geometry: Geometry, number: int = 0, refusal: 
         # TFLite's reference reads and clamps these bytes as uint8.
         shifted = [q and Quant(q.scale, np.add(q.zero_point, 128)) for q in (quant, output)]
         arithmetic.expect_as_uint8(case, build(Case(""), value.view(np.uint8) ^ 0x80, shifted))
+    if (name, dtype, number) == ("SUM", "int16", 0):
+        case.expected = [saturated_sum(value, axes, keep)]
     return build(case, value, (quant, output))
 
 
@@ -66,6 +84,8 @@ def cases() -> Iterator[Case]:
     for geometry in OTHERS:
         yield reduce("MEAN", "float32", geometry)
         yield reduce("MEAN", "int8", geometry, 1)
+    for name in ("REDUCE_MAX", "REDUCE_MIN"):
+        yield from (over_infinities(name, axis) for axis in (0, 1))
     yield reduce("SUM", "float32", ([2, 0, 3], [1], False))
     yield reduce("MEAN", "float32", ([2, 3], [2], False), refusal="axis 2 is outside")
     yield reduce("REDUCE_MAX", "int8", SCATTERED, 1, refusal="the same scale and zero point")

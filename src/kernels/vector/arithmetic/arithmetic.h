@@ -16,14 +16,6 @@ PLUMB_DECLARE_SIMD_KERNEL(quantize);
 PLUMB_DECLARE_SIMD_KERNEL(dequantize);
 PLUMB_DECLARE_SIMD_KERNEL(widen_float16);  // A cast to float32.
 
-// A table that is one ramp between two flat parts, as are ReLUs and changes of sign convention:
-// clamp(byte ^ flip, lower, upper) + offset, modulo 256.
-struct RampConstants {
-  std::uint8_t flip = 0;
-  std::uint8_t lower = 0;
-  std::uint8_t upper = 0;
-  std::uint8_t offset = 0;
-};
 PLUMB_DECLARE_SIMD_KERNEL(ramp_8bit);
 
 PLUMB_DECLARE_SIMD_KERNEL(binary_float);       // All but floor_div.
@@ -43,13 +35,9 @@ PLUMB_DECLARE_SIMD_KERNEL(scaled_sum_8bit);
 PLUMB_DECLARE_SIMD_KERNEL(mean_runs_float);
 PLUMB_DECLARE_SIMD_KERNEL(sum_runs_8bit);
 
-// For float32 and the quantized types, along a last axis whose length is in these bounds.
-inline constexpr std::int32_t kLeastVectorArgLength = 5;
-inline constexpr std::int32_t kMostVectorArgLength = 32000;
+// The next two count the positions along a last axis in 16-bit lanes, which limits its length.
+inline constexpr std::int32_t kMaxVectorAxisLength = 32000;
 PLUMB_DECLARE_SIMD_KERNEL(arg_extreme);
-
-// For an output of the input's type, and at most this depth.
-inline constexpr std::int32_t kMostVectorSoftmaxDepth = 32000;
 PLUMB_DECLARE_SIMD_KERNEL(softmax_8bit);
 PLUMB_DECLARE_SIMD_KERNEL(softmax_float);
 

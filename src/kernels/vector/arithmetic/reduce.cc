@@ -1,5 +1,5 @@
 // Sums and means of runs of adjacent values, such as the last axis.
-#include "kernels/reference/reduce.h"
+#include "kernels/api/reduce.h"
 
 #include "kernels/vector/arithmetic/arithmetic.h"
 #include "kernels/vector/arithmetic/lanes.h"
@@ -33,7 +33,7 @@ PLUMB_INLINE void for_each_total(const KernelCall& call, std::int32_t length, co
 }  // namespace
 
 PLUMB_FLATTEN void mean_runs_float(const KernelCall& call) {
-  const auto p = load<reference::ReduceParams>(call.params);
+  const auto p = load<ReduceParams>(call.params);
   const auto divisor = static_cast<float>(p.count);
   for_each_total<float>(
       call, p.count, [](const std::byte* values) { return load_vector<F32>(values); },
@@ -43,7 +43,7 @@ PLUMB_FLATTEN void mean_runs_float(const KernelCall& call) {
 }
 
 PLUMB_FLATTEN void sum_runs_8bit(const KernelCall& call) {
-  const auto p = load<reference::ReduceParams>(call.params);
+  const auto p = load<ReduceParams>(call.params);
   const LaneRescaler to_output(p.scaling.multiplier);
   const auto sum = [&]<class T>(T, IntegerRange range) {
     const StoredValues<T> stored(p.scaling.output_zero_point, range);

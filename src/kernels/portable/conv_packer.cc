@@ -1,8 +1,8 @@
-// The portable convolutions' table rows and packer.
+#include "kernels/portable/conv_packer.h"
+
 #include <type_traits>
 
-#include "kernels/portable/conv.h"
-#include "kernels/portable/conv_blocks.h"
+#include "kernels/api/deferred_pack.h"
 #include "kernels/portable/conv_math.h"
 
 namespace plumb::portable {
@@ -65,8 +65,10 @@ void pack_block(const ConvProblem& p, const ConvWeights& weights, const ChannelB
   }
 }
 
+}  // namespace
+
 template <class Blocks>
-void pack_blocks(const ConvProblem& p, const ConvWeights& weights, std::byte* data) {
+void ConvPacker<Blocks>::pack(const ConvProblem& p, const ConvWeights& weights, std::byte* data) {
   with_math(p, [&]<class Math>(std::type_identity<Math>) {
     for (std::int32_t block = 0; block < Blocks::count(p); ++block) {
       pack_block<Math, Blocks::kLanes>(p, weights, Blocks::block(p, block),
@@ -76,7 +78,7 @@ void pack_blocks(const ConvProblem& p, const ConvWeights& weights, std::byte* da
 }
 
 template <class Blocks>
-KernelNeeds block_needs(const ConvProblem& p) {
+KernelNeeds ConvPacker<Blocks>::needs(const ConvProblem& p) {
   const std::int64_t block_bytes = with_math(p, [&]<class Math>(std::type_identity<Math>) {
     return Blocks::template block_bytes<Math>(p);
   });
@@ -85,33 +87,30 @@ KernelNeeds block_needs(const ConvProblem& p) {
           .domain = split_domain(domain, Domain::Axis::rows, Blocks::kPixels)};
 }
 
-template <class Blocks, DType... kTypes>
-constexpr ConvKernel table_row(Kernel entry) {
-  const auto accepts = [](const ConvProblem& p) {
-    return ((p.type == kTypes) || ...) && Blocks::fits(p);
-  };
-  return {entry, Target::portable, accepts, block_needs<Blocks>, pack_blocks<Blocks>};
+template struct ConvPacker<IntegerDepthwiseBlocking>;
+template struct ConvPacker<FloatDepthwiseBlocking>;
+template struct ConvPacker<IntegerBlocking>;
+template struct ConvPacker<FloatBlocking>;
+template struct ConvPacker<ChannelwiseBlocking>;
+
+void pack_integer_depthwise(const KernelCall& call) {
+  pack_deferred(call, ConvPacker<IntegerDepthwiseBlocking>::pack);
 }
 
-}  // namespace
+void pack_float_depthwise(const KernelCall& call) {
+  pack_deferred(call, ConvPacker<FloatDepthwiseBlocking>::pack);
+}
 
-std::span<const ConvKernel> conv_kernels() {
-  using enum DType;
-  static constexpr ConvKernel kKernels[] = {
-      table_row<IntegerDepthwiseBlocking, int8, uint8>(PLUMB_KERNEL(portable, depthwise_8bit)),
-      table_row<IntegerDepthwiseBlocking, int16>(PLUMB_KERNEL(portable, depthwise_int16)),
-      table_row<FloatDepthwiseBlocking, float32>(PLUMB_KERNEL(portable, depthwise_float32)),
-      table_row<FloatDepthwiseBlocking, float16>(PLUMB_KERNEL(portable, depthwise_float16)),
-      table_row<IntegerBlocking, int8, uint8>(PLUMB_KERNEL(portable, conv_8bit)),
-      table_row<IntegerBlocking, int16>(PLUMB_KERNEL(portable, conv_int16)),
-      table_row<FloatBlocking, float32>(PLUMB_KERNEL(portable, conv_float32)),
-      table_row<FloatBlocking, float16>(PLUMB_KERNEL(portable, conv_float16)),
-      table_row<ChannelwiseBlocking, int8, uint8>(PLUMB_KERNEL(portable, channelwise_8bit)),
-      table_row<ChannelwiseBlocking, int16>(PLUMB_KERNEL(portable, channelwise_int16)),
-      table_row<ChannelwiseBlocking, float32>(PLUMB_KERNEL(portable, channelwise_float32)),
-      table_row<ChannelwiseBlocking, float16>(PLUMB_KERNEL(portable, channelwise_float16)),
-  };
-  return kKernels;
+void pack_integer_conv(const KernelCall& call) {
+  pack_deferred(call, ConvPacker<IntegerBlocking>::pack);
+}
+
+void pack_float_conv(const KernelCall& call) {
+  pack_deferred(call, ConvPacker<FloatBlocking>::pack);
+}
+
+void pack_channelwise(const KernelCall& call) {
+  pack_deferred(call, ConvPacker<ChannelwiseBlocking>::pack);
 }
 
 }  // namespace plumb::portable

@@ -1,11 +1,10 @@
-#include "conv/deferred_pack.h"
+#include "kernels/api/deferred_pack.h"
 
-#include "conv/conv_plan.h"
 #include "core/bytes.h"
 
-namespace plumb::conv {
+namespace plumb::inline kernels {
 
-void deferred_pack(const KernelCall& call) {
+void pack_deferred(const KernelCall& call, ConvPackFunction* pack) {
   const auto p = load<DeferredPackParams>(call.params);
   const auto array = [&](std::ptrdiff_t index) {
     const auto* arrays = reinterpret_cast<const std::int32_t*>(call.params + sizeof p);
@@ -13,8 +12,9 @@ void deferred_pack(const KernelCall& call) {
   };
   const ConvSpec quantization = {.filter = {.quant = {.zero_points = array(2)}},
                                  .requantization = {array(0), array(1)}};
-  pack_conv(*plan_conv(p.problem, p.target), quantization, call.inputs[0].data,
-            p.has_bias ? call.inputs[1].data : nullptr, call.outputs[0].data);
+  const ConvWeights weights(p.problem, quantization, call.inputs[0].data,
+                            p.has_bias ? call.inputs[1].data : nullptr);
+  write_packed(p.problem, weights, pack, {call.outputs[0].data, sizeof(ConvParams) + p.data_bytes});
 }
 
-}  // namespace plumb::conv
+}  // namespace plumb::inline kernels

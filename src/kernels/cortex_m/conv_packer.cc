@@ -1,6 +1,6 @@
-// Sizes and packs the Cortex-M convolutions. This is portable code, which any host can run.
-#include "kernels/cortex_m/conv_table.h"
+#include "kernels/cortex_m/conv_packer.h"
 
+#include "kernels/api/deferred_pack.h"
 #include "kernels/cortex_m/conv_layout.h"
 #include "kernels/cortex_m/entry.h"
 
@@ -76,16 +76,6 @@ class BlockWriter {
   std::byte* at_;
 };
 
-bool takes_conv(const ConvProblem& p) {
-  return p.type == DType::int8 && p.layout == Layout::nhwc && p.filter_zero_points.min == 0 &&
-         p.filter_zero_points.max == 0 && p.terms() <= kMostTerms;
-}
-
-// With one input channel, all outputs share their inputs as in a regular convolution.
-bool takes_depthwise(const ConvProblem& p) {
-  return takes_conv(p) && p.group_inputs == 1 && p.groups > 1;
-}
-
 std::int64_t image_pixels(const ConvProblem& p) { return std::int64_t{p.y.output} * p.x.output; }
 
 // The output channel in a lane of a depthwise block. Idle lanes repeat the last.
@@ -105,6 +95,27 @@ std::int32_t strip_pixels(const ConvProblem& p, std::int32_t column_bytes) {
 
 std::int32_t strip_columns(const ConvProblem& p, std::int32_t pixels) {
   return (pixels - 1) * Comb::of(p.x).advance + p.x.filter;
+}
+
+Finish finish_of(const ConvProblem& p, const ConvWeights& weights) {
+  constexpr IntegerRange kInt8 = range_of(DType::int8);
+  if (p.stored_bounds.min != kInt8.min || p.stored_bounds.max != kInt8.max) return Finish::general;
+  for (std::int32_t channel = 0; channel < p.output_channels(); ++channel) {
+    if (!is_plain(weights.multiplier(channel))) return Finish::general;
+  }
+  return p.output_zero_point == kInt8.min ? Finish::rectified : Finish::plain;
+}
+
+}  // namespace
+
+bool accepts_conv(const ConvProblem& p) {
+  return p.type == DType::int8 && p.layout == Layout::nhwc && p.filter_zero_points.min == 0 &&
+         p.filter_zero_points.max == 0 && p.terms() <= kMostTerms;
+}
+
+// With one input channel, all outputs share their inputs as in a regular convolution.
+bool accepts_depthwise(const ConvProblem& p) {
+  return accepts_conv(p) && p.group_inputs == 1 && p.groups > 1;
 }
 
 struct DspConv {
@@ -240,17 +251,8 @@ struct HeliumDepthwise {
   }
 };
 
-Finish finish_of(const ConvProblem& p, const ConvWeights& weights) {
-  constexpr IntegerRange kInt8 = range_of(DType::int8);
-  if (p.stored_bounds.min != kInt8.min || p.stored_bounds.max != kInt8.max) return Finish::general;
-  for (std::int32_t channel = 0; channel < p.output_channels(); ++channel) {
-    if (!is_plain(weights.multiplier(channel))) return Finish::general;
-  }
-  return p.output_zero_point == kInt8.min ? Finish::rectified : Finish::plain;
-}
-
 template <class Layout>
-KernelNeeds needs_of(const ConvProblem& p) {
+KernelNeeds ConvPacker<Layout>::needs(const ConvProblem& p) {
   const Sizes sizes = Layout::sizes(p);
   constexpr std::int32_t kAlignment = kWordBytes - 1;
   return {
@@ -261,7 +263,7 @@ KernelNeeds needs_of(const ConvProblem& p) {
 }
 
 template <class Layout>
-void pack_blocks(const ConvProblem& p, const ConvWeights& weights, std::byte* data) {
+void ConvPacker<Layout>::pack(const ConvProblem& p, const ConvWeights& weights, std::byte* data) {
   const Sizes sizes = Layout::sizes(p);
   const Finish finish = finish_of(p, weights);
   BlockWriter writer(p, weights, finish, data);
@@ -270,24 +272,21 @@ void pack_blocks(const ConvProblem& p, const ConvWeights& weights, std::byte* da
   for (std::int32_t block = 0; block < sizes.blocks; ++block) Layout::pack(p, block, writer);
 }
 
-template <class Layout>
-constexpr ConvKernel table_row(Kernel entry, Target target, bool (*accepts)(const ConvProblem&)) {
-  return {entry, target, accepts, needs_of<Layout>, pack_blocks<Layout>};
+template struct ConvPacker<DspConv>;
+template struct ConvPacker<DspDepthwise>;
+template struct ConvPacker<HeliumConv>;
+template struct ConvPacker<HeliumDepthwise>;
+
+void pack_dsp_conv(const KernelCall& call) { pack_deferred(call, ConvPacker<DspConv>::pack); }
+
+void pack_dsp_depthwise(const KernelCall& call) {
+  pack_deferred(call, ConvPacker<DspDepthwise>::pack);
 }
 
-}  // namespace
+void pack_helium_conv(const KernelCall& call) { pack_deferred(call, ConvPacker<HeliumConv>::pack); }
 
-std::span<const ConvKernel> conv_kernels() {
-  static constexpr ConvKernel kKernels[] = {
-      table_row<HeliumDepthwise>(PLUMB_HELIUM_KERNEL(cortex_m, helium_depthwise),
-                                 Target::cortex_m55, takes_depthwise),
-      table_row<HeliumConv>(PLUMB_HELIUM_KERNEL(cortex_m, helium_conv), Target::cortex_m55,
-                            takes_conv),
-      table_row<DspDepthwise>(PLUMB_DSP_KERNEL(cortex_m, dsp_depthwise), Target::cortex_m4,
-                              takes_depthwise),
-      table_row<DspConv>(PLUMB_DSP_KERNEL(cortex_m, dsp_conv), Target::cortex_m4, takes_conv),
-  };
-  return kKernels;
+void pack_helium_depthwise(const KernelCall& call) {
+  pack_deferred(call, ConvPacker<HeliumDepthwise>::pack);
 }
 
 }  // namespace plumb::cortex_m

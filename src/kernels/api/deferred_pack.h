@@ -1,0 +1,29 @@
+// Packs a convolution while the model runs, for a filter or a bias that is not constant.
+#pragma once
+
+#include "kernels/api/conv.h"
+
+namespace plumb::inline kernels {
+
+// Three int32 arrays follow, aligned: multipliers, shifts and the filter's zero points.
+struct DeferredPackParams {
+  ConvProblem problem;
+  std::int32_t data_bytes = 0;    // As in KernelNeeds.
+  std::int32_t array_length = 0;  // The output channels; 0 for floating-point types.
+  bool has_bias = false;
+  std::uint8_t reserved[3] = {};
+};
+
+// The body of a kernel whose inputs are the filter and any bias, and whose output is the parameters
+// of the convolution that `pack` serves.
+void pack_deferred(const KernelCall& call, ConvPackFunction* pack);
+
+// That kernel, for a convolution that firmware never uses, and that therefore needs no symbol.
+template <ConvPackFunction* kPack>
+constexpr Kernel hosted_packer(Features features) {
+  return {.name = "kernels::pack_deferred",
+          .features = features,
+          .run = [](const KernelCall& call) { pack_deferred(call, kPack); }};
+}
+
+}  // namespace plumb::inline kernels

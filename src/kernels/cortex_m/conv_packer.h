@@ -1,0 +1,26 @@
+// Sizes and packs the Cortex-M convolutions. This is portable code, which any host can run.
+#pragma once
+
+#include "kernels/api/conv.h"
+
+namespace plumb::cortex_m {
+
+bool accepts_conv(const ConvProblem& p);
+bool accepts_depthwise(const ConvProblem& p);
+
+// Each kernel's layout. See conv_layout.h.
+struct DspConv;
+struct DspDepthwise;
+struct HeliumConv;
+struct HeliumDepthwise;
+
+template <class Layout>
+struct ConvPacker {
+  static KernelNeeds needs(const ConvProblem& p);
+  static void pack(const ConvProblem& p, const ConvWeights& weights, std::byte* data);
+};
+
+// The same packers as kernels. See kernels/api/deferred_pack.h.
+KernelFunction pack_dsp_conv, pack_dsp_depthwise, pack_helium_conv, pack_helium_depthwise;
+
+}  // namespace plumb::cortex_m

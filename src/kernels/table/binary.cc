@@ -1,0 +1,65 @@
+// The families of two broadcast operands.
+#include "kernels/reference/binary.h"
+
+#include "kernels/cortex_m/entry.h"
+#include "kernels/portable/arithmetic.h"
+#include "kernels/table/rows.h"
+#include "kernels/vector/arithmetic/arithmetic.h"
+
+namespace plumb::table {
+namespace {
+
+constexpr auto kOfInt8 = [](const auto& p) { return p.geometry.type == DType::int8; };
+constexpr auto kOfBytes = [](const auto& p) { return is_8bit(p.geometry.type); };
+
+bool needs_no_floor(const BinaryParams<PlainBinaryConstants>& p) {
+  return p.constants.function != BinaryFunction::floor_div;
+}
+
+bool compares_stored_values(const BinaryParams<PlainBinaryConstants>& p) {
+  const BinaryFunction function = p.constants.function;
+  return is_quantized(p.geometry.type) &&
+         (function == BinaryFunction::maximum || function == BinaryFunction::minimum);
+}
+
+}  // namespace
+
+// clang-format off
+PLUMB_FAMILY(add_quantized,
+    PLUMB_VECTOR_ROWS(add_quantized, "arithmetic/binary.cc"),
+    {PLUMB_CORTEX_M(helium, helium_add, "helium_add.cc"), kOfInt8},
+    {PLUMB_CORTEX_M(dsp, dsp_add, "dsp_add.cc"), kOfInt8},
+    {PLUMB_REFERENCE(add_quantized, "binary.cc")});
+
+PLUMB_FAMILY(binary_float,
+    PLUMB_VECTOR_ROWS(binary_float, "arithmetic/binary.cc", needs_no_floor),
+    {PLUMB_REFERENCE(binary_float, "binary.cc")});
+
+PLUMB_FAMILY(binary_integer,
+    PLUMB_VECTOR_ROWS(extreme_quantized, "arithmetic/binary.cc", compares_stored_values),
+    {PLUMB_REFERENCE(binary_integer, "binary.cc")});
+
+PLUMB_FAMILY(div_quantized,
+    {PLUMB_REFERENCE(div_quantized, "binary.cc")});
+
+PLUMB_FAMILY(linear_sum_8bit,
+    PLUMB_VECTOR_ROWS(linear_sum_8bit, "arithmetic/binary.cc"),
+    {PLUMB_CORTEX_M(helium, helium_linear_sum, "helium_sum.cc"), kOfInt8},
+    {PLUMB_CORTEX_M(dsp, dsp_linear_sum, "dsp_sum.cc"), kOfInt8},
+    {PLUMB_PORTABLE(linear_sum_8bit, "binary.cc")});
+
+PLUMB_FAMILY(mul_quantized,
+    PLUMB_VECTOR_ROWS(mul_quantized, "arithmetic/binary.cc"),
+    {PLUMB_PORTABLE(mul_8bit, "binary.cc"), kOfBytes},
+    {PLUMB_REFERENCE(mul_quantized, "binary.cc")});
+
+PLUMB_FAMILY(prelu_quantized,
+    PLUMB_VECTOR_ROWS(prelu_quantized, "arithmetic/binary.cc"),
+    {PLUMB_REFERENCE(prelu_quantized, "binary.cc")});
+
+PLUMB_FAMILY(squared_difference_quantized,
+    PLUMB_VECTOR_ROWS(squared_difference_quantized, "arithmetic/binary.cc", kOfInt8),
+    {PLUMB_REFERENCE(squared_difference_quantized, "binary.cc")});
+// clang-format on
+
+}  // namespace plumb::table

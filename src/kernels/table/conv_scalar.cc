@@ -1,0 +1,51 @@
+// The rows of the portable convolutions, and of the reference.
+#include "kernels/portable/conv.h"
+#include "kernels/portable/conv_packer.h"
+#include "kernels/reference/conv.h"
+#include "kernels/table/conv.h"
+
+namespace plumb::table {
+namespace {
+
+template <class Blocks, DType... kTypes>
+constexpr ConvKernel blocked_row(const Kernel& kernel, const Kernel& packer) {
+  const auto accepts = [](const ConvProblem& p) {
+    return ((p.type == kTypes) || ...) && Blocks::fits(p);
+  };
+  using Packer = portable::ConvPacker<Blocks>;
+  return {kernel, accepts, Packer::needs, Packer::pack, packer};
+}
+
+}  // namespace
+
+#define PLUMB_PORTABLE_CONV(function, packer, Blocks, ...)                    \
+  blocked_row<portable::Blocks, __VA_ARGS__>(                                 \
+      PLUMB_KERNEL(portable, portable, function, "kernels/portable/conv.cc"), \
+      PLUMB_KERNEL(portable, portable, packer, "kernels/portable/conv_packer.cc"))
+
+std::span<const ConvKernel> scalar_convolutions() {
+  using enum DType;
+  static constexpr ConvKernel kRows[] = {
+      PLUMB_PORTABLE_CONV(depthwise_8bit, pack_integer_depthwise, IntegerDepthwiseBlocking, int8,
+                          uint8),
+      PLUMB_PORTABLE_CONV(depthwise_int16, pack_integer_depthwise, IntegerDepthwiseBlocking, int16),
+      PLUMB_PORTABLE_CONV(depthwise_float32, pack_float_depthwise, FloatDepthwiseBlocking, float32),
+      PLUMB_PORTABLE_CONV(depthwise_float16, pack_float_depthwise, FloatDepthwiseBlocking, float16),
+      PLUMB_PORTABLE_CONV(conv_8bit, pack_integer_conv, IntegerBlocking, int8, uint8),
+      PLUMB_PORTABLE_CONV(conv_int16, pack_integer_conv, IntegerBlocking, int16),
+      PLUMB_PORTABLE_CONV(conv_float32, pack_float_conv, FloatBlocking, float32),
+      PLUMB_PORTABLE_CONV(conv_float16, pack_float_conv, FloatBlocking, float16),
+      PLUMB_PORTABLE_CONV(channelwise_8bit, pack_channelwise, ChannelwiseBlocking, int8, uint8),
+      PLUMB_PORTABLE_CONV(channelwise_int16, pack_channelwise, ChannelwiseBlocking, int16),
+      PLUMB_PORTABLE_CONV(channelwise_float32, pack_channelwise, ChannelwiseBlocking, float32),
+      PLUMB_PORTABLE_CONV(channelwise_float16, pack_channelwise, ChannelwiseBlocking, float16),
+      {PLUMB_KERNEL(reference, reference, conv, "kernels/reference/conv.cc"),
+       [](const ConvProblem&) { return true; }, reference::conv_needs, reference::pack_conv,
+       PLUMB_KERNEL(reference, reference, pack_conv_deferred, "kernels/reference/conv_packer.cc")},
+  };
+  return kRows;
+}
+
+#undef PLUMB_PORTABLE_CONV
+
+}  // namespace plumb::table

@@ -1,0 +1,126 @@
+// The kernel table: every family of kernels but the convolutions, which conv.h adds. See
+// kernels/api/descriptor.h for the terms.
+//
+// Each family is defined, with its rows, in the source that its group below names. A family marked
+// as a shortcut has no reference row: an operator uses it only where `choose` finds a row, and
+// otherwise computes the same bytes in the long way.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "kernels/api/arg.h"
+#include "kernels/api/binary.h"
+#include "kernels/api/descriptor.h"
+#include "kernels/api/detection.h"
+#include "kernels/api/dynamic_range.h"
+#include "kernels/api/instance_norm.h"
+#include "kernels/api/movement.h"
+#include "kernels/api/pool.h"
+#include "kernels/api/reduce.h"
+#include "kernels/api/resize.h"
+#include "kernels/api/unary.h"
+
+// X(name, its parameters, and the type of the values that follow them, if any do).
+#define PLUMB_FOR_EACH_FAMILY(X)                                          \
+  /* unary.cc */                                                          \
+  X(cast, Items)                                                          \
+  X(clamp_float, UnaryParams<RealRange>)                                  \
+  X(dequantize, UnaryParams<Affine>)                                      \
+  X(dequantize_per_channel, Items, Affine)                                \
+  X(function_float, UnaryParams<FunctionConstants>)                       \
+  X(function_integer, UnaryParams<FunctionConstants>)                     \
+  X(logistic_int16, UnaryParams<SigmoidConstants>)                        \
+  X(lookup_8bit, UnaryParams<ByteTable>)                                  \
+  X(lookup_int16, UnaryParams<Int16Table>)                                \
+  X(quantize, UnaryParams<Affine>)                                        \
+  X(quantize_per_channel, Items, Affine)                                  \
+  X(ramp_8bit, UnaryParams<RampConstants>) /* A shortcut. */              \
+  X(requantize, UnaryParams<RescaleConstants>)                            \
+  X(tanh_int16, UnaryParams<SigmoidConstants>)                            \
+  /* binary.cc */                                                         \
+  X(add_quantized, BinaryParams<QuantizedBinaryConstants>)                \
+  X(binary_float, BinaryParams<PlainBinaryConstants>)                     \
+  X(binary_integer, BinaryParams<PlainBinaryConstants>)                   \
+  X(div_quantized, BinaryParams<QuantizedBinaryConstants>)                \
+  X(linear_sum_8bit, BinaryParams<LinearSumConstants>) /* A shortcut. */  \
+  X(mul_quantized, BinaryParams<QuantizedBinaryConstants>)                \
+  X(prelu_quantized, BinaryParams<QuantizedBinaryConstants>)              \
+  X(squared_difference_quantized, BinaryParams<QuantizedBinaryConstants>) \
+  /* reduce.cc */                                                         \
+  X(arg_extreme, ArgParams)                                               \
+  X(average_pool, PoolParams)                                             \
+  X(max_pool, PoolParams)                                                 \
+  X(product_quantized, ReduceParams)                                      \
+  X(reduce, ReduceParams)                                                 \
+  X(scaled_sum_8bit, ScaledSumParams) /* A shortcut. */                   \
+  X(sum_quantized, ReduceParams)                                          \
+  /* movement.cc */                                                       \
+  X(copy, CopyParams)                                                     \
+  X(gather, GatherParams)                                                 \
+  X(join, JoinParams) /* A shortcut. */                                   \
+  X(pad, PadParams)                                                       \
+  X(strided_copy, StridedCopyParams, CopyAxis)                            \
+  X(transposing_copy, StridedCopyParams, CopyAxis) /* A shortcut. */      \
+  /* nn.cc */                                                             \
+  X(detect, DetectionParams)                                              \
+  X(instance_norm, InstanceNormParams)                                    \
+  X(l2_normalize_8bit, UnaryParams<L2NormConstants>)                      \
+  X(l2_normalize_float, Items)                                            \
+  X(measure_range, DynamicRangeParams)                                    \
+  X(quantize_to_bytes, DynamicRangeParams) /* A shortcut. */              \
+  X(quantize_to_range, DynamicRangeParams)                                \
+  X(resize_bilinear, ResizeParams, ResizeTap)                             \
+  X(resize_nearest, ResizeParams, ResizeTap)                              \
+  X(scale_from_range, DynamicRangeParams, float)                          \
+  X(softmax_8bit, UnaryParams<Softmax8Constants>, std::int32_t)           \
+  X(softmax_float, UnaryParams<SoftmaxFloatConstants>)                    \
+  X(softmax_int16, UnaryParams<Softmax16Constants>)
+
+namespace plumb::table {
+
+// Says what a layer computes, and so what its parameters are, whichever row runs it.
+enum class FamilyId : std::uint8_t {
+  convolution,
+  deferred_pack,
+#define PLUMB_FAMILY_ID(name, ...) name,
+  PLUMB_FOR_EACH_FAMILY(PLUMB_FAMILY_ID)
+#undef PLUMB_FAMILY_ID
+};
+
+// For a family whose parameters are one struct and no more.
+struct NoTail {};
+
+template <class FamilyParams, class FamilyTail = NoTail>
+struct Family {
+  using Params = FamilyParams;
+  using Tail = FamilyTail;
+
+  FamilyId id;
+  std::span<const Row<Params>> rows;
+
+  // Null if no row will do.
+  [[nodiscard]] const Row<Params>* choose(const Params& params, Features available) const {
+    return cheapest_row(rows, params, available);
+  }
+
+  // Whether any row can run with these features, whatever it accepts.
+  [[nodiscard]] bool has_rows_for(Features available) const {
+    return std::ranges::any_of(
+        rows, [&](const Row<Params>& row) { return available.has_all(row.kernel.features); });
+  }
+};
+
+#define PLUMB_DECLARE_FAMILY(name, ...) extern const Family<__VA_ARGS__> name;
+PLUMB_FOR_EACH_FAMILY(PLUMB_DECLARE_FAMILY)
+#undef PLUMB_DECLARE_FAMILY
+
+// Calls `visit` with each family.
+template <class Visit>
+void for_each_family(const Visit& visit) {
+#define PLUMB_VISIT_FAMILY(name, ...) visit(name);
+  PLUMB_FOR_EACH_FAMILY(PLUMB_VISIT_FAMILY)
+#undef PLUMB_VISIT_FAMILY
+}
+
+}  // namespace plumb::table

@@ -1,0 +1,46 @@
+// The families that only move elements.
+#include "kernels/portable/movement.h"
+
+#include "kernels/reference/copy.h"
+#include "kernels/reference/gather.h"
+#include "kernels/reference/movement.h"
+#include "kernels/table/rows.h"
+#include "kernels/vector/arithmetic/arithmetic.h"
+
+namespace plumb::table {
+namespace {
+
+bool pads_with_a_constant(const PadParams& p) { return p.mode == PadMode::constant; }
+bool pads_with_a_mirror(const PadParams& p) { return p.mode != PadMode::constant; }
+
+bool moves_small_elements(const StridedCopyParams& p) {
+  return p.run_bytes == 1 || p.run_bytes == 2 || p.run_bytes == 4;
+}
+
+}  // namespace
+
+// clang-format off
+PLUMB_FAMILY(copy,
+    {PLUMB_REFERENCE(copy, "copy.cc")});
+
+PLUMB_FAMILY(gather,
+    {PLUMB_REFERENCE(gather, "gather.cc")});
+
+PLUMB_FAMILY(join,
+    {PLUMB_PORTABLE(join, "movement.cc")});
+
+PLUMB_FAMILY(pad,
+    {PLUMB_PORTABLE(pad, "movement.cc"), pads_with_a_constant},
+    {PLUMB_PORTABLE(mirror_pad, "movement.cc"), pads_with_a_mirror},
+    {PLUMB_REFERENCE(pad, "movement.cc")});
+
+PLUMB_FAMILY(strided_copy,
+    {PLUMB_PORTABLE(strided_copy, "movement.cc")},
+    {PLUMB_REFERENCE(strided_copy, "movement.cc")});
+
+PLUMB_FAMILY(transposing_copy,
+    PLUMB_VECTOR_ROWS(transposing_copy, "arithmetic/movement.cc",
+                      moves_small_elements));
+// clang-format on
+
+}  // namespace plumb::table

@@ -1,0 +1,104 @@
+// The families that make one value of many: poolings, reductions, ARG_MAX and ARG_MIN.
+#include "kernels/reference/reduce.h"
+
+#include "kernels/cortex_m/entry.h"
+#include "kernels/portable/arithmetic.h"
+#include "kernels/reference/arg.h"
+#include "kernels/reference/pool.h"
+#include "kernels/table/rows.h"
+#include "kernels/vector/arithmetic/arithmetic.h"
+
+namespace plumb::table {
+namespace {
+
+bool searches_a_last_axis(const ArgParams& p) {
+  constexpr std::int32_t kMinLength = 5;  // A shorter axis would leave a vector mostly idle.
+  return p.inner == 1 && p.length >= kMinLength && p.length <= kMaxVectorAxisLength &&
+         (p.type == DType::float32 || is_quantized(p.type));
+}
+
+bool pools_floats(const PoolParams& p) { return p.type == DType::float32; }
+bool pools_integers(const PoolParams& p) { return is_quantized(p.type); }
+bool pools_bytes(const PoolParams& p) { return is_8bit(p.type); }
+bool sums_integers(const PoolParams& p) { return pools_integers(p) && p.sums_fit_32_bits(); }
+bool sums_bytes(const PoolParams& p) { return pools_bytes(p) && p.sums_fit_32_bits(); }
+
+// The Cortex-M kernels take int8, and need enough channels to fill a register of so many bytes.
+template <std::int32_t kBytes>
+bool fills(const PoolParams& p) {
+  return p.type == DType::int8 && p.channels >= kBytes;
+}
+
+template <std::int32_t kBytes>
+bool fills_and_sums(const PoolParams& p) {
+  return fills<kBytes>(p) && p.sums_fit_32_bits();
+}
+
+template <std::int32_t kBytes>
+bool fills_and_scales(const ScaledSumParams& p) {
+  return fills<kBytes>(p.geometry);
+}
+
+bool reduces_floats(const ReduceParams& p) { return p.type == DType::float32; }
+bool reduces_integers(const ReduceParams& p) { return p.type != DType::float32; }
+
+// Whether each output comes from adjacent inputs.
+bool reduces_runs(const ReduceParams& p) {
+  return p.count > 0 && p.count == p.reduced[0].size && p.reduced[0].stride == 1 &&
+         p.count <= PoolParams::kMaxByteTaps;
+}
+
+// Not SUM: a float sum that cancels is too sensitive to its order.
+bool averages_float_runs(const ReduceParams& p) {
+  return reduces_runs(p) && p.type == DType::float32 && p.reducer == Reducer::mean;
+}
+
+bool sums_byte_runs(const ReduceParams& p) { return reduces_runs(p) && p.bytes_sum_in_32_bits(); }
+
+constexpr std::int32_t kHelium = cortex_m::kVectorBytes;
+constexpr std::int32_t kDsp = cortex_m::kWordBytes;
+
+}  // namespace
+
+// clang-format off
+PLUMB_FAMILY(arg_extreme,
+    PLUMB_VECTOR_ROWS(arg_extreme, "arithmetic/arg.cc", searches_a_last_axis),
+    {PLUMB_REFERENCE(arg_extreme, "arg.cc")});
+
+PLUMB_FAMILY(average_pool,
+    PLUMB_VECTOR_ROWS(average_pool_float, "arithmetic/pool.cc", pools_floats),
+    PLUMB_VECTOR_ROWS(average_pool_quantized, "arithmetic/pool.cc", sums_integers),
+    {PLUMB_CORTEX_M(helium, helium_average_pool, "helium_pool.cc"), fills_and_sums<kHelium>},
+    {PLUMB_CORTEX_M(dsp, dsp_average_pool, "dsp_pool.cc"), fills_and_sums<kDsp>},
+    {PLUMB_PORTABLE(average_pool_8bit, "pool.cc"), sums_bytes},
+    {PLUMB_REFERENCE(average_pool_float, "pool.cc"), pools_floats},
+    {PLUMB_REFERENCE(average_pool_quantized, "pool.cc"), pools_integers});
+
+PLUMB_FAMILY(max_pool,
+    PLUMB_VECTOR_ROWS(max_pool, "arithmetic/pool.cc"),
+    {PLUMB_CORTEX_M(helium, helium_max_pool, "helium_pool.cc"), fills<kHelium>},
+    {PLUMB_CORTEX_M(dsp, dsp_max_pool, "dsp_pool.cc"), fills<kDsp>},
+    {PLUMB_PORTABLE(max_pool_8bit, "pool.cc"), pools_bytes},
+    {PLUMB_REFERENCE(max_pool_float, "pool.cc"), pools_floats},
+    {PLUMB_REFERENCE(max_pool_quantized, "pool.cc"), pools_integers});
+
+PLUMB_FAMILY(product_quantized,
+    {PLUMB_REFERENCE(product_quantized, "reduce.cc")});
+
+PLUMB_FAMILY(reduce,
+    PLUMB_VECTOR_ROWS(mean_runs_float, "arithmetic/reduce.cc", averages_float_runs),
+    {PLUMB_REFERENCE(reduce_float, "reduce.cc"), reduces_floats},
+    {PLUMB_REFERENCE(reduce_integer, "reduce.cc"), reduces_integers});
+
+PLUMB_FAMILY(scaled_sum_8bit,
+    PLUMB_VECTOR_ROWS(scaled_sum_8bit, "arithmetic/pool.cc"),
+    {PLUMB_CORTEX_M(helium, helium_scaled_sum, "helium_pool.cc"), fills_and_scales<kHelium>},
+    {PLUMB_CORTEX_M(dsp, dsp_scaled_sum, "dsp_pool.cc"), fills_and_scales<kDsp>},
+    {PLUMB_PORTABLE(scaled_sum_8bit, "pool.cc")});
+
+PLUMB_FAMILY(sum_quantized,
+    PLUMB_VECTOR_ROWS(sum_runs_8bit, "arithmetic/reduce.cc", sums_byte_runs),
+    {PLUMB_REFERENCE(sum_quantized, "reduce.cc")});
+// clang-format on
+
+}  // namespace plumb::table

@@ -1,0 +1,72 @@
+// The families of one operand: functions of an element, and changes of type.
+#include "kernels/reference/unary.h"
+
+#include "kernels/reference/convert.h"
+#include "kernels/table/rows.h"
+#include "kernels/vector/arithmetic/arithmetic.h"
+
+namespace plumb::table {
+namespace {
+
+bool widens_float16(const Items& p) {
+  return p.input == DType::float16 && p.output == DType::float32;
+}
+
+bool reads_int16(const UnaryParams<RescaleConstants>& p) {
+  return p.geometry.input == DType::int16;
+}
+
+}  // namespace
+
+// clang-format off
+PLUMB_FAMILY(cast,
+    PLUMB_VECTOR_ROWS(widen_float16, "arithmetic/unary.cc", widens_float16),
+    {PLUMB_REFERENCE(cast, "convert.cc")});
+
+PLUMB_FAMILY(clamp_float,
+    PLUMB_VECTOR_ROWS(clamp_float, "arithmetic/unary.cc"),
+    {PLUMB_REFERENCE(clamp_float, "unary.cc")});
+
+PLUMB_FAMILY(dequantize,
+    PLUMB_VECTOR_ROWS(dequantize, "arithmetic/unary.cc"),
+    {PLUMB_REFERENCE(dequantize, "convert.cc")});
+
+PLUMB_FAMILY(dequantize_per_channel,
+    {PLUMB_REFERENCE(dequantize_per_channel, "convert.cc")});
+
+PLUMB_FAMILY(function_float,
+    PLUMB_VECTOR_ROWS(function_float, "arithmetic/unary.cc"),
+    {PLUMB_REFERENCE(function_float, "unary.cc")});
+
+PLUMB_FAMILY(function_integer,
+    {PLUMB_REFERENCE(function_integer, "unary.cc")});
+
+PLUMB_FAMILY(logistic_int16,
+    {PLUMB_REFERENCE(logistic_int16, "sigmoid.cc")});
+
+PLUMB_FAMILY(lookup_8bit,
+    PLUMB_VECTOR_ROWS(lookup_8bit, "arithmetic/unary.cc"),
+    {PLUMB_REFERENCE(lookup_8bit, "unary.cc")});
+
+PLUMB_FAMILY(lookup_int16,
+    {PLUMB_REFERENCE(lookup_int16, "unary.cc")});
+
+PLUMB_FAMILY(quantize,
+    PLUMB_VECTOR_ROWS(quantize, "arithmetic/unary.cc"),
+    {PLUMB_REFERENCE(quantize, "convert.cc")});
+
+PLUMB_FAMILY(quantize_per_channel,
+    {PLUMB_REFERENCE(quantize_per_channel, "convert.cc")});
+
+PLUMB_FAMILY(ramp_8bit,
+    PLUMB_VECTOR_ROWS(ramp_8bit, "arithmetic/unary.cc"));
+
+PLUMB_FAMILY(requantize,
+    PLUMB_VECTOR_ROWS(requantize, "arithmetic/unary.cc", reads_int16),
+    {PLUMB_REFERENCE(requantize, "unary.cc")});
+
+PLUMB_FAMILY(tanh_int16,
+    {PLUMB_REFERENCE(tanh_int16, "sigmoid.cc")});
+// clang-format on
+
+}  // namespace plumb::table

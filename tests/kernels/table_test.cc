@@ -1,0 +1,128 @@
+// Walks every row of the kernel table. A tuned kernel must equal the reference on seeded random
+// nodes, and a reference kernel must be reached by a case with stored TensorFlow Lite outputs,
+// which tests/ops compares it with.
+//
+// A row that this CPU cannot run is skipped here. CI runs those of NEON under QEMU, those of
+// Cortex-M in tests/emulator/board, and those of OpenCL in tests/opencl.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <set>
+#include <string>
+
+#include "core/cpu.h"
+#include "core/target.h"
+#include "kernels/random_nodes.h"
+#include "kernels/table/conv.h"
+#include "runtime/compile.h"
+#include "support/stored_case.h"
+
+namespace plumb::test {
+namespace {
+
+struct TableRow {
+  table::FamilyId family;
+  Kernel kernel;
+  const ConvKernel* convolution = nullptr;
+};
+
+void PrintTo(const TableRow& row, std::ostream* out) { *out << row.kernel.name; }
+
+std::vector<TableRow> all_rows() {
+  std::vector<TableRow> rows;
+  for (table::ConvRows* const list : table::convolutions()) {
+    for (const ConvKernel& row : list()) {
+      rows.push_back({table::FamilyId::convolution, row.kernel, &row});
+    }
+  }
+  table::for_each_family([&](const auto& family) {
+    for (const auto& row : family.rows) rows.push_back({family.id, row.kernel});
+  });
+  return rows;
+}
+
+// The target that offers no more than the kernel needs, so that no better row takes its place.
+Target target_of(const Kernel& kernel) {
+  return *std::ranges::find_if(kTargets, [&](Target target) {
+    return target != Target::host && features_of(target) == kernel.features;
+  });
+}
+
+void expect_near(const Bytes& got, const Bytes& expected, float tolerance) {
+  ASSERT_EQ(got.size(), expected.size());
+  if (got == expected) return;
+  ASSERT_GT(tolerance, 0) << "byte " << std::ranges::mismatch(got, expected).in1 - got.begin()
+                          << " of " << got.size() << " differs";
+  for (std::size_t i = 0; i < got.size() / sizeof(float); ++i) {
+    const auto value = load<float>(expected.data(), i);
+    ASSERT_NEAR(load<float>(got.data(), i), value, tolerance * std::max(1.0F, std::abs(value)));
+  }
+}
+
+void check_on_random_nodes(const TableRow& row) {
+  constexpr int kNodes = 100;
+  constexpr int kMaxDraws = 100 * kNodes;
+  const auto is_the_row = [&](const ops::Task& task) {
+    return std::string_view(task.kernel.name) == row.kernel.name;
+  };
+  Random random(1);
+  int checked = 0;
+  for (int draw = 0; draw < kMaxDraws && checked < kNodes && !testing::Test::HasFailure(); ++draw) {
+    SCOPED_TRACE("in draw " + std::to_string(draw));
+    const std::optional<OneNode> node = random_node(row.family, random);
+    ASSERT_TRUE(node) << "random_nodes.cc makes no nodes for this family";
+    const LoweredNode lowered = node->lower(target_of(row.kernel));
+    if (std::ranges::none_of(lowered.lowered.tasks, is_the_row)) continue;
+    ++checked;
+    const Bytes got = node->run(lowered, Operands::apart, random);
+    expect_near(got, node->run(node->lower(Target::reference), Operands::apart, random),
+                node->output().type == DType::float32 ? node->tolerance : 0);
+    expect_near(node->run(lowered, Operands::in_place, random), got, 0);
+    expect_near(node->run(lowered, Operands::in_rings, random), got, 0);
+  }
+  if (testing::Test::HasFailure()) return;
+  EXPECT_EQ(checked, kNodes) << "too few random nodes are given to this row";
+}
+
+std::set<std::string> kernels_of_stored_cases() {
+  std::set<std::string> kernels;
+  for (const std::string& family : stored_families()) {
+    for (const StoredCase& stored : read_family(family)) {
+      if (stored.outputs.empty()) continue;
+      const auto bytes = std::as_bytes(std::span(stored.model));
+      const auto model = runtime::compile(*formats::read_model(share({bytes.begin(), bytes.end()})),
+                                          {.target = Target::reference});
+      for (const Layer& layer : model->program.layers) kernels.insert(layer.kernel.name);
+    }
+  }
+  return kernels;
+}
+
+class KernelTable : public testing::TestWithParam<TableRow> {};
+
+TEST_P(KernelTable, EqualsTheReference) {
+  const TableRow& row = GetParam();
+  if (!cpu_features().has_all(row.kernel.features)) GTEST_SKIP() << "this CPU cannot run it";
+  if (row.convolution != nullptr) GTEST_SKIP() << "conv_test has it";
+  if (row.kernel.features != features::reference) return check_on_random_nodes(row);
+  static const std::set<std::string> stored = kernels_of_stored_cases();
+  EXPECT_TRUE(stored.contains(row.kernel.name)) << "no case in tests/goldens reaches it";
+}
+
+TEST_P(KernelTable, NamesItsSource) {
+  EXPECT_TRUE(std::filesystem::is_regular_file(std::filesystem::path(PLUMB_SOURCE_DIR "/src") /
+                                               GetParam().kernel.source));
+}
+
+// Rows may share an entry point, so the name ends in the row's position.
+std::string row_name(const testing::TestParamInfo<TableRow>& row) {
+  const Kernel& kernel = row.param.kernel;
+  return std::string(kernel.space) + "_" + kernel.function + "_" + std::to_string(row.index);
+}
+
+INSTANTIATE_TEST_SUITE_P(Rows, KernelTable, testing::ValuesIn(all_rows()), row_name);
+
+}  // namespace
+}  // namespace plumb::test
