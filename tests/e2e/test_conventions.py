@@ -43,7 +43,7 @@ def test_prints_the_version(plumb):
 def test_the_manual_has_every_option(plumb, command):
     options = set(re.findall(r"--[a-z-]+", plumb.text(command, "--help")))
     assert "--json" in options
-    assert options <= set(re.findall(r"--[a-z-]+", (ROOT / "docs/cli.md").read_text()))
+    assert options <= set(re.findall(r"--[a-z-]+", (ROOT / "docs/reference/cli.md").read_text()))
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -1,4 +1,5 @@
-// The table in docs/operators.md says what the code does, and what has been compared with TFLite.
+// The table in docs/reference/operators.md says what the code does, and what has been compared with
+// TFLite.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -53,7 +54,7 @@ std::string table_from_the_code() {
 
 TEST(Manual, ListsEveryOperatorAndType) {
   std::stringstream manual;
-  manual << std::ifstream(PLUMB_SOURCE_DIR "/docs/operators.md").rdbuf();
+  manual << std::ifstream(PLUMB_SOURCE_DIR "/docs/reference/operators.md").rdbuf();
   const std::string table = table_from_the_code();
   EXPECT_TRUE(manual.str().find("\n\n" + table + "\n") != std::string::npos)
       << "The table should be:\n"
