@@ -69,11 +69,11 @@ Status set_zero_points(const ConvSpec& spec, ConvProblem& p) {
 
   const Quantization& filter = spec.filter.quant;
   PLUMB_TRY(check_count("filter zero points", filter.zero_points.size(), p.output_channels()));
-  const auto [least, greatest] = std::ranges::minmax(
+  const auto [min, max] = std::ranges::minmax(
       filter.zero_points.empty() ? std::span(&filter.zero_point, 1) : filter.zero_points);
-  PLUMB_TRY(check_zero_point("filter", p.filter_type, least));
-  PLUMB_TRY(check_zero_point("filter", p.filter_type, greatest));
-  p.filter_zero_points = {least, greatest};
+  PLUMB_TRY(check_zero_point("filter", p.filter_type, min));
+  PLUMB_TRY(check_zero_point("filter", p.filter_type, max));
+  p.filter_zero_points = {min, max};
   return {};
 }
 

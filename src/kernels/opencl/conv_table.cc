@@ -11,8 +11,8 @@ namespace {
 
 bool can_be_tiled(const WindowAxis& axis) {
   // A tile may overhang the output, and must not reach so far that positions overflow.
-  constexpr std::int32_t kMostDilation = 1 << 16;
-  return axis.filter == 3 && axis.dilation <= kMostDilation && stride_in_taps(axis) <= 3;
+  constexpr std::int32_t kMaxDilation = 1 << 16;
+  return axis.filter == 3 && axis.dilation <= kMaxDilation && stride_in_taps(axis) <= 3;
 }
 
 std::int64_t weight_bytes(const ConvParams& p) {

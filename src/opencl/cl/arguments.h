@@ -13,7 +13,7 @@ enum {
   // The most bytes that one work-item moves.
   kChunkBytes = 16,
   // The most work-items that share one pooling window.
-  kMostTeam = 32,
+  kMaxTeamSize = 32,
 };
 
 // Where the operands start in their buffers, in bytes, and which work-items to compute.
@@ -34,8 +34,8 @@ struct Coding {
 
 struct Bounds {
   int zero_point;
-  int least;  // In steps from the zero point.
-  int most;
+  int min_steps;  // From the zero point.
+  int max_steps;
   float lower;  // For floats.
   float upper;
 };
@@ -144,7 +144,7 @@ struct UnaryArguments {
   struct Bounds bounds;
 };
 
-enum { kAverage, kGreatest, kTotal };
+enum { kAverage, kPoolMaximum, kTotal };
 
 // How inputs combine. An 8-bit total gets the bias and then the ratio.
 struct Combination {

@@ -4,10 +4,10 @@
 
 #if defined(BYTES)
 
-Ints neutral(int function) { return (Ints)(function == kGreatest ? INT_MIN : 0); }
+Ints neutral(int function) { return (Ints)(function == kPoolMaximum ? INT_MIN : 0); }
 
 Ints combined(int function, Ints a, Ints b) {
-  return function == kGreatest ? max(a, b) : wrapping_add(a, b);
+  return function == kPoolMaximum ? max(a, b) : wrapping_add(a, b);
 }
 
 Raw conclude(Ints total, int count, struct Combination c) {
@@ -18,10 +18,10 @@ Raw conclude(Ints total, int count, struct Combination c) {
 
 #else
 
-Floats neutral(int function) { return (Floats)(function == kGreatest ? -FLT_MAX : 0.0f); }
+Floats neutral(int function) { return (Floats)(function == kPoolMaximum ? -FLT_MAX : 0.0f); }
 
 Floats combined(int function, Floats a, Floats b) {
-  if (function == kGreatest) return a < b ? b : a;
+  if (function == kPoolMaximum) return a < b ? b : a;
   return a + b;
 }
 

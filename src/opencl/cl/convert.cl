@@ -10,6 +10,7 @@ kernel void convert(OPERANDS, const struct UnaryArguments p) {
   }
   // NaN becomes the lowest value.
   const float steps = round(INPUT(float)[item] / p.factor);
-  const float bounded = steps > p.bounds.least ? min(steps, (float)p.bounds.most) : p.bounds.least;
+  const float bounded =
+      steps > p.bounds.min_steps ? min(steps, (float)p.bounds.max_steps) : p.bounds.min_steps;
   OUTPUT(uchar)[item] = (uint)((int)bounded + p.bounds.zero_point);
 }

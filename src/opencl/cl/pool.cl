@@ -36,7 +36,7 @@ kernel void pool(OPERANDS, const struct PoolArguments p) {
   }
 
 #if defined(TEAM)
-  local Numbers shares[kMostTeam];
+  local Numbers shares[kMaxTeamSize];
   shares[member] = total;
   barrier(CLK_LOCAL_MEM_FENCE);
   if (member != 0) return;

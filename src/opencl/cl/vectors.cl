@@ -117,7 +117,7 @@ float decode_one(global const Element* at, struct Coding coding) {
 
 Raw encode(Ints steps, struct Bounds bounds) {
   const Ints stored =
-      min(max(steps, (Ints)(bounds.least)), (Ints)(bounds.most)) + bounds.zero_point;
+      min(max(steps, (Ints)(bounds.min_steps)), (Ints)(bounds.max_steps)) + bounds.zero_point;
   return WIDE(convert_uchar)(as_uints(stored));
 }
 

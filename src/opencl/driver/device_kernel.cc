@@ -34,7 +34,7 @@ Result<DeviceKernel> DeviceKernel::create(Compiler& compiler, Launch launch) {
   // A team's size is the order of its sums.
   made.can_be_tuned_ = made.launch_.unit != Launch::Unit::teams;
   made.group_ =
-      std::min<std::int64_t>(made.can_be_tuned_ ? kUsualGroup : +kMostTeam, made.largest_group_);
+      std::min<std::int64_t>(made.can_be_tuned_ ? kUsualGroup : +kMaxTeamSize, made.largest_group_);
   if (const auto tuned = compiler.cache().find("tuning", made.tuning_key())) {
     const std::int64_t group = std::strtoll(tuned->c_str(), nullptr, 10);
     if (made.can_be_tuned_ && group >= 1 && group <= made.largest_group_) {

@@ -45,10 +45,10 @@ struct Launch {
 
 // Work-items are numbered in 32 bits, and there may be two for an item.
 inline Status check_item_count(const Launch& launch) {
-  constexpr std::int64_t kMostItems = std::int64_t{1} << 30;
-  if (launch.items <= kMostItems) return {};
+  constexpr std::int64_t kMaxItems = std::int64_t{1} << 30;
+  if (launch.items <= kMaxItems) return {};
   return unsupported(launch.kernel.name, " would have ", launch.items,
-                     " work items, but the limit is ", kMostItems);
+                     " work items, but the limit is ", kMaxItems);
 }
 
 inline Coding coding_of(DType type, std::int32_t zero_point = 0) {

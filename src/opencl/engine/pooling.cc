@@ -8,7 +8,7 @@ namespace {
 
 FloatUse floats_in(DType type, int function) {
   if (type != DType::float32) return FloatUse::none;
-  return function == kGreatest ? FloatUse::rounding : FloatUse::inexact;
+  return function == kPoolMaximum ? FloatUse::rounding : FloatUse::inexact;
 }
 
 Combination scaled_total(const SumScaling& scaling, DType type) {
@@ -24,9 +24,9 @@ LayerLaunches pool_launches(const Kernel& kernel, const Layer& layer, const Pool
   const PoolArguments arguments = {axis(p.window.y), axis(p.window.x), p.channels, combination};
   Launch launch = make_vector_launch(kernel, layer, p.channels, arguments);
   // A team splits the window's columns, and each member should get a few.
-  constexpr std::int32_t kLeastTeamColumns = 4 * kMostTeam;
-  if (std::min(p.window.x.filter, p.window.x.input) >= kLeastTeamColumns &&
-      launch.items <= kMaxBytes / kMostTeam) {
+  constexpr std::int32_t kMinTeamColumns = 4 * kMaxTeamSize;
+  if (std::min(p.window.x.filter, p.window.x.input) >= kMinTeamColumns &&
+      launch.items <= kMaxBytes / kMaxTeamSize) {
     launch.unit = Launch::Unit::teams;
     launch.define("TEAM");
   }
@@ -36,7 +36,7 @@ LayerLaunches pool_launches(const Kernel& kernel, const Layer& layer, const Pool
 template <int kFunction>
 LayerLaunches window_pool(const Call<PoolParams>& call) {
   const PoolParams& p = call.params;
-  const bool takes_bytes = is_8bit(p.type) && (kFunction == kGreatest || p.sums_fit_32_bits());
+  const bool takes_bytes = is_8bit(p.type) && (kFunction == kPoolMaximum || p.sums_fit_32_bits());
   if (p.type != DType::float32 && !takes_bytes) return {};
   return pool_launches(call.kernel, call.layer, p,
                        {.function = kFunction,
@@ -75,7 +75,7 @@ LayerLaunches reduction(const Call<ReduceParams>& call) {
 std::span<const Translation> pooling_translations() {
   static constexpr Translation kTranslations[] = {
       PLUMB_TRANSLATION(average_pool, pool, window_pool<kAverage>),
-      PLUMB_TRANSLATION(max_pool, pool, window_pool<kGreatest>),
+      PLUMB_TRANSLATION(max_pool, pool, window_pool<kPoolMaximum>),
       PLUMB_TRANSLATION(reduce, reduce, reduction),
       PLUMB_TRANSLATION(scaled_sum_8bit, pool, scaled_sum),
       PLUMB_TRANSLATION(sum_quantized, reduce, reduction),
