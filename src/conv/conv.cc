@@ -8,11 +8,14 @@
 #include "conv/conv_plan.h"
 #include "core/bytes.h"
 #include "core/error.h"
+#include "core/float_mode.h"
+#include "core/overlap.h"
 
 namespace plumb {
 namespace {
 
 Result<conv::ConvPlan> plan_spec(conv::ConvKind kind, const ConvSpec& spec) {
+  const DefaultFloatMode float_mode;
   if (spec.target == Target::opencl) {
     return unsupported("these operators run on a CPU, so the target cannot be opencl");
   }
@@ -58,6 +61,7 @@ Status pack_spec(conv::ConvKind kind, const ConvSpec& spec, ConstBuffer filter, 
     PLUMB_TRY(check_weights("bias", bias, plan.problem.output_channels(), plan.problem.bias_type));
   }
   PLUMB_TRY(check_room("packed", packed, plan.packed_bytes()));
+  const DefaultFloatMode float_mode;
   conv::pack_conv(plan, spec, filter.data(), bias.empty() ? nullptr : bias.data(), packed.data());
   return {};
 }
@@ -100,6 +104,13 @@ Status Convolution::run(ConstBuffer input, Buffer output, Buffer scratch, Window
     return invalid("the window from ", window.first, " to ", window.last, " is not within the ",
                    needs_.work_items, " work items");
   }
+  const ConstBuffer read = {input.data(), input_bytes_};
+  const ConstBuffer written = {output.data(), needs_.output_bytes};
+  const ConstBuffer working = {scratch.data(), needs_.scratch_bytes};
+  if (overlap(read, written) || overlap(read, working) || overlap(written, working)) {
+    return invalid("the input, output and scratch buffers must not overlap");
+  }
+  const DefaultFloatMode float_mode;
   const InputRows input_rows = {input.data()};
   const OutputRows output_rows = {output.data()};
   KernelFunction* const kernel = static_cast<const ConvKernel*>(kernel_)->kernel.run;

@@ -1,6 +1,7 @@
 #include "program/executor.h"
 
 #include "core/error.h"
+#include "core/float_mode.h"
 #include "platform/interrupt.h"
 
 namespace plumb::inline program {
@@ -8,6 +9,7 @@ namespace plumb::inline program {
 bool run_part(const Program& program, const Step& step, std::int32_t part, const Bindings& bindings,
               Stopwatch& stopwatch) {
   PLUMB_DCHECK(0 <= part && part < step.parts);
+  const DefaultFloatMode float_mode;
   const Memory memory = {bindings.arena, program.constants.data(), bindings.inputs,
                          bindings.outputs, std::ptrdiff_t{part} * step.part_stride};
   const Layer& first = program.layers[step.first_layer];

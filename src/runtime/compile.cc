@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/float_mode.h"
 #include "core/target.h"
 #include "passes/pipeline.h"
 #include "plan/planner.h"
@@ -44,6 +45,7 @@ std::vector<TensorInfo> describe_tensors(const Graph& graph, const std::vector<T
 }
 
 Result<CompiledModel, LoadError> compile(formats::ModelFile file, ModelOptions options) {
+  const DefaultFloatMode float_mode;
   Graph& graph = file.graph;
   PLUMB_TRY(check_options(options));
   options.target = resolve(options.target);

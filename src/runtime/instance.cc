@@ -1,9 +1,9 @@
 #include "runtime/instance.h"
 
-#include <algorithm>
 #include <cstdint>
 #include <utility>
 
+#include "core/overlap.h"
 #include "program/threaded_executor.h"
 #include "runtime/backends.h"
 
@@ -27,12 +27,6 @@ Status bind_buffers(const char* role, std::span<const BasicBuffer<Byte>> buffers
     addresses[k] = buffers[k].data();
   }
   return {};
-}
-
-bool overlap(ConstBuffer a, ConstBuffer b) {
-  const auto a_begin = reinterpret_cast<std::uintptr_t>(a.data());
-  const auto b_begin = reinterpret_cast<std::uintptr_t>(b.data());
-  return std::max(a_begin, b_begin) < std::min(a_begin + a.size(), b_begin + b.size());
 }
 
 }  // namespace

@@ -89,6 +89,8 @@ TEST_F(PackedConv, RunRefusesShortBuffersAndWritesNothing) {
     EXPECT_THAT(message_of(create().run(data.input, output, short_by_one(scratch))),
                 HasSubstr("scratch buffer"));
   }
+  Bytes in_place(data.input.size() + output.size());
+  EXPECT_THAT(message_of(create().run(in_place, in_place, scratch)), HasSubstr("must not overlap"));
   for (const Window window : {Window{-1, 1}, Window{2, 1}, Window{0, needs.work_items + 1}}) {
     EXPECT_THAT(message_of(create().run(data.input, output, scratch, window)),
                 HasSubstr("is not within"));

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "conv/conv_plan.h"
+#include "core/float_mode.h"
 #include "opencl/conv/conv_launch.h"
 #include "opencl/driver/device_kernel.h"
 #include "opencl/driver/resources.h"
@@ -14,6 +15,7 @@ namespace plumb::opencl {
 namespace {
 
 Result<conv::ConvPlan> plan_for_device(conv::ConvKind kind, const ConvSpec& spec) {
+  const DefaultFloatMode float_mode;
   PLUMB_TRY_VALUE(problem, conv::make_problem(kind, spec));
   PLUMB_TRY_VALUE(plan, conv::plan_conv(problem, Target::opencl));
   if (!plan.row->kernel.features.has(Feature::opencl)) {
@@ -119,6 +121,7 @@ Result<Convolution> Convolution::create(const Device& device, bool depthwise, co
     PLUMB_TRY(check_values("bias", bias, plan.problem.output_channels(), plan.problem.bias_type));
   }
   std::vector<std::byte> bytes(plan.packed_bytes());
+  const DefaultFloatMode float_mode;
   conv::pack_conv(plan, spec, filter.data(), bias.empty() ? nullptr : bias.data(), bytes.data());
   PLUMB_TRY_VALUE(packed, make_constants(*device.compiler_, bytes, "the packed filter"));
   PLUMB_TRY_VALUE(kernel, DeviceKernel::create(*device.compiler_, conv_launch(plan.problem)));

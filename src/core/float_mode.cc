@@ -1,0 +1,48 @@
+#include "core/float_mode.h"
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
+namespace plumb {
+namespace {
+
+#if defined(__x86_64__)
+
+// MXCSR, without its six lowest bits, which only record past exceptions.
+constexpr std::uint32_t kModeBits = 0xffc0;
+constexpr std::uint32_t kDefaultMode = 0x1f80;
+std::uint32_t read_mode() { return _mm_getcsr() & kModeBits; }
+void write_mode(std::uint32_t mode) { _mm_setcsr((_mm_getcsr() & ~kModeBits) | mode); }
+
+#elif defined(__aarch64__)
+
+// FPCR, all of which is mode.
+constexpr std::uint32_t kDefaultMode = 0;
+std::uint32_t read_mode() {
+  std::uint64_t mode = 0;
+  asm volatile("mrs %0, fpcr" : "=r"(mode));
+  return static_cast<std::uint32_t>(mode);
+}
+void write_mode(std::uint32_t mode) { asm volatile("msr fpcr, %0" : : "r"(std::uint64_t{mode})); }
+
+#else
+
+// The integer kernels of other CPUs use no floats.
+constexpr std::uint32_t kDefaultMode = 0;
+std::uint32_t read_mode() { return kDefaultMode; }
+void write_mode(std::uint32_t /*mode*/) {}
+
+#endif
+
+}  // namespace
+
+DefaultFloatMode::DefaultFloatMode() : callers_mode_(read_mode()) {
+  if (callers_mode_ != kDefaultMode) write_mode(kDefaultMode);
+}
+
+DefaultFloatMode::~DefaultFloatMode() {
+  if (callers_mode_ != kDefaultMode) write_mode(callers_mode_);
+}
+
+}  // namespace plumb
