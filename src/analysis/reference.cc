@@ -62,15 +62,23 @@ class Interpreter {
     passes::follow_picture_size(graph, node, declared_);
     const Status as_written = ops::infer_node(graph, node);
     if (as_written || node.op != Op::reshape) return as_written;
+    PLUMB_TRY(open_first_axis(node));
+    return ops::infer_node(graph, node);
+  }
 
+  // Makes a RESHAPE's first dimension the -1 that takes up the rest of its input.
+  Status open_first_axis(Node& node) {
+    Graph& graph = run_.graph;
     std::vector<std::int32_t>& dims = node.options.dims;
     if (node.input(1) != kAbsent && graph.tensors[node.inputs[1]].shape.rank() == 1) {
       PLUMB_TRY_VALUE(operand, ops::NodeView(graph, node).constant_integers(1, "new shape"));
       dims.assign(operand.begin(), operand.end());
     }
+    const Shape& declared = graph.tensors[node.outputs[0]].shape;
+    if (std::ranges::count(dims, -1) != 0) dims.assign(declared.begin(), declared.end());
     if (!dims.empty()) dims[0] = -1;
     node.inputs.resize(1);
-    return ops::infer_node(graph, node);
+    return {};
   }
 
   Outcome<> compute(const Node& node) {

@@ -76,8 +76,9 @@ Status set_input_shapes(Graph& graph, std::span<const InputShape> shapes) {
 
 void follow_picture_size(Graph& graph, Node& node, std::span<const Original> originals) {
   // A size that the model computes is the model's own answer to the new input.
-  if (node.op != Op::transpose_conv || !originals[node.inputs[kOutputSizeOperand]].is_stored)
+  if (node.op != Op::transpose_conv || !originals[node.inputs[kOutputSizeOperand]].is_stored) {
     return;
+  }
   const Shape original = originals[node.inputs[kPictureOperand]].shape.value_or(Shape());
   const Shape input = graph.tensors[node.inputs[kPictureOperand]].shape;
   const Shape filter = graph.tensors[node.inputs[kFilterOperand]].shape;

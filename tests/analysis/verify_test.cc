@@ -153,6 +153,15 @@ TEST(Verify, PassesOverAnOperatorThatNoOutputNeeds) {
   EXPECT_EQ(result.fused.identical, 2);
 }
 
+TEST(Verify, FollowsABatchThatAnOpenDimensionCannotTakeUp) {
+  GraphBuilder b(DType::int8);
+  const Graph graph = b.finish({b.reshape(b.input({2, 5, 1}), {2, -1})});
+  const ModelOptions options = {.shapes = {{"", {3, 5, 1}}}};
+  const SharedModel model = compiled(graph, options);
+  EXPECT_EQ(model->outputs[0].shape, (Shape{3, 5}));
+  EXPECT_EQ(verified(graph, options, model).fused.identical, 1);
+}
+
 TEST(Verify, FollowsResizedInputs) {
   GraphBuilder b(DType::float32);
   const TensorId size = b.integers({4}, {1, 8, 8, 5});

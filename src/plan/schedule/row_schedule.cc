@@ -92,8 +92,9 @@ RowScheduler::RowScheduler(const Workload& work, Range tasks, const CallSize& ca
     // Tasks that each write a part of one tensor keep their order in every row.
     for (std::int32_t earlier = task - 1;
          earlier >= 0 && tasks.begin + earlier >= output.first_write; --earlier) {
-      if (!work.same_bytes(work.tasks[tasks.begin + earlier].outputs[0], lowered.outputs[0]))
+      if (!work.same_bytes(work.tasks[tasks.begin + earlier].outputs[0], lowered.outputs[0])) {
         continue;
+      }
       tasks_[task].first_writer = tasks_[earlier].first_writer;
       link(earlier, task, WindowAxis::identity(lowered.domain.rows));
       break;
