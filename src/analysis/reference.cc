@@ -1,6 +1,7 @@
 #include "analysis/reference.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "core/check.h"
@@ -41,6 +42,7 @@ class Interpreter {
       }
     }
     PLUMB_TRY(passes::set_input_shapes(graph, shapes));
+    if (!shapes.empty()) batch_ = passes::find_new_batch(graph, declared_);
     run_.values = graph.tensors;
     for (std::size_t k = 0; k < inputs.size(); ++k) {
       Tensor& input = run_.values[graph.inputs[k]];
@@ -61,9 +63,20 @@ class Interpreter {
     PLUMB_TRY(ops::check_support(graph, node));
     passes::follow_picture_size(graph, node, declared_);
     const Status as_written = ops::infer_node(graph, node);
-    if (as_written || node.op != Op::reshape) return as_written;
+    if (node.op != Op::reshape || (as_written && !keeps_fixed_batch(node))) return as_written;
     PLUMB_TRY(open_first_axis(node));
     return ops::infer_node(graph, node);
+  }
+
+  // Whether a RESHAPE turns the new batch size back into one that the file fixes.
+  [[nodiscard]] bool keeps_fixed_batch(const Node& node) const {
+    const Shape& input = run_.graph.tensors[node.inputs[0]].shape;
+    const Shape& output = run_.graph.tensors[node.outputs[0]].shape;
+    if (!batch_ || batch_->is_open || input.rank() == 0 || output.rank() == 0) return false;
+    Shape old_input = input;
+    old_input[0] = batch_->before;
+    return input[0] == batch_->after && output[0] == batch_->before &&
+           old_input == declared_[node.inputs[0]].shape;
   }
 
   // Makes a RESHAPE's first dimension the -1 that takes up the rest of its input.
@@ -74,7 +87,7 @@ class Interpreter {
       PLUMB_TRY_VALUE(operand, ops::NodeView(graph, node).constant_integers(1, "new shape"));
       dims.assign(operand.begin(), operand.end());
     }
-    const Shape& declared = graph.tensors[node.outputs[0]].shape;
+    const Shape declared = declared_[node.outputs[0]].shape.value_or(Shape());
     if (std::ranges::count(dims, -1) != 0) dims.assign(declared.begin(), declared.end());
     if (!dims.empty()) dims[0] = -1;
     node.inputs.resize(1);
@@ -103,6 +116,7 @@ class Interpreter {
 
   ReferenceRun run_;
   std::vector<passes::Original> declared_;  // Empty unless the inputs are resized.
+  std::optional<passes::Batch> batch_;
 };
 
 }  // namespace

@@ -21,8 +21,9 @@ struct ReferenceRun {
   std::vector<Tensor> values = {};
 };
 
-// `inputs` have the given `shapes`. Where a fixed shape in the file does not suit them, a RESHAPE
-// takes up the difference in its first axis, and a TRANSPOSE_CONV grows with its picture.
+// `inputs` have the given `shapes`. Where passes/input_shapes.h says that a fixed shape follows
+// them, a RESHAPE takes up the difference in its first axis, and a TRANSPOSE_CONV grows with its
+// picture.
 Outcome<ReferenceRun> run_reference(Graph graph, std::span<const InputShape> shapes,
                                     std::span<const runtime::Bytes> inputs);
 

@@ -46,6 +46,7 @@ struct Tensor {
   SharedBytes data = {};  // A constant's value: exactly bytes() long, and with an owner.
   // If not empty, why Plumb cannot use this tensor, as in "has type string" or "is sparse".
   std::string unsupported = {};
+  bool has_open_first_axis = false;  // The file says that this dimension may change.
 
   [[nodiscard]] bool is_constant() const { return data.owner != nullptr; }
   [[nodiscard]] std::size_t bytes() const { return shape.elements() * size_of(type); }

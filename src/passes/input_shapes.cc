@@ -100,27 +100,33 @@ void follow_picture_size(Graph& graph, Node& node, std::span<const Original> ori
       graph, {input[0], grown(back->y, input[1]), grown(back->x, input[2]), filter[0]});
 }
 
-ShapeFollower::ShapeFollower(Graph& graph, std::vector<Original> originals)
-    : graph_(graph), originals_(std::move(originals)) {
+std::optional<Batch> find_new_batch(const Graph& graph, std::span<const Original> originals) {
+  std::optional<Batch> batch;
   for (const TensorId id : graph.inputs) {
-    const std::optional<Shape> before = originals_[id].shape;
-    const Shape& after = graph.tensors[id].shape;
-    if (!before || after.rank() == 0 || (*before)[0] == after[0]) continue;
-    if (batch_ && (batch_->before != (*before)[0] || batch_->after != after[0])) {
-      batch_.reset();
-      return;
-    }
-    batch_ = {(*before)[0], after[0]};
+    const std::optional<Shape>& before = originals[id].shape;
+    const Tensor& input = graph.tensors[id];
+    if (!before || input.shape.rank() == 0 || (*before)[0] == input.shape[0]) continue;
+    if (!batch) batch = {(*before)[0], input.shape[0]};
+    if (batch->before != (*before)[0] || batch->after != input.shape[0]) return std::nullopt;
+    batch->is_open |= input.has_open_first_axis;
   }
+  return batch;
 }
+
+ShapeFollower::ShapeFollower(Graph& graph, std::vector<Original> originals)
+    : graph_(graph), originals_(std::move(originals)), batch_(find_new_batch(graph, originals_)) {}
 
 Status ShapeFollower::infer(Node& node) {
   PLUMB_TRY(ops::check_support(graph_, node));
   follow_picture_size(graph_, node, originals_);
   const Status as_written = ops::infer_node(graph_, node);
-  if (as_written || node.op != Op::reshape || !originals_[node.outputs[0]].shape) return as_written;
+  if (node.op != Op::reshape || !originals_[node.outputs[0]].shape) return as_written;
   const std::optional<Shape> output = rebatched_output(node);
-  if (!output) {
+  if (as_written) {
+    const bool keeps_fixed_batch = output && batch_ && !batch_->is_open &&
+                                   graph_.tensors[node.outputs[0]].shape[0] == batch_->before;
+    if (!keeps_fixed_batch) return as_written;
+  } else if (!output) {
     return invalid(as_written.error().message(),
                    "; a fixed shape can follow only a new batch size on its first axis, so convert "
                    "the model for this input shape");
@@ -157,7 +163,7 @@ std::optional<Shape> ShapeFollower::rebatched_output(const Node& reshape) const 
   const auto rebatch = [&](TensorId id) -> std::optional<Shape> {
     std::optional<Shape> shape = originals_[id].shape;
     if (!batch_ || !shape || shape->rank() == 0 || (*shape)[0] != batch_->before) return {};
-    (*shape)[0] = static_cast<std::int32_t>(batch_->after);
+    (*shape)[0] = batch_->after;
     return shape;
   };
   const TensorId input = reshape.inputs[0];
@@ -169,7 +175,7 @@ bool ShapeFollower::leads_with_batch(TensorId id) const {
   const std::optional<Shape> before = originals_[id].shape;
   const Shape& after = graph_.tensors[id].shape;
   return batch_ && before && before->rank() > 0 && after.rank() > 0 &&
-         after[0] * batch_->before == (*before)[0] * batch_->after;
+         std::int64_t{after[0]} * batch_->before == std::int64_t{(*before)[0]} * batch_->after;
 }
 
 bool ShapeFollower::keeps_items_apart(const Node& node, TensorId output) const {

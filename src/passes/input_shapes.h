@@ -1,8 +1,13 @@
 // Gives a graph's inputs other shapes than the file's.
 //
-// Every operator then does what the file says, as it would in TFLite. But converters write some
-// shapes into operators as constants, and two kinds are rewritten where they no longer suit their
-// input: a RESHAPE follows a new batch size, and a TRANSPOSE_CONV follows a new picture size.
+// Operators then do what the file says, as they would in TFLite. But converters write some shapes
+// into operators as constants, and two kinds are rewritten where they were made for one input size:
+//
+//   - A TRANSPOSE_CONV follows a new picture size.
+//   - A RESHAPE that has the old batch size on its first axis follows a new one, if its shape no
+//     longer fits. A shape such as 1 x -1 x 4 fits any batch, by running the items together. Where
+//     the file leaves its batch open, that is what the model means. Where the file fixes its batch,
+//     it says nothing about another, and the 1 follows too.
 //
 // A tensor's "original" shape is the one that inference gives it at the file's own input shapes.
 // The shape that the file declares cannot serve, because converters store 1 for each dimension that
@@ -29,6 +34,16 @@ struct Original {
   bool is_stored = false;           // The file holds its value.
 };
 
+// The size of the inputs' first axis, in the file and now.
+struct Batch {
+  std::int32_t before = 0;
+  std::int32_t after = 0;
+  bool is_open = false;  // The file allows for the change.
+};
+
+// Nothing unless the first axis of some inputs has changed, and of all those alike.
+std::optional<Batch> find_new_batch(const Graph& graph, std::span<const Original> originals);
+
 // If the node is a TRANSPOSE_CONV whose stored output size was made for its original input, gives
 // it the size for its present input. It would otherwise crop or pad its result to the old size.
 // The node has passed `ops::check_support`, and `originals` is indexed by TensorId.
@@ -47,19 +62,13 @@ class ShapeFollower {
   void check_batch(Refusal& refusal) const;
 
  private:
-  // The size of the inputs' first axis, in the file and now.
-  struct Batch {
-    std::int64_t before = 0;
-    std::int64_t after = 0;
-  };
-
   [[nodiscard]] std::optional<Shape> rebatched_output(const Node& reshape) const;
   [[nodiscard]] bool leads_with_batch(TensorId id) const;
   [[nodiscard]] bool keeps_items_apart(const Node& node, TensorId output) const;
 
   Graph& graph_;
-  std::vector<Original> originals_;        // By TensorId.
-  std::optional<Batch> batch_;             // Nothing unless the inputs agree on one change.
+  std::vector<Original> originals_;  // By TensorId.
+  std::optional<Batch> batch_;
   std::optional<std::int32_t> rebatched_;  // Node::file_index of the first RESHAPE that followed.
 };
 

@@ -162,6 +162,19 @@ TEST(Verify, FollowsABatchThatAnOpenDimensionCannotTakeUp) {
   EXPECT_EQ(verified(graph, options, model).fused.identical, 1);
 }
 
+TEST(Verify, KnowsWhetherTheFileLeavesItsBatchOpen) {
+  for (const bool is_open : {false, true}) {
+    GraphBuilder b(DType::int8);
+    const TensorId x = b.input({1, 12});
+    b.tensor(x).has_open_first_axis = is_open;
+    const Graph graph = b.finish({b.reshape(x, {1, -1, 4})});
+    const ModelOptions options = {.shapes = {{"", {2, 12}}}};
+    const SharedModel model = compiled(graph, options);
+    EXPECT_EQ(model->outputs[0].shape, (is_open ? Shape{1, 6, 4} : Shape{2, 3, 4}));
+    EXPECT_EQ(verified(graph, options, model).fused.identical, 1);
+  }
+}
+
 TEST(Verify, FollowsResizedInputs) {
   GraphBuilder b(DType::float32);
   const TensorId size = b.integers({4}, {1, 8, 8, 5});

@@ -53,10 +53,21 @@ TEST(Shapes, ChangeThePictureSizeThroughATransposedConvolution) {
   }
 }
 
+Graph with_open_batch(Graph graph) {
+  graph.tensors[graph.inputs[0]].has_open_first_axis = true;
+  return graph;
+}
+
 TEST(Shapes, LeaveAReshapeThatFitsAsTheFileHasIt) {
-  EXPECT_EQ(output_shape(reshaping({1, 12}, {1, -1}), {3, 12}), (Shape{1, 36}));
-  EXPECT_EQ(output_shape(reshaping({1, 12}, {1, -1, 4}), {3, 12}), (Shape{1, 9, 4}));
+  EXPECT_EQ(output_shape(with_open_batch(reshaping({1, 12}, {1, -1})), {3, 12}), (Shape{1, 36}));
+  EXPECT_EQ(output_shape(with_open_batch(reshaping({1, 12}, {1, -1, 4})), {3, 12}),
+            (Shape{1, 9, 4}));
   EXPECT_EQ(output_shape(reshaping({1, 12}, {-1, 1, 4}), {3, 12}), (Shape{9, 1, 4}));
+  EXPECT_EQ(output_shape(reshaping({1, 12}, {1, -1, 4}), {1, 36}), (Shape{1, 9, 4}));
+}
+
+TEST(Shapes, KeepTheItemsApartInAModelThatWasMadeForOneBatchSize) {
+  EXPECT_EQ(output_shape(reshaping({1, 12}, {1, -1, 4}), {3, 12}), (Shape{3, 3, 4}));
 }
 
 TEST(Shapes, PayNoHeedToTheShapesThatTheFileDeclaresForResults) {

@@ -105,6 +105,9 @@ Result<Tensor> read_tensor(const VerifiedFile& file, const schema::Tensor& store
   tensor.type = *decode_type(stored.type());
   PLUMB_TRY_VALUE(shape, read_shape(stored));
   tensor.shape = shape;
+  for (const auto dims : {values_of(stored.shape()), values_of(stored.shape_signature())}) {
+    tensor.has_open_first_axis |= !dims.empty() && dims[0] == -1;
+  }
   PLUMB_TRY_VALUE(quant, read_quantization(stored.quantization(), tensor));
   tensor.quant = std::move(quant);
 
