@@ -1,6 +1,6 @@
 # A script: writes OUTPUT, a C++ file that holds the text of FILES, which are relative to ROOT.
 
-set(text "#include \"firmware/export/embedded_sources.h\"\n\nnamespace plumb::firmware {\n\n")
+set(text "#include \"firmware/embedded_sources.h\"\n\nnamespace plumb::firmware {\n\n")
 string(APPEND text "std::span<const EmbeddedSource> embedded_sources() {\n")
 string(APPEND text "  static constexpr EmbeddedSource kSources[] = {\n")
 foreach(path ${FILES})

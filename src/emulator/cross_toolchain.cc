@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "emulator/object_cache.h"
-#include "firmware/export/embedded_sources.h"
+#include "firmware/embedded_sources.h"
 #include "platform/environment.h"
 #include "platform/files.h"
 #include "platform/threads.h"

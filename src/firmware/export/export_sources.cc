@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "firmware/export/embedded_sources.h"
+#include "firmware/embedded_sources.h"
 #include "text/text.h"
 
 namespace plumb::firmware {
