@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstdlib>
 #include <map>
@@ -12,6 +13,7 @@
 #include <thread>
 #include <utility>
 
+#include "platform/threads.h"
 #include "text/text.h"
 
 namespace plumb::platform {
@@ -28,9 +30,12 @@ void remove_path(const fs::path& path, Removal removal) {
   }
 }
 
+std::atomic<bool> has_signal = false;
+
 void await_signal(sigset_t signals) {
   int number = 0;
   sigwait(&signals, &number);
+  has_signal = true;
   // The lock is never given back, so no other thread can make anything new.
   CleanupLock lock;
   lock.clear();
@@ -39,6 +44,12 @@ void await_signal(sigset_t signals) {
   std::raise(number);
   // Only the first process of a container outlives that. This is a shell's code for a signal.
   std::_Exit(128 + number);
+}
+
+// A signal may have had to wait for a lock until the program's work was done. The process must
+// still end by that signal, or a shell's loop would go on after Ctrl-C.
+void yield_to_signal() {
+  if (has_signal) sleep_forever();
 }
 
 }  // namespace
@@ -61,6 +72,7 @@ void handle_signals() {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   try {
     std::thread(await_signal, signals).detach();
+    std::atexit(yield_to_signal);
   } catch (const std::system_error&) {
     pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
   }

@@ -29,6 +29,7 @@ int renameat2(int from_folder, const char* from, int to_folder, const char* to, 
   if (++calls != atoi(getenv("FAULTY_CALL"))) {
     return syscall(SYS_renameat2, from_folder, from, to_folder, to, flags);
   }
+  if (write(STDERR_FILENO, "injected", 8) < 0) abort();
   if (atoi(getenv("FAULT")) == 0) return errno = ENOSPC, -1;
   kill(getpid(), atoi(getenv("FAULT")));
   usleep(20000);
@@ -69,7 +70,7 @@ def states_after_faults(plumb, command, fault_at_rename, fault, stride):
     for call in range(1, 1000, stride):
         shutil.rmtree(out)
         shutil.copytree(saved, out)
-        if plumb.call(*command, env=fault_at_rename(call, fault)).returncode == 0:
+        if "injected" not in plumb.call(*command, env=fault_at_rename(call, fault)).stderr:
             break
         after_faults.append(contents(out))
     assert len(after_faults) > 2
