@@ -1,13 +1,13 @@
 #include "cli/result_files.h"
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 #include <vector>
 
 #include "platform/file_changes.h"
 #include "platform/files.h"
 #include "platform/read_file.h"
+#include "text/strings.h"
 
 namespace plumb::cli {
 namespace {
@@ -16,10 +16,9 @@ namespace fs = std::filesystem;
 
 // Nothing unless the name is exactly one that the series would write.
 std::optional<std::size_t> number_in_series(const ResultSeries& series, const std::string& name) {
-  if (!name.starts_with(concat(series.stem, "_"))) return std::nullopt;
-  std::size_t number = 0;
-  std::from_chars(name.data() + series.stem.size() + 1, name.data() + name.size(), number);
-  return series.path_of(number).filename() == name ? std::optional(number) : std::nullopt;
+  const std::size_t start = name.find('_') + 1;
+  const auto number = parse_digits(name.substr(start, name.find('.') - start));
+  return number && series.path_of(*number).filename() == name ? number : std::nullopt;
 }
 
 bool has_content(const fs::path& path, const Bytes& content) {

@@ -23,16 +23,20 @@ struct CostFormat {
   const char* rate_key;
   const char* rate_heading;
   double rate_scale;  // From multiply-adds per unit.
-  bool whole;
+  bool is_integer;
 
   [[nodiscard]] std::string text(double cost) const {
-    return whole ? grouped(std::llround(cost)) : fixed(cost, 1);
+    return is_integer ? grouped(std::llround(cost)) : fixed(cost, 1);
   }
-  [[nodiscard]] Json json(double cost) const { return whole ? Json(std::llround(cost)) : cost; }
+  [[nodiscard]] Json json(double cost) const {
+    return is_integer ? Json(std::llround(cost)) : cost;
+  }
   [[nodiscard]] double rate(std::int64_t multiply_adds, double cost) const {
     return cost > 0 ? rate_scale * static_cast<double>(multiply_adds) / cost : 0;
   }
 };
+
+constexpr int kBarWidth = 12;
 
 constexpr CostFormat kTimes = {"median_us", "us", "gmac_per_s", "GMAC/s", 1e-3, false};
 constexpr CostFormat kInstructions = {
@@ -43,10 +47,10 @@ std::string describe_time(double microseconds) {
                              : fixed(microseconds / 1000, 2) + " ms";
 }
 
-void report_layer_costs(const Program& program, const runtime::Profile& profile,
-                        const CostFormat& format, Reply& reply) {
+void report_layer_costs(const Program& program, const Profile& profile, const CostFormat& format,
+                        Reply& reply) {
   const double total = std::accumulate(profile.layers.begin(), profile.layers.end(), 0.0);
-  const double most = profile.layers.empty() ? 0 : std::ranges::max(profile.layers);
+  const double max = profile.layers.empty() ? 0 : std::ranges::max(profile.layers);
   std::vector<Row> rows = {
       {"#", "operator", "output", "kernel", format.heading, format.rate_heading, "share"}};
   Json::Array layers;
@@ -56,7 +60,7 @@ void report_layer_costs(const Program& program, const runtime::Profile& profile,
     const double rate = format.rate(layer.multiply_adds, cost);
     rows.push_back({concat(i), analysis::title_of(layer), concat(layer.output_shape),
                     layer.kernel.name, format.text(cost), rate > 0 ? fixed(rate, 2) : "",
-                    percent(cost, total), bar(most > 0 ? cost / most : 0, 12)});
+                    percent(cost, total), bar(max > 0 ? cost / max : 0, kBarWidth)});
     Json::Object json = layer_json(layer);
     json.insert(json.end(), {{format.key, format.json(cost)},
                              {format.rate_key, rate},
@@ -67,13 +71,13 @@ void report_layer_costs(const Program& program, const runtime::Profile& profile,
   reply.json.emplace_back("layers", layers);
 }
 
-void report_whole_cost(const Program& program, const runtime::Profile& profile,
-                       const CostFormat& format, Reply& reply) {
+void report_whole_cost(const Program& program, const Profile& profile, const CostFormat& format,
+                       Reply& reply) {
   const std::int64_t work = analysis::multiply_adds(program);
   const double rate = format.rate(work, profile.median);
   reply.json.emplace_back(format.key, format.json(profile.median));
   std::vector<Row> rows;
-  if (profile.unit == runtime::Profile::Unit::instructions) {
+  if (profile.unit == Profile::Unit::instructions) {
     rows = {{"instructions", format.text(profile.median) + ", counted in an emulator"},
             {"compiler", profile.compiler},
             {"flash", concat(counted(profile.flash_bytes, "byte"), ", of which ",
@@ -108,8 +112,7 @@ Outcome<Reply> bench_command(const Arguments& arguments) {
   PLUMB_TRY_VALUE(
       profile, runner->profile(runtime::random_inputs(opened.compiled->inputs), arguments.seconds));
   const Program& program = opened.compiled->program;
-  const CostFormat& format =
-      profile.unit == runtime::Profile::Unit::instructions ? kInstructions : kTimes;
+  const CostFormat& format = profile.unit == Profile::Unit::instructions ? kInstructions : kTimes;
   Reply reply = heading(arguments.model, program.target, program.threads);
   report_layer_costs(program, profile, format, reply);
   report_whole_cost(program, profile, format, reply);

@@ -22,7 +22,7 @@ constexpr double kArenaBottom = 380;
 constexpr double kWorkTop = 400;
 constexpr double kWorkBottom = 460;
 
-// The least of 1, 2, 5, 10, 20 and so on that divides `span` into at most `ticks` parts.
+// The smallest of 1, 2, 5, 10, 20 and so on that divides `span` into at most `ticks` parts.
 std::int64_t tick_spacing(std::int64_t span, std::int64_t ticks) {
   for (std::int64_t power = 1;; power *= 10) {
     for (const std::int64_t spacing : {power, 2 * power, 5 * power}) {
@@ -33,8 +33,8 @@ std::int64_t tick_spacing(std::int64_t span, std::int64_t ticks) {
 
 Html svg_box(const char* style, double left, double top, double right, double bottom,
              const std::string& tip = {}) {
-  constexpr double kLeastVisible = 0.8;
-  const double height = std::max(bottom - top, kLeastVisible);
+  constexpr double kMinVisibleHeight = 0.8;
+  const double height = std::max(bottom - top, kMinVisibleHeight);
   return Html::element("rect",
                        {{"class", style},
                         {"x", fixed(left, 2)},
@@ -100,13 +100,13 @@ class ArenaChart {
   }
 
   [[nodiscard]] Html work() const {
-    const auto most =
+    const auto max =
         static_cast<double>(std::max<std::int64_t>(analysis::max_multiply_adds(program_), 1));
     Html html;
     for (std::int64_t i = 0; i < std::ssize(program_.layers); ++i) {
       const Layer& layer = program_.layers[i];
       const double height =
-          (kWorkBottom - kWorkTop) * static_cast<double>(layer.multiply_adds) / most;
+          (kWorkBottom - kWorkTop) * static_cast<double>(layer.multiply_adds) / max;
       html += svg_box("work", x_of(i), kWorkBottom - height, x_of(i + 1), kWorkBottom,
                       concat(i, " ", analysis::title_of(layer), "\n",
                              counted(layer.multiply_adds, "multiply-add")));

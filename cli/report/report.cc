@@ -53,10 +53,10 @@ Html table_cell(const Html& content, const char* style = "") {
   return Html::element("td", {{"class", style}}, content);
 }
 
-// A number, and a bar of its share of `most`.
-Html amount_cells(std::int64_t amount, std::int64_t most, const char* style) {
+// A number, and a bar of its share of `max`.
+Html amount_cells(std::int64_t amount, std::int64_t max, const char* style) {
   if (amount == 0) return table_cell("") + table_cell("");
-  const std::string width = percent(static_cast<double>(amount), static_cast<double>(most));
+  const std::string width = percent(static_cast<double>(amount), static_cast<double>(max));
   return table_cell(grouped(amount), "number") +
          table_cell(Html::element("i", {{"class", style}, {"style", concat("width:", width)}}),
                     "bar");
@@ -105,7 +105,7 @@ Html tensor_rows(const char* role, const std::vector<TensorInfo>& tensors) {
 }
 
 Html layer_table(const Program& program, const ArenaUse& use) {
-  const std::int64_t most_work = analysis::max_multiply_adds(program);
+  const std::int64_t max_work = analysis::max_multiply_adds(program);
   Html rows;
   for (std::size_t s = 0; s < program.steps.size(); ++s) {
     const Step& step = program.steps[s];
@@ -118,7 +118,7 @@ Html layer_table(const Program& program, const ArenaUse& use) {
           table_cell(concat(i), "number") + table_cell(analysis::title_of(layer)) +
               table_cell(concat(layer.output_type, " ", layer.output_shape)) +
               table_cell(layer.kernel.name, "code") +
-              amount_cells(layer.multiply_adds, most_work, "work") +
+              amount_cells(layer.multiply_adds, max_work, "work") +
               amount_cells(first ? use.bytes[s] : 0, use.bytes[use.peak_step], "activation"));
     }
   }

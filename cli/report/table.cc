@@ -16,11 +16,11 @@ std::size_t width_of(const std::string& cell) {
 
 std::string table(std::string_view alignment, const std::vector<Row>& rows) {
   // A longer cell pushes its own row out of line, and leaves the others narrow.
-  constexpr std::size_t kWidestColumn = 60;
+  constexpr std::size_t kMaxColumnWidth = 60;
   std::vector<std::size_t> widths(alignment.size());
   for (const Row& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) {
-      widths[i] = std::max(widths[i], std::min(width_of(row[i]), kWidestColumn));
+      widths[i] = std::max(widths[i], std::min(width_of(row[i]), kMaxColumnWidth));
     }
   }
   std::string text;

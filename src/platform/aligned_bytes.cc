@@ -10,11 +10,12 @@ constexpr std::size_t kHugePage = 2 << 20;
 }  // namespace
 
 Result<AlignedBytes> AlignedBytes::allocate(std::size_t size) {
-  // Faulting in small pages would be a quarter of a large model's time to load. A tail gets a huge
-  // page only if it fills three quarters of it.
+  // A large block asks for huge pages, since faulting in small ones would be a quarter of a large
+  // model's time to load. Its last part gets one only if it fills three quarters of that page.
   const std::size_t huge_bytes = (size + kHugePage / 4) / kHugePage * kHugePage;
   const std::size_t alignment = huge_bytes > 0 ? kHugePage : kCacheLine;
   AlignedBytes bytes;
+  // The extra byte gives even an empty block an address.
   bytes.data_.reset(
       static_cast<std::byte*>(std::aligned_alloc(alignment, round_up(size + 1, alignment))));
   if (!bytes.data_) return make_error(ErrorCode::system, "cannot allocate ", size, " bytes");

@@ -12,6 +12,7 @@
 #include "platform/environment.h"
 #include "platform/files.h"
 #include "platform/read_file.h"
+#include "text/strings.h"
 
 namespace plumb::platform {
 namespace {
@@ -45,7 +46,7 @@ std::optional<std::string> DiskCache::find(std::string_view kind, std::string_vi
   const Outcome<AlignedBytes> file = read_file(path);
   if (!file) return std::nullopt;
 
-  const std::string_view entry(reinterpret_cast<const char*>(file->data()), file->size());
+  const std::string_view entry = as_text(*file);
   const std::string_view value = entry.substr(entry.find('\n') + 1);
   if (value.empty() || !entry.starts_with(checksum_line(key, value))) return std::nullopt;
   return std::string(value);
