@@ -7,7 +7,7 @@
 #include "cli/open_model.h"
 #include "cli/report/describe.h"
 #include "cli/report/table.h"
-#include "firmware/codegen/codegen.h"
+#include "firmware/codegen/names.h"
 #include "firmware/export/export_folder.h"
 
 namespace plumb::cli {

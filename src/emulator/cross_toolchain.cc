@@ -6,7 +6,8 @@
 #include <utility>
 
 #include "emulator/object_cache.h"
-#include "firmware/embedded_sources.h"
+#include "firmware/codegen/codegen.h"
+#include "firmware/export/export.h"
 #include "platform/environment.h"
 #include "platform/files.h"
 #include "platform/threads.h"
@@ -17,6 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kGcc = "arm-none-eabi-g++";
+
+// Debian names each Clang by its version. These are looked for, the newest first.
 constexpr int kOldestClang = 14;
 constexpr int kNewestClang = 40;
 
@@ -25,7 +28,7 @@ platform::CommandLine operator+(platform::CommandLine head, const platform::Comm
   return head;
 }
 
-// By their names in Debian.
+// The parts of the toolchain that are not installed, by the names of their Debian packages.
 std::vector<std::string> missing_packages(const fs::path& folder) {
   const auto has_library = [&](const char* name) {
     const auto place = platform::run_program({kGcc, concat("-print-file-name=", name)}, folder);
@@ -35,7 +38,7 @@ std::vector<std::string> missing_packages(const fs::path& folder) {
   if (!platform::is_installed(kGcc)) missing.emplace_back("gcc-arm-none-eabi");
   if (!has_library("libc.a")) missing.emplace_back("libnewlib-arm-none-eabi");
   if (!has_library("libstdc++.a")) missing.emplace_back("libstdc++-arm-none-eabi-newlib");
-  if (!platform::is_installed(CrossToolchain::kQemu)) missing.emplace_back("qemu-system-arm");
+  if (!platform::is_installed(kQemu)) missing.emplace_back("qemu-system-arm");
   return missing;
 }
 
@@ -54,33 +57,20 @@ std::string chosen_clang(Target target) {
 }
 
 void add_board_sources(firmware::SourceFiles& files) {
-  for (const auto& [path, text] : firmware::embedded_sources()) {
-    if (std::string_view(path).starts_with("emulator/boards/")) files[path] = text;
-    if (std::string_view(path) == "emulator/board_protocol.h") files[concat("src/", path)] = text;
+  for (const firmware::EmbeddedSource& source : firmware::embedded_sources()) {
+    if (source.path.starts_with("emulator/")) firmware::add_embedded_source(source, "", files);
   }
 }
 
-platform::CommandLine sources_among(const firmware::SourceFiles& files,
-                                    std::string_view suffix = "") {
-  platform::CommandLine sources;
-  for (const auto& [path, text] : files) {
-    if (path.ends_with(".cc")) sources.push_back(concat(path, suffix));
-  }
-  return sources;
+std::string object_of(const std::string& source) { return source + ".o"; }
+
+platform::CommandLine objects_of(const firmware::SourceFiles& files) {
+  platform::CommandLine objects = firmware::translation_units(files);
+  std::ranges::transform(objects, objects.begin(), object_of);
+  return objects;
 }
 
 }  // namespace
-
-Board Board::of(Target target) {
-  constexpr std::size_t kMemory = 4 << 20;
-  constexpr std::size_t kBesideCode = kMemory - (128 << 10);
-  const platform::CommandLine flags = {concat("-mcpu=", target), "-mthumb", "-mfloat-abi=hard"};
-  if (target == Target::cortex_m55) return {"mps3-an547", kMemory, flags};
-  if (target == Target::cortex_m7) {
-    return {"mps2-an500", kBesideCode, flags + platform::CommandLine{"-mfpu=fpv5-d16"}};
-  }
-  return {"mps2-an386", kBesideCode, flags + platform::CommandLine{"-mfpu=fpv4-sp-d16"}};
-}
 
 CrossToolchain::CrossToolchain(Target target, fs::path folder)
     : board_(Board::of(target)), folder_(std::move(folder)), compiler_{kGcc} {}
@@ -101,7 +91,7 @@ Outcome<CrossToolchain> CrossToolchain::find(Target target, const fs::path& fold
   toolchain.compiler_ = toolchain.compiler_ + toolchain.board_.core_flags +
                         platform::CommandLine(std::begin(firmware::kFirmwareFlags),
                                               std::end(firmware::kFirmwareFlags)) +
-                        platform::CommandLine{"-std=c++20", "-Isrc"};
+                        platform::CommandLine{"-std=c++20"};
   return toolchain;
 }
 
@@ -123,19 +113,19 @@ Outcome<> CrossToolchain::use_clang(const std::string& clang) {
 }
 
 Outcome<> CrossToolchain::compile(const firmware::SourceFiles& files) const {
-  const ObjectCache cache(version_ + join(compiler_, " "));
+  const std::string compiler = version_ + join(compiler_, " ");
   const auto compile_one = [&](const std::string& source) -> Outcome<> {
     // Constants compile quickly, and would fill the cache.
-    const bool is_cached = source != concat("src/", kModelName, "_constants.cc");
-    const std::string key = is_cached ? cache.key(files, source) : "";
-    const fs::path object = folder_ / (source + ".o");
-    if (is_cached && cache.fetch(key, object)) return {};
+    const bool is_cached = source != firmware::constants_path(kModelName);
+    const std::string key = is_cached ? object_key(compiler, files, source) : "";
+    const fs::path object = folder_ / object_of(source);
+    if (is_cached && fetch_object(key, object)) return {};
     PLUMB_TRY(platform::run_program(compiler_ + platform::CommandLine{"-c", source, "-o", object},
                                     folder_));
-    if (is_cached) cache.keep(key, object);
+    if (is_cached) keep_object(key, object);
     return {};
   };
-  const platform::CommandLine sources = sources_among(files);
+  const std::vector<std::string> sources = firmware::translation_units(files);
   std::atomic<std::size_t> next = 0;
   const auto work = [&]() -> Outcome<> {
     for (std::size_t i = next++; i < sources.size(); i = next++) PLUMB_TRY(compile_one(sources[i]));
@@ -149,7 +139,7 @@ Outcome<> CrossToolchain::link(const platform::CommandLine& inputs, const char* 
   const platform::CommandLine options = {"--specs=nosys.specs",
                                          "-nostartfiles",
                                          "-Wl,--gc-sections,-z,noexecstack",
-                                         "-Lemulator/boards",
+                                         "-Lsrc/emulator/boards",
                                          concat("-T", board_.machine, ".ld"),
                                          "-o",
                                          image};
@@ -159,16 +149,17 @@ Outcome<> CrossToolchain::link(const platform::CommandLine& inputs, const char* 
 }
 
 Outcome<> CrossToolchain::build(firmware::SourceFiles files) {
-  model_objects_ = sources_among(files, ".o");
+  model_objects_ = objects_of(files);
   add_board_sources(files);
-  for (const auto& [path, text] : files) {
+  for (const auto& [path, file] : files) {
     PLUMB_TRY(platform::make_folder((folder_ / path).parent_path()));
-    PLUMB_TRY(platform::write_file(folder_ / path, text));
+    PLUMB_TRY(platform::write_file(folder_ / path, file.text));
   }
   PLUMB_TRY(compile(files));
-  return link(sources_among(files, ".o"), kImage);
+  return link(objects_of(files), kImage);
 }
 
+// Links the model without the board's runner, and adds up the sections of that image.
 Outcome<FlashUse> CrossToolchain::flash_use() const {
   constexpr const char* kAlone = "alone.elf";
   PLUMB_TRY(link(model_objects_ + platform::CommandLine{concat("-Wl,--entry=", kModelName, "_run")},

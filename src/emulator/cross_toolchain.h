@@ -5,20 +5,11 @@
 #include <filesystem>
 #include <string>
 
-#include "firmware/export/export.h"
+#include "emulator/qemu_board.h"
+#include "firmware/source_files.h"
 #include "platform/process.h"
 
 namespace plumb::emulator {
-
-struct Board {
-  static constexpr std::size_t kRamBytes = 16 << 20;
-
-  const char* machine;  // QEMU's name, and that of its linker script in boards/.
-  std::size_t constant_bytes;
-  platform::CommandLine core_flags;
-
-  static Board of(Target target);
-};
 
 // What a model takes of flash, with all that it links of the C library.
 struct FlashUse {
@@ -30,7 +21,6 @@ class CrossToolchain {
  public:
   static constexpr const char* kModelName = "model";
   static constexpr const char* kImage = "image.elf";
-  static constexpr const char* kQemu = "qemu-system-arm";
 
   // GCC, or for a Cortex-M55 the newest Clang if there is one. The environment variable PLUMB_CLANG
   // names a Clang for every core, or, if it is empty, none. All work happens in `folder`. Fails if

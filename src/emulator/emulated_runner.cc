@@ -5,6 +5,7 @@
 
 #include "emulator/board_protocol.h"
 #include "emulator/cross_toolchain.h"
+#include "firmware/export/export.h"
 #include "platform/files.h"
 
 namespace plumb::emulator {
@@ -12,32 +13,6 @@ namespace {
 
 // A board's RAM is not zero at reset, so no kernel may pass by counting on that.
 constexpr std::byte kArenaNoise{0xa5};
-
-Outcome<> check_fit(const Program& program) {
-  // A generous bound on the tables, which lie beside the constants.
-  constexpr std::size_t kLayerBytes = 256;
-  std::size_t tables = program.layers.size() * kLayerBytes;
-  for (const Step& step : program.steps) {
-    if (step.is_chain()) tables += std::span(step.schedules[0]).size_bytes();
-  }
-  const Board board = Board::of(program.target);
-  const auto too_large = [&](const char* what, std::size_t needed, std::size_t room,
-                             const char* advice) {
-    return refusal("the model needs ", grouped(static_cast<std::int64_t>(needed)), " bytes of ",
-                   what, ", and QEMU's ", board.machine, " board has room for ",
-                   grouped(static_cast<std::int64_t>(room)), "; ", advice);
-  };
-  if (program.constants.size() + tables > board.constant_bytes) {
-    return too_large("constants", program.constants.size() + tables, board.constant_bytes,
-                     "use a smaller or an int8 model, or `plumb export` it for a larger board");
-  }
-  if (program.arena_bytes > Board::kRamBytes - kRunnerRamBytes) {
-    return too_large("arena", program.arena_bytes, Board::kRamBytes - kRunnerRamBytes,
-                     "try --prefer memory or a smaller --shape, or `plumb export` it for a larger "
-                     "board");
-  }
-  return {};
-}
 
 class EmulatedRunner final : public runtime::Runner {
  public:
@@ -85,6 +60,7 @@ class EmulatedRunner final : public runtime::Runner {
     return LoadError(ErrorCode::system, concat("the emulator left ", name, " incomplete"));
   }
 
+  // Starts QEMU once. With `counts`, the board also counts instructions.
   [[nodiscard]] Outcome<BoardReport> emulate(std::span<const runtime::Bytes> inputs,
                                              bool counts) const {
     runtime::Bytes arena(program().arena_bytes, kArenaNoise);
@@ -96,20 +72,8 @@ class EmulatedRunner final : public runtime::Runner {
                                   counts ? 1U : 0U};
     PLUMB_TRY(platform::write_file(folder_.path() / kArenaBeforeFile, arena));
     PLUMB_TRY(platform::write_file(folder_.path() / kRequestFile, {&request, sizeof request}));
-    platform::CommandLine qemu = {CrossToolchain::kQemu,
-                                  "-M",
-                                  Board::of(program().target).machine,
-                                  "-monitor",
-                                  "none",
-                                  "-serial",
-                                  "none",
-                                  "-display",
-                                  "none",
-                                  "-semihosting-config",
-                                  "enable=on,target=native",
-                                  "-kernel",
-                                  CrossToolchain::kImage};
-    if (counts) qemu.insert(qemu.end(), {"-icount", "shift=7,align=off,sleep=off"});
+    const platform::CommandLine qemu =
+        Board::of(program().target).qemu_command(CrossToolchain::kImage, counts);
     PLUMB_TRY(platform::run_program(qemu, folder_.path()));
     PLUMB_TRY_VALUE(bytes, read_result(kReportFile, sizeof(BoardReport)));
     const auto report = load<BoardReport>(bytes.data());
@@ -128,7 +92,7 @@ class EmulatedRunner final : public runtime::Runner {
 
 Outcome<std::unique_ptr<runtime::Runner>> make_emulated_runner(runtime::SharedModel model) {
   const Target target = model->program.target;
-  PLUMB_TRY(check_fit(model->program));
+  PLUMB_TRY(Board::of(target).check_fit(model->program));
   PLUMB_TRY_VALUE(files, firmware::export_model(*model, CrossToolchain::kModelName));
   PLUMB_TRY_VALUE(folder, platform::make_temporary_folder());
   PLUMB_TRY_VALUE(toolchain, CrossToolchain::find(target, folder.path()));

@@ -4,30 +4,19 @@
 #include <filesystem>
 #include <string>
 
-#include "firmware/export/export.h"
-#include "platform/disk_cache.h"
+#include "firmware/source_files.h"
 
 namespace plumb::emulator {
 
-// It only saves time, so failing to read or write it is no error. Any number of threads and
-// processes may share it.
-class ObjectCache {
- public:
-  // `compiler` is its version and its flags. The objects lie in plumb/objects, under XDG_CACHE_HOME
-  // or else ~/.cache.
-  explicit ObjectCache(std::string compiler);
+// All that the object of files[source] depends on: the compiler's version and flags, the source,
+// and every file that it includes, directly or not.
+std::string object_key(const std::string& compiler, const firmware::SourceFiles& files,
+                       const std::string& source);
 
-  // Names the object of files[source] by the compiler, the source and all that it includes.
-  [[nodiscard]] std::string key(const firmware::SourceFiles& files,
-                                const std::string& source) const;
+// The cache is a platform::DiskCache, so failing to read or write it is no error.
 
-  // Copies an object to `destination`, if it is there.
-  [[nodiscard]] bool fetch(const std::string& key, const std::filesystem::path& destination) const;
-  void keep(const std::string& key, const std::filesystem::path& object) const;
-
- private:
-  std::string compiler_;
-  platform::DiskCache cache_;
-};
+// Writes the object to `destination`, if the cache has it.
+[[nodiscard]] bool fetch_object(const std::string& key, const std::filesystem::path& destination);
+void keep_object(const std::string& key, const std::filesystem::path& object);
 
 }  // namespace plumb::emulator

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -61,6 +62,21 @@ def test_two_exports_build_alone_and_link_into_one_c_program(plumb):
 
     program = plumb.folder / "build/firmware"
     assert subprocess.check_output(program, input=joined("input_0.npy")) == joined("output_0.npy")
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="It reads x86 assembly")
+def test_a_build_without_cmake_cannot_change_the_arithmetic(plumb):
+    export(
+        plumb, CASES / "f32_depthwise_dilation2/model.tflite", "--name", "net", target="portable"
+    )
+    source = plumb.folder / "out/src/net.cc"
+    multiply_add = "float multiply_add(float a, float b, float c) { return a * b + c; }"
+    source.write_text(source.read_text() + multiply_add)
+    command = ["c++", "-std=c++20", "-O2", "-mfma", "-S", "-o-", source]
+    assembly = subprocess.check_output(command, text=True)
+    assert "vmulss" in assembly and "vfmadd" not in assembly
+    refused = subprocess.run([*command, "-E", "-ffast-math"], capture_output=True, text=True)
+    assert "-fno-fast-math" in refused.stderr
 
 
 def test_the_header_states_what_inspect_does(plumb):

@@ -9,9 +9,7 @@
 #include <set>
 #include <sstream>
 
-#include "emulator/object_cache.h"
 #include "firmware/export/export_folder.h"
-#include "firmware/export/export_sources.h"
 #include "platform/process.h"
 #include "support/stored_case.h"
 
@@ -45,15 +43,28 @@ std::vector<firmware::SourceFiles> exports_of_all_kernels(Target target) {
   return exports;
 }
 
+// The files that a compiler with no search path would open.
+std::vector<std::string> includes_in_text(const std::filesystem::path& path,
+                                          const std::string& text) {
+  constexpr std::string_view kDirective = "#include \"";
+  std::vector<std::string> includes;
+  for (std::size_t at = text.find(kDirective); at != text.npos; at = text.find(kDirective, at)) {
+    at += kDirective.size();
+    const std::string spelled = text.substr(at, text.find('"', at) - at);
+    includes.push_back((path.parent_path() / spelled).lexically_normal());
+  }
+  return includes;
+}
+
 TEST(Export, EveryKernelComesWithAllThatItIncludes) {
   for (const Target target : {Target::portable, Target::cortex_m4, Target::cortex_m55}) {
     const std::vector<firmware::SourceFiles> exports = exports_of_all_kernels(target);
     EXPECT_GT(exports.size(), 50);
     for (const firmware::SourceFiles& files : exports) {
-      for (const auto& [path, text] : files) {
-        for (const std::string_view included : firmware::included_paths(text)) {
-          const auto place = std::filesystem::path(path).parent_path() / included;
-          EXPECT_TRUE(files.contains(place.lexically_normal())) << path << " includes " << included;
+      for (const auto& [path, file] : files) {
+        EXPECT_EQ(file.includes, includes_in_text(path, file.text)) << path;
+        for (const std::string& included : file.includes) {
+          EXPECT_TRUE(files.contains(included)) << path << " includes " << included;
         }
       }
     }
@@ -66,7 +77,7 @@ TEST(Export, EveryKernelComesWithAllThatItCalls) {
   std::set<platform::CommandLine> checked;
   for (const firmware::SourceFiles& files : exports_of_all_kernels(Target::portable)) {
     platform::CommandLine command = {"nm", "--extern-only", "--format=posix"};
-    for (const auto& [path, text] : files) {
+    for (const auto& [path, file] : files) {
       if (path.ends_with(".cc") && !path.starts_with("src/net")) command.push_back(path + ".o");
     }
     if (command.size() == 3 || !checked.insert(command).second) continue;
@@ -91,24 +102,7 @@ TEST(Export, ReplacesWhatTheFirstReleaseWrote) {
   const auto folder = platform::make_temporary_folder();
   std::ofstream(folder->path() / "net.h")
       << "/* Written by `plumb export` for net. Checksum 3826002220. */\na";
-  EXPECT_TRUE(firmware::write_export(folder->path(), "net", {{"net.h", "b"}}));
-}
-
-TEST(ObjectCache, AKeyChangesWithTheCompilerAndWithWhatIsIncludedAlone) {
-  const firmware::SourceFiles files = {{"src/a/kernel.cc", "#include \"../b/near.h\"\n"},
-                                       {"src/b/near.h", "#include \"far.h\"\n"},
-                                       {"src/far.h", ""},
-                                       {"src/other.h", ""}};
-  const auto key = [&](const char* compiler, const char* edited) {
-    firmware::SourceFiles changed = files;
-    changed[edited] += "// edited";
-    return emulator::ObjectCache(compiler).key(changed, "src/a/kernel.cc");
-  };
-  const std::string first = emulator::ObjectCache("gcc").key(files, "src/a/kernel.cc");
-  EXPECT_EQ(key("gcc", "src/other.h"), first);
-  EXPECT_NE(key("clang", "src/other.h"), first);
-  EXPECT_NE(key("gcc", "src/a/kernel.cc"), first);
-  EXPECT_NE(key("gcc", "src/far.h"), first);
+  EXPECT_TRUE(firmware::write_export(folder->path(), "net", {{"net.h", {"b"}}}));
 }
 
 }  // namespace

@@ -1,10 +1,11 @@
-// Writes a Program as source: a C header, and C++ that holds its tables and its constants.
+// The files of an export that are generated for its model. Each fills a template.
+//
+// `name` always comes from firmware_name, and the Program is for one thread.
 #pragma once
 
 #include <cstddef>
 #include <span>
 #include <string>
-#include <string_view>
 
 #include "plumb/model.h"
 #include "program/program.h"
@@ -14,12 +15,25 @@ namespace plumb::firmware {
 // What the header asks of an arena. It suits every element type, and Helium's vectors.
 inline constexpr std::size_t kFirmwareAlignment = 16;
 
-// A name that is safe as a C prefix, a file name and a CMake target, as like `wish` as it can be.
-std::string firmware_name(std::string_view wish);
+// What the exported sources are compiled with, in this order, whatever the firmware's build type,
+// so that the cost and stack that `bench` states hold. Fast math or contraction would change
+// quantized values. Link-time optimization would give one model the assembler macros of another.
+inline constexpr const char* kFirmwareFlags[] = {"-O2",
+                                                 "-fno-lto",
+                                                 "-fno-fast-math",
+                                                 "-ffp-contract=off",
+                                                 "-fno-math-errno",
+                                                 "-fno-exceptions",
+                                                 "-fno-rtti",
+                                                 "-ffunction-sections",
+                                                 "-fdata-sections",
+                                                 "-fno-threadsafe-statics",
+                                                 "-Wno-psabi"};
 
-// In each of these, `name` comes from firmware_name, and the Program is for one thread.
+// The one embedded source that firmware_program includes.
+inline constexpr const char* kStepsHeader = "firmware/runtime/steps.h";
 
-// <name>.h
+// The C header, <name>.h.
 std::string firmware_header(const std::string& name, const Program& program,
                             std::span<const TensorInfo> inputs,
                             std::span<const TensorInfo> outputs);
@@ -28,5 +42,11 @@ std::string firmware_header(const std::string& name, const Program& program,
 std::string firmware_program(const std::string& name, const Program& program);
 
 std::string firmware_constants(const std::string& name, const Program& program);
+
+// What every source of kernels starts with.
+std::string firmware_prelude(const std::string& name);
+
+// The CMakeLists.txt that builds `sources` as a library.
+std::string firmware_cmake_lists(const std::string& name, std::span<const std::string> sources);
 
 }  // namespace plumb::firmware

@@ -1,46 +1,16 @@
-// What a firmware engineer sees of a model: its name and its C header.
-#include <algorithm>
+// What a firmware engineer sees of a model: its C header.
 #include <charconv>
 #include <cmath>
 #include <iterator>
-#include <sstream>
 
 #include "firmware/codegen/codegen.h"
+#include "firmware/codegen/fill_template.h"
+#include "firmware/codegen/names.h"
 
 namespace plumb::firmware {
 namespace {
 
-constexpr std::size_t kLongestFirmwareName = 48;
-constexpr std::size_t kLongestComment = 80;
-
-// As <name>.h these would hide a header of the C library or of most firmware, or else CMake
-// reserves them. Some file systems ignore case.
-constexpr std::string_view kTakenNames =
-    " all all_build alloca assert c clean complex cpuid ctype debug edit_cache endian errno fcntl"
-    " features fenv float general help install inttypes limits locale m main malloc math memory"
-    " newlib optimized package pthread rebuild_cache reent sched setjmp signal stdalign stdarg"
-    " stdatomic stdbool stddef stdint stdio stdlib string strings test tgmath threads time uchar"
-    " unistd wchar wctype zero_check ";
-
-bool is_ascii_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
-bool is_ascii_alphanumeric(char c) { return is_ascii_letter(c) || (c >= '0' && c <= '9'); }
-
-std::string in_capitals(std::string text) {
-  for (char& c : text) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
-  return text;
-}
-
-// Nothing that is left can end a comment, splice a line or start a trigraph.
-std::string for_comment(std::string_view text) {
-  constexpr std::string_view kHarmless = " _-./:;,";
-  std::string safe(text.substr(0, kLongestComment));
-  for (char& c : safe) {
-    if (!is_ascii_alphanumeric(c) && kHarmless.find(c) == std::string_view::npos) c = '_';
-  }
-  return safe;
-}
-
-// The shortest that reads back as the same float.
+// The shortest that reads back as the same float. The exponent makes even 0 a valid literal.
 std::string float_literal(float value) {
   char digits[32];
   const auto written =
@@ -52,94 +22,50 @@ std::string float_literal(float value) {
 std::string c_type(DType type) {
   if (type == DType::float32) return "float";
   if (type == DType::float16) return "uint16_t";
-  return std::string(type == DType::boolean ? "uint8" : name_of(type)) + "_t";
+  if (type == DType::boolean) return "uint8_t";
+  return concat(type, "_t");
 }
 
-// `role` is "input" or "output".
-void declare_tensors(std::ostream& out, const std::string& name, const std::string& role,
-                     std::span<const TensorInfo> tensors, std::span<const std::size_t> offsets) {
-  const std::string stem = name + "_" + role + "_";
-  out << "\n#define " << in_capitals(stem) << "COUNT " << tensors.size() << "\n";
+// `prefix` is <name>_input or <name>_output. `qualifier` goes before the elements' type.
+std::string declare_tensors(const std::string& prefix, std::string_view qualifier,
+                            std::span<const TensorInfo> tensors,
+                            std::span<const std::size_t> offsets) {
+  std::string text;
   for (std::size_t k = 0; k < tensors.size(); ++k) {
     const TensorInfo& tensor = tensors[k];
-    const std::string function = stem + std::to_string(k);
-    const std::string macro = in_capitals(function);
-    const auto define = [&](const char* suffix, const auto&... parts) {
-      out << "#define " << macro << suffix << " ";
-      (out << ... << parts) << "\n";
-    };
-    std::string dims;
-    for (const std::int32_t dim : tensor.shape)
-      dims += (dims.empty() ? "" : ", ") + std::to_string(dim);
-
-    out << "\n/* \"" << for_comment(tensor.name) << "\", " << name_of(tensor.type) << " */\n";
-    define("_OFFSET", offsets[k]);
-    define("_BYTES", tensor.bytes);
-    define("_ELEMENTS", tensor.shape.elements());
-    define("_RANK", tensor.shape.rank());
-    define("_SHAPE", "{", dims.empty() ? "1" : dims, "}");
-    define("_SCALE", float_literal(tensor.scale));
-    define("_ZERO_POINT", "(", tensor.zero_point, ")");
-    const std::string pointer = (role == "input" ? "" : "const ") + c_type(tensor.type) + "*";
-    out << "static inline " << pointer << " " << function << "(void* arena) {\n  return ("
-        << pointer << ")(void*)((char*)arena + " << macro << "_OFFSET);\n}\n";
+    const std::string function = concat(prefix, "_", k);
+    // C has no empty initializer, so a scalar's shape is {1}.
+    const std::string dimensions = tensor.shape.rank() == 0 ? "1" : join(tensor.shape, ", ");
+    text += fill_template(
+        "tensor.h.in", fmt::arg("function", function), fmt::arg("MACRO", upper_case(function)),
+        fmt::arg("tensor_name", for_comment(tensor.name)), fmt::arg("type", name_of(tensor.type)),
+        fmt::arg("element", concat(qualifier, c_type(tensor.type))), fmt::arg("offset", offsets[k]),
+        fmt::arg("bytes", tensor.bytes), fmt::arg("elements", tensor.shape.elements()),
+        fmt::arg("rank", tensor.shape.rank()), fmt::arg("dimensions", dimensions),
+        fmt::arg("scale", float_literal(tensor.scale)), fmt::arg("zero_point", tensor.zero_point));
   }
-}
-
-void declare_functions(std::ostream& out, const std::string& name, const Program& program) {
-  out << "/* Computes the outputs from the inputs. Returns 0, or 1 if an index or a divisor that "
-         "came\n"
-         "   from data was unusable. It has no other state, so runs in separate arenas may "
-         "overlap.\n   "
-      << (program.keeps_inputs
-              ? "It leaves the inputs as they were."
-              : "It may overwrite the inputs, and writing an input may overwrite outputs.")
-      << " */\nint " << name << "_run(void* arena);\n\n"
-      << "/* Likewise, and calls `observer` each time that a layer, or a few rows of one, is "
-         "done.\n"
-         "   Layers are numbered as by `plumb inspect`. */\nint "
-      << name
-      << "_run_observed(void* arena, void (*observer)(int layer, void* context), void* context);\n";
+  return text;
 }
 
 }  // namespace
 
-std::string firmware_name(std::string_view wish) {
-  std::string name;
-  for (const char c : wish.substr(0, kLongestFirmwareName)) {
-    if (is_ascii_alphanumeric(c)) {
-      name += c;
-    } else if (!name.empty() && name.back() != '_') {
-      name += '_';
-    }
-  }
-  if (name.ends_with('_')) name.pop_back();
-  if (name.empty()) return "model";
-  const bool is_taken = in_capitals(std::string(kTakenNames)).find(in_capitals(" " + name + " ")) !=
-                        std::string::npos;
-  return is_ascii_letter(name[0]) && !is_taken ? name : "model_" + name;
-}
-
 std::string firmware_header(const std::string& name, const Program& program,
                             std::span<const TensorInfo> inputs,
                             std::span<const TensorInfo> outputs) {
-  const std::string prefix = in_capitals(name);
-  std::ostringstream out;
-  out << "/* A model compiled for " << name_of(program.target)
-      << ". Fill the inputs, run, and read the outputs. All of them lie\n"
-         "   in the arena, which is the only RAM that it needs besides the stack.\n\n"
-         "   real value = SCALE * (stored value - ZERO_POINT), unless SCALE is 0. */\n"
-      << "#ifndef " << prefix << "_PLUMB_H\n#define " << prefix << "_PLUMB_H\n\n"
-      << "#include <stdint.h>\n\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n"
-      << "#define " << prefix << "_ARENA_BYTES " << program.arena_bytes << "\n"
-      << "#define " << prefix << "_ARENA_ALIGNMENT " << kFirmwareAlignment << "\n"
-      << "#define " << prefix << "_CONSTANT_BYTES " << program.constants.size() << "\n"
-      << "#define " << prefix << "_LAYER_COUNT " << program.layers.size() << "\n\n";
-  declare_functions(out, name, program);
-  declare_tensors(out, name, "input", inputs, program.input_offsets);
-  declare_tensors(out, name, "output", outputs, program.output_offsets);
-  out << "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n";
-  return out.str();
+  const char* const fate_of_inputs =
+      program.keeps_inputs
+          ? "It leaves the inputs as they were."
+          : "It may overwrite the inputs, and writing an input may overwrite outputs.";
+  return fill_template(
+      "header.h.in", fmt::arg("name", name), fmt::arg("NAME", upper_case(name)),
+      fmt::arg("target", name_of(program.target)), fmt::arg("arena_bytes", program.arena_bytes),
+      fmt::arg("alignment", kFirmwareAlignment),
+      fmt::arg("constant_bytes", program.constants.size()),
+      fmt::arg("layer_count", program.layers.size()), fmt::arg("fate_of_inputs", fate_of_inputs),
+      fmt::arg("input_count", inputs.size()), fmt::arg("output_count", outputs.size()),
+      fmt::arg("inputs", declare_tensors(name + "_input", "", inputs, program.input_offsets)),
+      fmt::arg("outputs",
+               declare_tensors(name + "_output", "const ", outputs, program.output_offsets)));
 }
 
 }  // namespace plumb::firmware

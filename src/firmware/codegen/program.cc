@@ -1,135 +1,131 @@
-// A Program's tables and constants as C++, all of which can stay in flash.
-#include <functional>
+// A Program's layers and steps as constexpr tables, all of which can stay in flash. Their types are
+// those of program/chain.h and firmware/runtime/steps.h, whose fields they give in order.
 #include <set>
-#include <sstream>
-#include <utility>
+#include <vector>
 
+#include "core/target.h"
 #include "firmware/codegen/codegen.h"
+#include "firmware/codegen/fill_template.h"
 
 namespace plumb::firmware {
 namespace {
 
-// Firmware binds no buffers, so inputs and outputs are places in the arena.
-std::string operand_text(const Program& program, const Operand& operand) {
-  std::size_t offset = operand.offset;
-  if (operand.base == Operand::Base::input) offset += program.input_offsets[operand.position];
-  if (operand.base == Operand::Base::output) offset += program.output_offsets[operand.position];
-  return std::string(operand.base == Operand::Base::constants ? "{kConstants" : "{kArena") +
-         ", 0, " + std::to_string(offset) + ", " + std::to_string(operand.ring_rows) + "}";
-}
+// Writes the definitions of the tables. Each define_ function returns the expression by which
+// later source refers to what it defined.
+class TableWriter {
+ public:
+  explicit TableWriter(const Program& program) : program_(program) {}
 
-// Defines an array, and returns what initializes a span of it.
-template <class Items, class Describe>
-std::string define_array(std::ostream& out, const char* type, const std::string& name,
-                         const Items& items, const Describe& describe) {
-  constexpr std::size_t kLineWidth = 100;
-  if (items.empty()) return "{}";
-  std::string line = std::string("constexpr ") + type + " " + name + "[] = {";
-  for (const auto& item : items) {
-    const std::string& text = describe(item);
-    if (line.size() + text.size() + 2 > kLineWidth)
-      out << std::exchange(line, std::string(3, ' ')) << "\n";
-    line.append(line.back() == '{' ? "" : " ").append(text).append(",");
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+  std::string define_layers() {
+    std::vector<std::string> rows;
+    for (const Layer& layer : program_.layers) {
+      const std::size_t index = rows.size();
+      text_ += fmt::format("\n// Layer {}, {}.\n", index, name_of(layer.op));
+      const std::string inputs = define_operands(concat("kInputs", index), layer.inputs);
+      const std::string outputs = define_operands(concat("kOutputs", index), layer.outputs);
+      const Domain& domain = layer.domain;
+      rows.push_back(fmt::format(
+          "{{{}::{}, {}, {}, {},\n     {}, {}}}", layer.kernel.space, layer.kernel.function,
+          initializer_of(layer.params), inputs, outputs, initializer_of(layer.scratch),
+          braced(domain.images, domain.rows, domain.columns, domain.blocks)));
+    }
+    text_ += "\n";
+    return define_array("StaticLayer", "kLayers", rows);
   }
-  line.back() = '}';
-  out << line << ";\n";
-  return name;
-}
 
-void declare_kernels(std::ostream& out, const Program& program) {
-  std::set<std::string_view> declared;
+  std::string define_steps() {
+    text_ += "\n";
+    std::vector<std::string> rows;
+    for (const Step& step : program_.steps) {
+      rows.push_back(braced(step.first_layer, define_schedule(step)));
+    }
+    return define_array("firmware::FirmwareStep", "kSteps", rows);
+  }
+
+ private:
+  template <class... Fields>
+  static std::string braced(const Fields&... fields) {
+    return concat("{", join(std::vector{text_of(fields)...}, ", "), "}");
+  }
+
+  // Firmware binds no buffers, so inputs and outputs are places in the arena.
+  [[nodiscard]] std::string initializer_of(const Operand& operand) const {
+    using Base = Operand::Base;
+    std::size_t offset = operand.offset;
+    if (operand.base == Base::input) offset += program_.input_offsets[operand.position];
+    if (operand.base == Base::output) offset += program_.output_offsets[operand.position];
+    return braced(operand.base == Base::constants ? "kConstants" : "kArena", 0, offset,
+                  operand.ring_rows);
+  }
+
+  std::string define_operands(const std::string& name, std::span<const Operand> operands) {
+    std::vector<std::string> items;
+    for (const Operand& operand : operands) items.push_back(initializer_of(operand));
+    return define_array("Operand", name, items);
+  }
+
+  std::string define_schedule(const Step& step) {
+    if (!step.is_chain()) return "{}";
+    std::vector<std::string> items;
+    for (const RowCall& call : step.schedules[0]) {
+      items.push_back(braced(call.layer, call.first_row, call.rows));
+    }
+    return define_array("RowCall", concat("kSchedule", step.first_layer), items);
+  }
+
+  std::string define_array(std::string_view type, const std::string& name,
+                           std::span<const std::string> items) {
+    constexpr std::size_t kLineWidth = 100;
+    if (items.empty()) return "{}";  // C++ has no empty array, but this makes an empty span.
+    std::string line = fmt::format("constexpr {} {}[] = {{", type, name);
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      const std::string item = items[i] + (i + 1 < items.size() ? "," : "};");
+      if (line.size() + 1 + item.size() > kLineWidth) {
+        text_ += line + "\n";
+        line = "    " + item;
+      } else {
+        line += i == 0 ? item : " " + item;
+      }
+    }
+    text_ += line + "\n";
+    return name;
+  }
+
+  const Program& program_;
+  std::string text_;
+};
+
+std::string declare_kernels(const Program& program) {
+  std::set<std::string> lines;
   for (const Layer& layer : program.layers) {
-    const Kernel& kernel = layer.kernel;
-    if (!declared.insert(kernel.name).second) continue;
-    out << "namespace " << kernel.space << " { KernelFunction " << kernel.function << "; }\n";
+    lines.insert(fmt::format("namespace {} {{ KernelFunction {}; }}\n", layer.kernel.space,
+                             layer.kernel.function));
   }
+  return join(lines, "");
 }
 
-std::string define_stages(std::ostream& out, const Program& program) {
-  const auto describe = [&](const Operand& operand) { return operand_text(program, operand); };
-  std::vector<std::string> stages;
-  for (const Layer& layer : program.layers) {
-    const std::string index = std::to_string(stages.size());
-    out << "\n// Layer " << index << ", " << name_of(layer.op) << ".\n";
-    const std::string inputs =
-        define_array(out, "Operand", "kInputs" + index, layer.inputs, describe);
-    const std::string outputs =
-        define_array(out, "Operand", "kOutputs" + index, layer.outputs, describe);
-    const Domain& domain = layer.domain;
-    std::ostringstream stage;
-    stage << "{" << layer.kernel.space << "::" << layer.kernel.function << ", "
-          << describe(layer.params) << ", " << inputs << ", " << outputs << ",\n     "
-          << describe(layer.scratch) << ", {" << domain.images << ", " << domain.rows << ", "
-          << domain.columns << ", " << domain.blocks << "}}";
-    stages.push_back(stage.str());
-  }
-  out << "\n";
-  return define_array(out, "StaticLayer", "kStages", stages, std::identity());
-}
-
-std::string define_steps(std::ostream& out, const Program& program) {
-  const auto describe = [](const RowCall& rows) {
-    std::ostringstream text;
-    text << "{" << rows.layer << ", " << rows.first_row << ", " << rows.rows << "}";
-    return text.str();
-  };
-  std::vector<std::string> steps;
-  out << "\n";
-  for (const Step& step : program.steps) {
-    const std::string first = std::to_string(step.first_layer);
-    const std::string schedule = step.is_chain() ? define_array(out, "RowCall", "kSchedule" + first,
-                                                                step.schedules[0], describe)
-                                                 : "{}";
-    steps.push_back(("{" + first).append(", ").append(schedule).append("}"));
-  }
-  return define_array(out, "firmware::FirmwareStep", "kSteps", steps, std::identity());
+// Compiling for another core gives this message in place of undefined symbols.
+std::string core_check(Target target) {
+  if (!is_microcontroller(target)) return "";
+  const char* const macro =
+      target == Target::cortex_m55 ? "__ARM_FEATURE_MVE" : "__ARM_FEATURE_DSP";
+  return fill_template("core_check.cc.in", fmt::arg("feature_macro", macro),
+                       fmt::arg("target", name_of(target)));
 }
 
 }  // namespace
 
 std::string firmware_program(const std::string& name, const Program& program) {
-  std::ostringstream out;
-  out << "// Which kernels run, on which bytes, in which order.\n"
-      << "#include \"../" << name << ".h\"\n\n#include \"firmware/runtime/steps.h\"\n\n"
-      << "extern \"C\" const char " << name << "_constants[];\n\nnamespace plumb {\n\n";
-  declare_kernels(out, program);
-  out << "\nnamespace {\n\n"
-         "[[maybe_unused]] constexpr auto kArena = Operand::Base::arena;\n"
-         "[[maybe_unused]] constexpr auto kConstants = Operand::Base::constants;\n";
-  const std::string stages = define_stages(out, program);
-  const std::string steps = define_steps(out, program);
-  out << "\nbool run_model(const Memory& memory, firmware::StageObserver* observer, void* context) "
-         "{\n"
-      << "  return firmware::run_steps(" << steps << ", " << stages
-      << ", memory, observer, context);\n}\n\n"
-      << "}  // namespace\n}  // namespace plumb\n\n"
-      << "int " << name
-      << "_run_observed(void* arena, void (*observer)(int, void*), void* context) {\n"
-      << "  const plumb::Memory memory = {static_cast<std::byte*>(arena),\n"
-      << "                                reinterpret_cast<const std::byte*>(" << name
-      << "_constants)};\n"
-      << "  return plumb::run_model(memory, observer, context) ? 0 : 1;\n}\n\n"
-      << "int " << name << "_run(void* arena) { return " << name
-      << "_run_observed(arena, nullptr, nullptr); }\n";
-  return out.str();
-}
-
-std::string firmware_constants(const std::string& name, const Program& program) {
-  constexpr std::size_t kBytesPerLine = 24;
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string text =
-      "// Weights and parameters, packed for little-endian cores. A string compiles many times "
-      "faster\n"
-      "// than a list of numbers.\n"
-      "#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n\n"
-      "extern \"C\" {\nalignas(" +
-      std::to_string(kFirmwareAlignment) + ") extern const char " + name + "_constants[] =\n\"";
-  for (std::size_t i = 0; i < program.constants.size(); ++i) {
-    const auto byte = std::to_integer<std::size_t>(program.constants.data()[i]);
-    if (i != 0 && i % kBytesPerLine == 0) text += "\"\n\"";
-    text += {'\\', 'x', kDigits[byte / 16], kDigits[byte % 16]};
-  }
-  return text + "\";\n}\n";
+  TableWriter tables(program);
+  const std::string layers = tables.define_layers();
+  const std::string steps = tables.define_steps();
+  return fill_template(
+      "program.cc.in", fmt::arg("name", name), fmt::arg("core_check", core_check(program.target)),
+      fmt::arg("prelude", firmware_prelude(name)), fmt::arg("steps_header", kStepsHeader),
+      fmt::arg("kernel_declarations", declare_kernels(program)), fmt::arg("tables", tables.text()),
+      fmt::arg("layers", layers), fmt::arg("steps", steps));
 }
 
 }  // namespace plumb::firmware

@@ -9,6 +9,7 @@
 #include "core/hash.h"
 #include "platform/read_file.h"
 #include "platform/replace_folder.h"
+#include "text/strings.h"
 
 namespace plumb::firmware {
 namespace {
@@ -29,7 +30,7 @@ std::string content_of(const fs::path& path) {
   if (!fs::is_regular_file(fs::symlink_status(path, error))) return "";
   const Outcome<platform::AlignedBytes> file = platform::read_file(path);
   if (!file) return "";
-  std::string text(reinterpret_cast<const char*>(file->data()), file->size());
+  std::string text(as_text(*file));
   std::erase(text, '\r');
   return text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text;
 }
@@ -61,7 +62,7 @@ Outcome<> write_export(const fs::path& folder, const std::string& name, const So
   // A file that stays the same is left out and keeps its date, so a build does not compile it
   // again.
   std::map<fs::path, std::string> changed;
-  for (const auto& [path, text] : files) {
+  for (const auto& [path, file] : files) {
     std::error_code error;
     const bool exists = fs::exists(fs::symlink_status(folder / path, error));
     const std::string old_content = content_of(folder / path);
@@ -69,7 +70,7 @@ Outcome<> write_export(const fs::path& folder, const std::string& name, const So
       return refusal((folder / path).string(), " exists, and is not as an export of ", name,
                      " left it; move it away, or choose another folder");
     }
-    if (std::string content = stamped(path, name, text); content != old_content) {
+    if (std::string content = stamped(path, name, file.text); content != old_content) {
       changed[path] = std::move(content);
     }
   }

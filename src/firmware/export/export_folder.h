@@ -4,7 +4,8 @@
 #include <filesystem>
 #include <string>
 
-#include "firmware/export/export.h"
+#include "firmware/source_files.h"
+#include "text/text.h"
 
 namespace plumb::firmware {
 

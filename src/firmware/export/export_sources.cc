@@ -1,52 +1,46 @@
 #include "firmware/export/export_sources.h"
 
-#include <algorithm>
 #include <string>
 
-#include "firmware/embedded_sources.h"
-#include "text/text.h"
+#include "firmware/codegen/codegen.h"
 
 namespace plumb::firmware {
 namespace {
 
-// Each piece of `text` that follows an `opening` and ends before the next `closing`.
-std::vector<std::string_view> pieces_between(std::string_view text, std::string_view opening,
-                                             char closing) {
-  std::vector<std::string_view> pieces;
-  for (std::size_t at = text.find(opening); at != std::string_view::npos; at = text.find(opening)) {
-    text.remove_prefix(at + opening.size());
-    pieces.push_back(text.substr(0, text.find(closing)));
-  }
-  return pieces;
+// What the packers call. Firmware packs only a filter that is not constant.
+constexpr std::string_view kPackingSupport[] = {"kernels/api/conv.cc", "core/fixed_point.cc"};
+
+// These check, size and pack, which the host has done. So their headers do not bring them.
+bool only_prepares(std::string_view path) {
+  return path.starts_with("core/") || std::ranges::count(kPackingSupport, path) != 0;
 }
 
-// These check, size and pack. Firmware has that done for it, unless a filter is not constant.
-bool only_prepares(std::string_view path) {
-  return path.ends_with(".cc") && (path.starts_with("core/") || path == "kernels/api/conv.cc");
+Outcome<> add_source(std::string_view path, std::set<const EmbeddedSource*>& needed) {
+  const EmbeddedSource* const source = find_embedded_source(path);
+  if (source == nullptr) {
+    return LoadError(ErrorCode::unsupported,
+                     concat("the model needs ", path, ", which firmware lacks"));
+  }
+  if (!needed.insert(source).second) return {};
+  for (const std::string_view included : source->includes) PLUMB_TRY(add_source(included, needed));
+
+  if (!path.ends_with(".h")) return {};
+  const std::string definitions = concat(path.substr(0, path.rfind('.')), ".cc");
+  if (only_prepares(definitions) || find_embedded_source(definitions) == nullptr) return {};
+  return add_source(definitions, needed);
 }
 
 }  // namespace
 
-std::vector<std::string_view> included_paths(std::string_view text) {
-  return pieces_between(text, "#include \"", '"');
-}
-
-NeededSources::NeededSources() {
-  for (const auto& [path, text] : embedded_sources()) all_[path] = text;
-}
-
-void NeededSources::add(std::string_view path) {
-  const auto found = all_.find(path);
-  if (found == all_.end() || !needed_.insert(*found).second) return;
-  for (const std::string_view included : included_paths(found->second)) add(included);
-  if (path.ends_with(".h")) {
-    const std::string definitions = concat(path.substr(0, path.size() - 1), "cc");
-    if (!only_prepares(definitions)) add(definitions);
+Outcome<std::set<const EmbeddedSource*>> needed_sources(const Program& program) {
+  std::set<const EmbeddedSource*> needed;
+  PLUMB_TRY(add_source(kStepsHeader, needed));
+  for (const Layer& layer : program.layers) {
+    PLUMB_TRY(add_source(layer.kernel.source, needed));
+    if (layer.family != table::FamilyId::deferred_pack) continue;
+    for (const std::string_view path : kPackingSupport) PLUMB_TRY(add_source(path, needed));
   }
-}
-
-void NeededSources::add_packing_support() {
-  for (const char* path : {"kernels/api/conv.cc", "core/fixed_point.cc"}) add(path);
+  return needed;
 }
 
 }  // namespace plumb::firmware

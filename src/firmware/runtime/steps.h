@@ -9,24 +9,24 @@
 namespace plumb::firmware {
 
 struct FirmwareStep {
-  int first_stage = 0;
+  int first_layer = 0;
   std::span<const RowCall> schedule = {};  // Empty unless the step is a chain.
 };
 
-// Told which stage has just run. In a chain that happens once for every few rows.
-using StageObserver = void(int stage, void* context);
+// Told which layer has just run. In a chain that happens once for every few rows.
+using LayerObserver = void(int layer, void* context);
 
 // Every operand lies in the arena or the constants. Returns false as run_tile does.
-inline bool run_steps(std::span<const FirmwareStep> steps, const StaticLayer* stages,
-                      const Memory& memory, StageObserver* observer, void* context) {
+inline bool run_steps(std::span<const FirmwareStep> steps, const StaticLayer* layers,
+                      const Memory& memory, LayerObserver* observer, void* context) {
   for (const FirmwareStep& step : steps) {
-    const auto notify = [&](int stage) {
-      if (observer != nullptr) observer(step.first_stage + stage, context);
+    const auto notify = [&](int layer) {
+      if (observer != nullptr) observer(step.first_layer + layer, context);
     };
     if (step.schedule.empty()) {
-      if (!run_whole(stages[step.first_stage], memory)) return false;
+      if (!run_whole(layers[step.first_layer], memory)) return false;
       notify(0);
-    } else if (!run_chain(stages + step.first_stage, step.schedule, memory, notify)) {
+    } else if (!run_chain(layers + step.first_layer, step.schedule, memory, notify)) {
       return false;
     }
   }

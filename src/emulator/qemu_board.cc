@@ -1,0 +1,70 @@
+#include "emulator/qemu_board.h"
+
+#include <span>
+
+#include "emulator/board_protocol.h"
+
+namespace plumb::emulator {
+namespace {
+
+// As in the linker scripts.
+constexpr std::size_t kRamBytes = 16 << 20;
+constexpr std::size_t kConstantMemoryBytes = 4 << 20;
+
+// On the MPS2 boards the code shares that memory, and this much is left for it.
+constexpr std::size_t kCodeBytes = 128 << 10;
+
+// A generous bound on one layer's rows in the exported tables.
+constexpr std::size_t kMaxTableBytesPerLayer = 256;
+
+std::size_t max_table_bytes(const Program& program) {
+  std::size_t bytes = program.layers.size() * kMaxTableBytesPerLayer;
+  for (const Step& step : program.steps) {
+    if (step.is_chain()) bytes += std::span(step.schedules[0]).size_bytes();
+  }
+  return bytes;
+}
+
+}  // namespace
+
+Board Board::of(Target target) {
+  platform::CommandLine flags = {concat("-mcpu=", target), "-mthumb", "-mfloat-abi=hard"};
+  if (target == Target::cortex_m55) return {"mps3-an547", kConstantMemoryBytes, flags};
+  const bool is_m7 = target == Target::cortex_m7;
+  flags.emplace_back(is_m7 ? "-mfpu=fpv5-d16" : "-mfpu=fpv4-sp-d16");
+  return {is_m7 ? "mps2-an500" : "mps2-an386", kConstantMemoryBytes - kCodeBytes, flags};
+}
+
+Outcome<> Board::check_fit(const Program& program) const {
+  const auto too_large = [&](const char* what, std::size_t needed, std::size_t room,
+                             const char* advice) {
+    return refusal("the model needs ", grouped(static_cast<std::int64_t>(needed)), " bytes of ",
+                   what, ", and QEMU's ", machine, " board has room for ",
+                   grouped(static_cast<std::int64_t>(room)), "; ", advice);
+  };
+  const std::size_t constants = program.constants.size() + max_table_bytes(program);
+  if (constants > constant_bytes) {
+    return too_large("constants", constants, constant_bytes,
+                     "use a smaller or an int8 model, or `plumb export` it for a larger board");
+  }
+  if (program.arena_bytes > kRamBytes - kRunnerRamBytes) {
+    return too_large("arena", program.arena_bytes, kRamBytes - kRunnerRamBytes,
+                     "try --prefer memory or a smaller --shape, or `plumb export` it for a larger "
+                     "board");
+  }
+  return {};
+}
+
+platform::CommandLine Board::qemu_command(const char* image, bool counts_instructions) const {
+  platform::CommandLine command = {kQemu, "-M", machine, "-kernel", image};
+  for (const char* unused : {"-monitor", "-serial", "-display"}) {
+    command.insert(command.end(), {unused, "none"});
+  }
+  command.insert(command.end(), {"-semihosting-config", "enable=on,target=native"});
+  // The board's clock then advances by 2^7 ns for each instruction, as boards/board.cc expects.
+  if (counts_instructions)
+    command.insert(command.end(), {"-icount", "shift=7,align=off,sleep=off"});
+  return command;
+}
+
+}  // namespace plumb::emulator

@@ -1,0 +1,1 @@
+plumb_add_tests(emulator plumb_tools)
