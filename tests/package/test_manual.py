@@ -19,11 +19,15 @@ class Sample(NamedTuple):
     place: str
     language: str
     code: str
-    output: str | None  # From a `text` block that follows at once.
+    output: str | None  # From a `text` block that follows at once. `...` stands for any text.
 
 
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.M | re.S)
-PAGES = {page.name: page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+PAGES = {
+    str(page.relative_to(ROOT)): page.read_text()
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
+}
+TUTORIAL = "docs/getting-started.md"
 SAMPLES = [
     Sample(f"{name}:{text.count(chr(10), 0, found.start()) + 1}", *found.groups())
     for name, text in sorted(PAGES.items())
@@ -31,11 +35,22 @@ SAMPLES = [
 ]
 
 
+def on_page(page):
+    return [sample for sample in SAMPLES if sample.place.startswith(f"{page}:")]
+
+
+def expect_output(sample, printed):
+    if sample.output is not None:
+        matches = doctest.OutputChecker().check_output(sample.output, printed, doctest.ELLIPSIS)
+        assert matches, f"{sample.place} printed:\n{printed}"
+
+
 def each(*languages, whole=None):
     chosen = [
         sample
         for sample in SAMPLES
         if sample.language in languages and whole in (None, "int main(" in sample.code)
+        if sample not in on_page(TUTORIAL)
     ]
     assert chosen
     return pytest.mark.parametrize("sample", chosen, ids=[sample.place for sample in chosen])
@@ -45,6 +60,7 @@ def each(*languages, whole=None):
 def folder(tmp_path, monkeypatch):
     """Like the root of a clone, as far as the samples go."""
     (tmp_path / "demo").symlink_to(ROOT / "demo")
+    (tmp_path / "build").mkdir()
     monkeypatch.chdir(tmp_path)
     return tmp_path
 
@@ -70,7 +86,7 @@ def test_every_language_is_checked_or_is_no_code():
 def test_python_runs(page, folder):
     """A page's samples share their variables."""
     variables = {}
-    for place, language, code, _ in (s for s in SAMPLES if s.place.startswith(f"{page}:")):
+    for place, language, code, _ in on_page(page):
         if language == "python":
             exec(compile(code, place, "exec"), variables)
         elif language == "pycon":
@@ -83,8 +99,7 @@ def test_python_runs(page, folder):
 def test_a_program_runs(sample, folder):
     source = folder / f"main.{sample.language}"
     source.write_text(sample.code)
-    printed = call(compile_program(source, folder / "main", PREFIX))
-    assert sample.output in (None, printed)
+    expect_output(sample, call(compile_program(source, folder / "main", PREFIX)))
 
 
 @each("cpp", whole=False)
@@ -115,12 +130,29 @@ def test_cmake_configures(sample, folder, firmware):
     configure(folder, folder / "build", f"-DCMAKE_PREFIX_PATH={PREFIX}")
 
 
+def test_the_tutorial_works_as_typed(folder, monkeypatch):
+    monkeypatch.setenv("PATH", str(COMMAND.parent), prepend=":")
+    build, *steps = on_page(TUTORIAL)
+    assert build.code.startswith("make build\n")  # The installed command stands in for that.
+    for sample in steps:
+        if sample.language == "c":
+            (folder / "build/try_digits.c").write_text(sample.code)
+        else:
+            expect_output(sample, call("bash", "-ec", sample.code))
+
+
 def test_plumb_takes_every_call(folder):
     """Most name a model that is not there, so they get no further than their arguments."""
-    lines = "".join(s.code for s in SAMPLES if s.language == "sh").replace("\\\n", "").splitlines()
-    calls = [shlex.split(line, comments=True) for line in lines if line.startswith("plumb ")]
+    calls = [
+        (sample, shlex.split(line, comments=True))
+        for sample in SAMPLES
+        if sample.language == "sh" and sample not in on_page(TUTORIAL)
+        for line in sample.code.replace("\\\n", "").splitlines()
+        if line.startswith("plumb ")
+    ]
     assert calls
-    for words in calls:
+    for sample, words in calls:
         done = subprocess.run([COMMAND, *words[1:]], capture_output=True, text=True, timeout=300)
         is_absent = re.search(r"cannot read .*No such file", done.stderr)
         assert done.returncode == 0 or (done.returncode == 1 and is_absent), (words, done.stderr)
+        expect_output(sample, done.stdout)
