@@ -65,9 +65,9 @@ void report_layers(const Program& program, Reply& reply) {
   for (std::size_t s = 0; s < program.steps.size(); ++s) {
     const Step& step = program.steps[s];
     any_chain |= step.is_chain();
-    for (int stage = 0; stage < step.layer_count; ++stage) {
-      const Layer& layer = program.layers[step.first_layer + stage];
-      const char* bracket = stage == 0 ? "/" : stage + 1 == step.layer_count ? "\\" : "|";
+    for (int k = 0; k < step.layer_count; ++k) {
+      const Layer& layer = program.layers[step.first_layer + k];
+      const char* bracket = k == 0 ? "/" : k + 1 == step.layer_count ? "\\" : "|";
       rows.push_back(
           {concat(layers.size()), step.is_chain() ? bracket : "", analysis::title_of(layer),
            concat(layer.input_shape), concat(layer.output_shape), concat(layer.output_type),

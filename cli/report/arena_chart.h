@@ -18,7 +18,7 @@ struct ArenaUse {
 ArenaUse arena_use(const Program& program);
 
 // A legend and an SVG: each block's addresses against its lifetime, the peak, and the work below.
-// Layers have equal widths, so a chain is as wide as its stages together.
+// Layers have equal widths, so a chain is as wide as its layers together.
 Html arena_chart(const Program& program, const ArenaUse& use);
 
 }  // namespace plumb::cli

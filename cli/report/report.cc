@@ -40,8 +40,8 @@ text.end { text-anchor: end } text.middle { text-anchor: middle }
 table { width: 100%; border-collapse: collapse; font-size: 13px }
 th, td { padding: 5px 8px; text-align: left; white-space: nowrap }
 th { color: var(--faint); font-weight: 500 } td { border-top: 1px solid var(--rule) }
-tr.stage td { border-top-color: transparent }
-tr.chain td:first-child, tr.stage td:first-child { box-shadow: inset 3px 0 #f2b13d }
+tr.chained td { border-top-color: transparent }
+tr.chain td:first-child, tr.chained td:first-child { box-shadow: inset 3px 0 #f2b13d }
 tr.top td { background: color-mix(in srgb, var(--peak) 9%, transparent) }
 .number { text-align: right } .name { width: 40%; white-space: normal; overflow-wrap: anywhere }
 .code { color: var(--faint); font: 12px ui-monospace, monospace }
@@ -112,7 +112,7 @@ Html layer_table(const Program& program, const ArenaUse& use) {
     for (int i = step.first_layer; i < step.first_layer + step.layer_count; ++i) {
       const Layer& layer = program.layers[i];
       const bool first = i == step.first_layer;
-      const char* place = first ? "chain" : "stage";
+      const char* place = first ? "chain" : "chained";
       rows += Html::element(
           "tr", {{"class", concat(step.is_chain() ? place : "", s == use.peak_step ? " top" : "")}},
           table_cell(concat(i), "number") + table_cell(analysis::title_of(layer)) +

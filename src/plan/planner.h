@@ -6,9 +6,8 @@
 //
 //   1. Each operator is lowered to tasks (ops/).
 //   2. The tasks are ordered (schedule/order.h), which gives each tensor a lifetime (workload.h).
-//   3. They are grouped into steps (schedule/plan_for_speed.h or schedule/plan_for_memory.h), with
-//   a
-//      schedule of rows for each chain (schedule/row_schedule.h).
+//   3. They are grouped into steps (schedule/plan_for_speed.h or schedule/plan_for_memory.h), and
+//      each chain gets a schedule of rows (schedule/row_schedule.h).
 //   4. Tensors, rings and scratch get their offsets (arena/). A search may go back to 3.
 //   5. The tasks become layers, and the constants are packed (emit.h).
 //
