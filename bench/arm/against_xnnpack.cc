@@ -10,15 +10,20 @@
 #include <cstdio>
 #include <fstream>
 #include <map>
+#include <numeric>
+#include <optional>
 #include <random>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "../conv_layer.h"
 #include "counter.h"
 #include "plumb/conv.h"
 
 namespace {
+
+using plumb::bench::ConvLayer;
 
 void require(bool holds, const std::string& otherwise) {
   if (!holds) throw std::runtime_error(otherwise);
@@ -45,39 +50,13 @@ void check_counter() {
   require(counted >= 100000 && counted < 100100, "the plugin miscounts a known loop");
 }
 
-struct Layer {
-  char group[16];
-  char op[24];
-  int height;
-  int width;
-  int inputs;
-  int outputs;
-  int filter_height;
-  int filter_width;
-  int stride;
-  int dilation;
-  char activation[8];
-
-  explicit Layer(const std::string& row) {
-    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): Plumb validates the sizes.
-    require(std::sscanf(row.c_str(), "%15[^,],%23[^,],%d,%d,%d,%d,%d,%d,%d,%d,%7s", group, op,
-                        &height, &width, &inputs, &outputs, &filter_height, &filter_width, &stride,
-                        &dilation, activation) == 11,
-            "not a layer: " + row);
-  }
-
-  [[nodiscard]] bool is_depthwise() const { return op[0] == 'D'; }
-  [[nodiscard]] bool has_relu6() const { return activation[0] == 'R'; }
-  [[nodiscard]] int groups() const { return is_depthwise() ? inputs : 1; }
-  [[nodiscard]] int terms() const { return filter_height * filter_width * inputs / groups(); }
-};
-
 // One layer's data, in int8 or float32, and both engines' results.
 template <class T>
 class Contest {
  public:
-  explicit Contest(const Layer& layer)
+  Contest(const ConvLayer& layer, bool has_relu6)
       : layer_(layer),
+        has_relu6_(has_relu6),
         input_(random_values<T>(layer.height * layer.width * layer.inputs + kOverread)),
         filter_(random_values<T>(layer.terms() * layer.outputs)),
         bias_(random_values<Bias>(layer.outputs)),
@@ -100,7 +79,7 @@ class Contest {
 
   // Its table of input pointers is made beforehand, and not counted.
   double count_xnnpack() {
-    const Layer& l = layer_;
+    const ConvLayer& l = layer_;
     theirs_.resize(ours_.size());
     xnn_operator_t conv = nullptr;
     const auto create = [&](auto function, auto... numbers) {
@@ -120,7 +99,7 @@ class Contest {
       set_up(xnn_setup_convolution2d_nhwc_qc8);
     } else {
       create(xnn_create_convolution2d_nhwc_f32, filter_.data(), bias_.data(),
-             l.has_relu6() ? 0 : -INFINITY, l.has_relu6() ? 6 : INFINITY);
+             has_relu6_ ? 0 : -INFINITY, has_relu6_ ? 6 : INFINITY);
       set_up(xnn_setup_convolution2d_nhwc_f32);
     }
     const double count = count_instructions([&] { xnn_run_operator(conv, nullptr); });
@@ -153,24 +132,19 @@ class Contest {
     return values;
   }
 
-  [[nodiscard]] int output_zero_point() const { return layer_.has_relu6() ? -128 : 5; }
+  [[nodiscard]] int output_zero_point() const { return has_relu6_ ? -128 : 5; }
 
   [[nodiscard]] plumb::ConvSpec plumb_spec() const {
-    const Layer& l = layer_;
-    const plumb::DType type = kQuantized ? plumb::DType::int8 : plumb::DType::float32;
-    const plumb::Shape filter =
-        l.is_depthwise() ? plumb::Shape{1, l.filter_height, l.filter_width, l.outputs}
-                         : plumb::Shape{l.outputs, l.filter_height, l.filter_width, l.inputs};
-    return {.input = {{1, l.height, l.width, l.inputs}, type, {kScale, -128}},
-            .filter = {filter, type, plumb::per_channel(scales_)},
-            .output = {.type = type, .quant = {kScale, output_zero_point()}},
-            .stride = {l.stride, l.stride},
-            .dilation = {l.dilation, l.dilation},
-            .padding = plumb::Padding::same(),
-            .activation = l.has_relu6() ? plumb::Activation::relu6() : plumb::Activation{}};
+    plumb::ConvSpec spec = layer_.spec(kQuantized ? plumb::DType::int8 : plumb::DType::float32);
+    spec.input.quant = {kScale, -128};
+    spec.filter.quant = plumb::per_channel(scales_);
+    spec.output.quant = {kScale, output_zero_point()};
+    if (has_relu6_) spec.activation = plumb::Activation::relu6();
+    return spec;
   }
 
-  Layer layer_;
+  ConvLayer layer_;
+  bool has_relu6_;
   std::vector<T> input_;
   std::vector<T> filter_;
   std::vector<Bias> bias_;
@@ -180,35 +154,38 @@ class Contest {
   const char* kernel_ = "";
 };
 
-struct Mean {
-  double logarithms = 0;
-  int layers = 0;
-};
-using Means = std::map<std::string, Mean>;
+// XNNPACK's instructions over Plumb's for each layer, by type and group.
+using Ratios = std::map<std::string, std::vector<double>>;
 
+// A row has the group, the layer and the activation.
 template <class T>
-void compare(const std::string& row, const std::string& type, Means& means) {
-  const Layer layer(row);
-  Contest<T> contest(layer);
+void compare(const std::string& row, const std::string& type, Ratios& ratios) {
+  const std::string group = row.substr(0, row.find(','));
+  const std::optional<ConvLayer> parsed = ConvLayer::parse(row.c_str() + row.find(',') + 1);
+  if (!parsed) throw std::runtime_error("not a layer: " + row);
+  const ConvLayer& layer = *parsed;
+  Contest<T> contest(layer, row.ends_with(",RELU6"));
   const double ours = layer.is_depthwise() ? contest.template count_plumb<plumb::DepthwiseConv2D>()
                                            : contest.template count_plumb<plumb::Conv2D>();
   const double theirs = contest.count_xnnpack();
   require(contest.results_agree(), "the results differ in " + type + " for " + row);
   std::printf("%-7s %-58s %10.0f %10.0f %6.2f  %s\n", type.c_str(), row.c_str(), theirs, ours,
               theirs / ours, contest.kernel());
-  Mean& mean = means[type + " " + layer.group];
-  mean.logarithms += std::log(theirs / ours);
-  ++mean.layers;
+  ratios[type + " " + group].push_back(theirs / ours);
 }
 
-bool lead_holds(const Means& means) {
-  bool holds = !means.empty();
-  for (const auto& [name, mean] : means) {
-    const double ratio = std::exp(mean.logarithms / mean.layers);
-    const double least =
+// Prints a Markdown table, and returns whether each mean is as high as is required.
+bool summarize(const Ratios& by_group) {
+  std::puts("\n| Layers | Geometric mean | Min | Required mean |\n|---|--:|--:|--:|");
+  bool holds = !by_group.empty();
+  for (const auto& [name, ratios] : by_group) {
+    const double product = std::reduce(ratios.begin(), ratios.end(), 1.0, std::multiplies());
+    const double mean = std::pow(product, 1 / static_cast<double>(ratios.size()));
+    const double required =
         name == "int8 depthwise" && plumb::runs_here(plumb::Target::neon_dot) ? 1.5 : 1;
-    std::printf("geometric mean, %-18s %6.2f (at least %.2f)\n", name.c_str(), ratio, least);
-    holds = holds && ratio >= least;
+    std::printf("| %s | %.2f× | %.2f× | %.2f× |\n", name.c_str(), mean, std::ranges::min(ratios),
+                required);
+    holds = holds && mean >= required;
   }
   return holds;
 }
@@ -224,13 +201,13 @@ int main(int argc, char** argv) try {
   check_counter();
 
   std::printf("%-66s %10s %10s %6s\n", "", "XNNPACK", "Plumb", "ratio");
-  Means means;
+  Ratios ratios;
   while (suite >> row) {
     if (argc > 2 && row.find(argv[2]) == std::string::npos) continue;
-    compare<std::int8_t>(row, "int8", means);
-    compare<float>(row, "float32", means);
+    compare<std::int8_t>(row, "int8", ratios);
+    compare<float>(row, "float32", ratios);
   }
-  return lead_holds(means) ? 0 : 1;
+  return summarize(ratios) ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "against_xnnpack: %s\n", error.what());
   return 1;
