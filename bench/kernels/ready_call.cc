@@ -1,0 +1,64 @@
+#include "ready_call.h"
+
+#include <algorithm>
+
+#include "core/bytes.h"
+
+namespace plumb::bench {
+namespace {
+
+// Floats lie in [-1, 1), since random bits would include denormals, which some CPUs are slow on.
+test::Bytes seeded_value(const Tensor& tensor) {
+  test::Random random(tensor.bytes());
+  test::Bytes value(tensor.bytes());
+  random.fill(value);
+  for (std::int64_t i = 0; tensor.type == DType::float32 && i < tensor.shape.elements(); ++i) {
+    store(value.data(), i, random.signed_unit());
+  }
+  return value;
+}
+
+}  // namespace
+
+ReadyCall::ReadyCall(const Graph& graph, const ops::Task& task)
+    : function_(task.kernel.run),
+      domain_(task.domain),
+      params_(zeros(task.params_bytes)),
+      scratch_(zeros(task.scratch_bytes)) {
+  task.write_params(params_);
+  for (const TensorId id : task.inputs) {
+    const std::span<const std::byte> constant = graph.tensors[id].data.bytes;
+    inputs_.push_back({constant.empty() ? keep(seeded_value(graph.tensors[id])) : keep(constant)});
+  }
+  for (const TensorId id : task.outputs) outputs_.push_back({zeros(graph.tensors[id].bytes())});
+}
+
+ReadyCall::ReadyCall(const conv_test::ConvCase& conv, const ConvKernel& row)
+    : function_(row.kernel.run) {
+  const conv::ConvPlan plan = *conv::plan_conv(conv.problem(), row);
+  const conv_test::ConvData data = conv_test::random_data(conv);
+  domain_ = plan.needs.domain;
+  params_ = keep(conv_test::pack(plan, conv.spec(), data));
+  scratch_ = zeros(plan.needs.scratch_bytes);
+  inputs_.push_back({keep(data.input)});
+  outputs_.push_back({zeros(conv::output_bytes(plan.problem))});
+}
+
+void ReadyCall::run() const {
+  bool bad_data = false;
+  for (std::int32_t image = 0; image < domain_.images; ++image) {
+    function_(
+        {params_, inputs_.data(), outputs_.data(), scratch_, domain_.whole(image), &bad_data});
+  }
+}
+
+std::byte* ReadyCall::keep(std::span<const std::byte> bytes) {
+  std::byte* const kept =
+      buffers_.emplace_back(*platform::AlignedBytes::allocate(bytes.size())).data();
+  std::ranges::copy(bytes, kept);
+  return kept;
+}
+
+std::byte* ReadyCall::zeros(std::size_t size) { return keep(test::Bytes(size)); }
+
+}  // namespace plumb::bench
