@@ -4,6 +4,7 @@
 #   make demo     classifies a bundled picture with a bundled model
 #   make test     PLUMB_CORPUS=DIR adds the public models
 #   make bench    against other engines; ARGS=--help lists the options
+#   make figures  regenerates docs/performance; ARGS=--help lists the parts
 #   make fuzz     ARGS="SECONDS TARGET..." chooses how long and what
 #   make build-aarch64    cross-compiles into build/aarch64, with the tests
 #   make lint
@@ -14,7 +15,7 @@
 BUILD := build/release
 JOBS ?= $(shell nproc)
 
-.PHONY: build build-aarch64 demo test bench fuzz lint format clean
+.PHONY: build build-aarch64 demo test bench figures fuzz lint format clean
 
 build:
 	@scripts/install_packages.sh build
@@ -39,6 +40,10 @@ test:
 
 bench:
 	@bench/run $(ARGS)
+
+figures:
+	@scripts/install_packages.sh build test bench
+	@python3 -B -m bench.figures $(ARGS)
 
 fuzz:
 	@tests/fuzz/run $(ARGS)

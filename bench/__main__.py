@@ -8,9 +8,10 @@ from collections.abc import Callable
 from itertools import product
 from pathlib import Path
 
-from bench import chart, tables
+from bench import chart, digest, markdown, tables
 from bench.cases import TYPES
 from bench.engines.engine import RefusedError
+from bench.page import PageError, Region, write
 from bench.results import PLUMB, RACE_GROUPS, Results
 from bench.suite import PEERS, Suite
 
@@ -70,6 +71,12 @@ def parse_options() -> argparse.Namespace:
     add("--markdown", type=Path, metavar="FILE")
     add("--chart", type=Path, metavar="SVG")
     add(
+        "--page",
+        type=Path,
+        metavar="FILE",
+        help="replace this kind of CPU's figures in a page of docs/performance",
+    )
+    add(
         "--from",
         type=Path,
         dest="earlier",
@@ -82,6 +89,8 @@ def parse_options() -> argparse.Namespace:
         options.group = groups
     if options.cpu_time and options.threads > 1:
         parser.error("--cpu-time is for one thread")
+    if options.page and (options.target != "host" or options.threads > 1):
+        parser.error("--page is for the host's own target, on one thread")
     if options.models and not options.models.is_dir():
         parser.error(f"{options.models} is not a folder")
     return options
@@ -91,7 +100,7 @@ def measure(options: argparse.Namespace) -> Results:
     with tempfile.TemporaryDirectory() as scratch:
         suite = Suite(options, Path(scratch))
         results = Results(suite.setup)
-        print(tables.setup(results), flush=True)
+        print(markdown.bullets(results.setup), flush=True)
         for group, type_ in product(options.group, options.type):
             if rows := list(suite.measure(group, type_)):
                 print("", *tables.section(rows), sep="\n\n", flush=True)
@@ -99,15 +108,10 @@ def measure(options: argparse.Namespace) -> Results:
     return results
 
 
-def write(path: Path, text: str) -> None:
-    partial = path.with_name(f"{path.name}.partial")
-    partial.write_text(text)
-    partial.replace(path)
-
-
 def main() -> str | None:
     """Returns the reason for failing, if any."""
     options = parse_options()
+    region = Region(options.page, "engines") if options.page else None
     results = Results.read(options.earlier) if options.earlier else measure(options)
     if not results.rows:
         return "nothing was selected; models need --models or PLUMB_CORPUS"
@@ -120,12 +124,16 @@ def main() -> str | None:
         write(options.chart, chart.svg(results))
     ours = [(row.name, row.entries.get(PLUMB)) for row in results.rows]
     if faults := sorted({name for name, entry in ours if not entry or entry.wrong}):
-        return tables.as_text(f"Plumb refused or got wrong: {', '.join(faults)}")
+        return markdown.as_text(f"Plumb refused or got wrong: {', '.join(faults)}")
+    if region:
+        region.write(
+            f"Target `{results.setup['Target']}`", results.setup, *digest.blocks(results.rows)
+        )
     return None
 
 
 if __name__ == "__main__":
     try:
         sys.exit(main())
-    except (RefusedError, OSError) as error:
+    except (PageError, RefusedError, OSError) as error:
         sys.exit(str(error))

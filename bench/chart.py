@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from html import escape
 
 from bench import summary
+from bench.markdown import times
 from bench.results import LITERT, Results
-from bench.tables import times
 
 WIDTH, TOP, LINE_HEIGHT, BAR_HEIGHT = 880, 104, 46, 14
 LEFT, RIGHT = 250, 760  # Of the plot.

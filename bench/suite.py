@@ -1,9 +1,6 @@
 """Sets up the engines, and measures the cases that the command line selects."""
 
 import os
-import platform
-import re
-import subprocess
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -11,8 +8,9 @@ from fnmatch import fnmatch
 from functools import cached_property, partial
 from pathlib import Path
 
+from bench import provenance
 from bench.cases import Case, layer_case, model_cases
-from bench.engines.engine import Engine, first_line
+from bench.engines.engine import MODULES, Engine, first_line
 from bench.engines.litert import LiteRT
 from bench.engines.onednn import OneDNN
 from bench.engines.onnxruntime import OnnxRuntime
@@ -41,16 +39,6 @@ ONEDNN_ISAS = {
 }
 
 
-def cpu_name() -> str:
-    listing = subprocess.run(
-        ["lscpu"], capture_output=True, text=True, check=True, env=os.environ | {"LC_ALL": "C"}
-    )
-    return (
-        " and ".join(re.findall(r"^\s*Model name:\s*(.*)", listing.stdout, re.M))
-        or platform.machine()
-    )
-
-
 class Suite:
     def __init__(self, options: Namespace, scratch: Path) -> None:
         self._options, self._scratch = options, scratch
@@ -64,12 +52,13 @@ class Suite:
             f"{peak / 1e9:.0f} GMAC/s in {t}" for t, peak in self._course.peaks.items() if peak
         )
         self.setup = {
-            "CPU": cpu_name(),
+            "CPU": provenance.cpu(),
             "Peak of one core": ", ".join(peaks) or "not measured for this target",
             "Target": self._plumb.target,
             "Threads": str(options.threads),
             "Timing": f"median of {options.rounds} rounds, by {clock_name} time",
             PLUMB: self._plumb.version,
+            "Compiler": provenance.compiler(MODULES.parent),
         }
         self._peers = self._start_peers()
 

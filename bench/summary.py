@@ -8,7 +8,8 @@ from bench.cases import TYPES
 from bench.results import LAYER_GROUPS, LITERT, PLUMB, Row
 
 SMALL_MODEL = 1_000_000  # Multiply-adds. The time of a smaller model is mostly that of the call.
-CLIFF = 12  # Times the compute limit. Beyond it LiteRT has fallen off its fast path.
+# LiteRT has left its fast path on a model that takes it so many times the compute limit.
+OUTLIER_SLOWDOWN = 12
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Speedups:
         return geometric_mean(self.values) if self.values else None
 
     @property
-    def least(self) -> float | None:
+    def min(self) -> float | None:
         return min(self.values, default=None)
 
 
@@ -42,8 +43,8 @@ class Work:
         return Speedups.of(row.speedup_over_fastest() for row in self.rows)
 
 
-def on_a_cliff(row: Row) -> bool:
-    return 0 < CLIFF * row.compute_limit_us < row.entries[LITERT].us
+def is_outlier(row: Row) -> bool:
+    return 0 < OUTLIER_SLOWDOWN * row.compute_limit_us < row.entries[LITERT].us
 
 
 def works(rows: list[Row]) -> list[Work]:
@@ -60,5 +61,6 @@ def works(rows: list[Row]) -> list[Work]:
             if r.multiply_adds > SMALL_MODEL and r.speedup(LITERT)
         ]
         found.append(Work(title, models))
-        found.append(Work(f"{title}, cliffs left out", [r for r in models if not on_a_cliff(r)]))
+        if any(map(is_outlier, models)):
+            found.append(Work(f"{title}, no outliers", [r for r in models if not is_outlier(r)]))
     return [work for work in found if work.rows]

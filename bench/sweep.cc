@@ -1,4 +1,4 @@
-// Looks for cliffs: depthwise layers that are much slower than their work explains.
+// Looks for depthwise layers that are much slower than their work explains.
 //
 // A layer's ratio is its time over that of the 3x3 NHWC layer of its type and output size, divided
 // by the largest of 1, their ratio of multiply-adds and their ratio of bytes. "Size" is read both
@@ -173,7 +173,7 @@ std::vector<SweptLayer> all_layers(std::int32_t outputs) {
   return layers;
 }
 
-// The worst few for each kernel, type and layout, so that one cliff does not hide another.
+// The worst few for each kernel, type and layout, so that one slow case does not hide another.
 void print_worst(const std::vector<Finding>& sorted, int shown) {
   std::printf(
       "shape  64 ch        us  type     layout  output   channels  filter  stride  dilation  "
@@ -207,9 +207,12 @@ bool sweep(Target target, std::int32_t outputs, std::size_t sample, int shown) {
     return std::ranges::count_if(
         findings, [](double value) { return value > kLimit; }, ratio);
   };
-  std::printf("%s, %zu layers: %td above %g against the same shape, %td against %d channels\n",
-              name_of(resolve(target)), findings.size(), above(&Finding::to_same_shape), kLimit,
-              above(&Finding::to_full_channels), kFullChannels);
+  const Finding worst = std::ranges::max(findings, {}, &Finding::to_same_shape);
+  std::printf(
+      "\n| Target | Layers | Above %g, same shape | Max, same shape | Above %g, %d channels |\n"
+      "|---|--:|--:|--:|--:|\n| `%s` | %zu | %td | %.1f | %td |\n",
+      kLimit, kLimit, kFullChannels, name_of(resolve(target)), findings.size(),
+      above(&Finding::to_same_shape), worst.to_same_shape, above(&Finding::to_full_channels));
   return findings.front().ratio() <= kLimit;
 }
 
@@ -223,7 +226,7 @@ int main(int argc, char** argv) {
   int shown = 2;
   CLI::App app("Times depthwise layers of every geometry, and fails if one is out of proportion.");
   app.add_option("--target", target, "A target that runs here")->capture_default_str();
-  app.add_option("--outputs", outputs, "The least in a layer")
+  app.add_option("--outputs", outputs, "The min outputs of a layer")
       ->check(CLI::Range(1, 1 << 22))
       ->capture_default_str();
   app.add_option("--sample", sample, "Time only so many layers, at random")

@@ -1,10 +1,10 @@
-"""The results as Markdown tables, padded so that they read well in a terminal too."""
+"""The results in full, with the time and the agreement of every engine."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
 from bench import summary
+from bench.markdown import BLANK, Columns, as_text, bullets, table, times
 from bench.results import (
     LITERT,
     MORE_IMAGES,
@@ -16,31 +16,6 @@ from bench.results import (
     Results,
     Row,
 )
-
-Columns = dict[str, str]  # One line of a table, by heading.
-BLANK = "–"
-
-
-def as_text(text: str) -> str:
-    """Names and refusals come from files."""
-    return re.sub(r"[|<>\[\]`*\\]", " ", "".join(filter(str.isprintable, text)))
-
-
-def table(lines: Sequence[Columns], numeric: bool = True) -> str:
-    headings = list(dict.fromkeys(heading for line in lines for heading in line))
-    cells = [headings, *([as_text(line.get(h, BLANK)) for h in headings] for line in lines)]
-    widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
-    right = [numeric and k > 0 for k in range(len(widths))]
-    cells.insert(1, ["-" * (width - 1) + "-:"[r] for width, r in zip(widths, right, strict=True)])
-
-    def pad(cell: str, width: int, to_right: bool) -> str:
-        return cell.rjust(width) if to_right else cell.ljust(width)
-
-    return "\n".join("| " + " | ".join(map(pad, line, widths, right)) + " |" for line in cells)
-
-
-def times(ratio: float | None) -> str:
-    return BLANK if ratio is None else f"{ratio:.{2 if ratio < 10 else 1}f}×"
 
 
 def microseconds(entry: Entry) -> str:
@@ -118,32 +93,32 @@ def section(rows: list[Row]) -> Iterator[str]:
         yield "Not run:\n\n" + "\n".join(refusals)
 
 
-def means(rows: list[Row]) -> Iterator[str]:
+def means_table(works: list[summary.Work]) -> str:
     def line(work: summary.Work) -> Columns:
         columns = {"Work": work.title, "Cases": str(len(work.rows))}
         columns["vs LiteRT"] = times(work.against(LITERT).mean)
-        columns["Least vs LiteRT"] = times(work.against(LITERT).least)
+        columns["Min vs LiteRT"] = times(work.against(LITERT).min)
         columns["vs fastest peer"] = times(work.against_fastest().mean)
         others = [peer for peer in peers_in(work.rows) if peer != LITERT]
         return columns | {f"vs {peer}": times(work.against(peer).mean) for peer in others}
 
+    return table([line(work) for work in works])
+
+
+def means(rows: list[Row]) -> Iterator[str]:
     if works := summary.works(rows):
         yield "## Geometric means of Plumb's speed over the peer's"
-        yield table([line(work) for work in works])
+        yield means_table(works)
     if any(work.rows[0].group == "models" for work in works):
         yield (
             f"Models count if LiteRT runs them and they have over {summary.SMALL_MODEL:,} "
             "multiply-adds.\n"
-            f"On a cliff, LiteRT takes over {summary.CLIFF} times the compute limit."
+            f"On an outlier, LiteRT takes over {summary.OUTLIER_SLOWDOWN} times the compute limit."
         )
 
 
-def setup(results: Results) -> str:
-    return "\n".join(f"- {name}: {value}" for name, value in results.setup.items())
-
-
 def markdown(results: Results) -> str:
-    parts = ["# Benchmark results", setup(results), *means(results.rows)]
+    parts = ["# Benchmark results", bullets(results.setup), *means(results.rows)]
     for _, rows in groupby(results.rows, lambda row: (row.group, row.type)):
         parts += section(list(rows))
     return "\n\n".join(parts) + "\n"

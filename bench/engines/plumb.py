@@ -1,15 +1,14 @@
 """Plumb, through bench/native/plumb_bench.cc."""
 
 import ctypes
-import subprocess
 import weakref
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from bench import provenance
 from bench.cases import Case
 from bench.engines.engine import RefusedError, Runner, first_line, native
 from bench.layer import Array
@@ -37,8 +36,7 @@ class Plumb:
 
     @cached_property
     def version(self) -> str:
-        command = ["git", "-C", str(Path(__file__).parent), "describe", "--always", "--dirty"]
-        return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
+        return provenance.commit()
 
     def load(
         self, case: Case, threads: int, configuration: str = "default", shape: Sequence[int] = ()

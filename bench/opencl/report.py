@@ -17,7 +17,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parents[2]
+from bench import provenance
+from bench.markdown import as_text, table
+from bench.page import PageError, Region
+
+BUILD = provenance.ROOT / "build/release"
 SIZES = ["in_h", "in_w", "in_c", "out_c", "k_h", "k_w", "stride", "dilation"]
 
 
@@ -120,11 +124,17 @@ def parse_options() -> argparse.Namespace:
     add("--layout", nargs="+", default=["nhwc", "nchw"], choices=["nhwc", "nchw"])
     add("--batch", type=int, default=1, help="a large GPU needs 32 or more to be busy")
     add("--seconds", type=float, default=0.2, help="for each layer")
+    add(
+        "--page",
+        type=Path,
+        metavar="FILE",
+        help="replace this GPU's figures in a page of docs/performance",
+    )
     return parser.parse_args()
 
 
 def chosen_layers(options: argparse.Namespace) -> list[Layer]:
-    with (ROOT / "bench/layers.csv").open() as file:
+    with (provenance.ROOT / "bench/layers.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if options.group in ("all", row["group"])]
     layers = (
         Layer(row, type_, layout, options.batch)
@@ -135,10 +145,11 @@ def chosen_layers(options: argparse.Namespace) -> list[Layer]:
 
 def main() -> int:
     options = parse_options()
+    region = Region(options.page, "devices") if options.page else None
     layers = chosen_layers(options)
     if not layers:
         sys.exit(f"bench: no layer's name holds '{options.name}'")
-    program = ROOT / "build/release/bin/plumb_opencl_bench"
+    program = BUILD / "bin/plumb_opencl_bench"
     native = subprocess.run(
         [program, options.device, str(int(options.tune)), str(options.seconds)],
         input="".join(layer.line() for layer in layers),
@@ -154,6 +165,7 @@ def main() -> int:
     print(f"Copy bandwidth: {float(copy):.1f} GB/s, read and written. PyTorch: {torch.title}.")
 
     columns = "{:26} {:27} {:>10} {:>8} {:>12} {:>11}"
+    page_lines = []
     results = zip(layers, map(str.split, lines), strict=True)
     for title, group in itertools.groupby(results, lambda r: f"{r[0].layout} {r[0].type}"):
         print("\n" + columns.format(title, "kernel", "µs", "of copy", "vs baseline", "vs PyTorch"))
@@ -165,10 +177,29 @@ def main() -> int:
             cells = [f"{ours / 1000:.1f}", f"{moved / ours / float(copy):.0%}"]
             cells += [f"{speedups[-1]:.2f}×", f"{theirs / ours:.2f}×" if theirs else ""]
             print(columns.format(layer.name(), kernel, *cells).rstrip(), flush=True)
+            headings = ["µs", "Of copy", "vs baseline", "vs PyTorch"]
+            page_lines.append(
+                {"Layer": f"{title} {layer.name().replace('>', ' to ')}"}
+                | dict(zip(headings, cells, strict=True))
+            )
         mean = statistics.geometric_mean(speedups)
-        print(f"Against the baseline: geometric mean {mean:.2f}×, least {min(speedups):.2f}×")
+        print(f"Against the baseline: geometric mean {mean:.2f}×, min {min(speedups):.2f}×")
+    if region and device_type == "cpu":
+        sys.exit(f"bench: {region.page} is unchanged, since a CPU's times say nothing about a GPU")
+    if region:
+        setup = {
+            "Copy bandwidth": f"{float(copy):.1f} GB/s",
+            "Batch": str(options.batch),
+            "Work-groups": "tuned" if options.tune else "as cached, or else the default",
+            "PyTorch": torch.title,
+            "Plumb": provenance.commit(),
+        }
+        region.write(as_text(device), setup, table(page_lines))
     return 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except (PageError, OSError) as error:
+        sys.exit(str(error))

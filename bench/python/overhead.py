@@ -32,9 +32,10 @@ def main() -> None:
             times.append(time.perf_counter_ns() - start)
         native.append(profile.median_us)
         added.append(statistics.median(times) / 1000 - profile.median_us)
-    lower, median, upper = statistics.quantiles(added, n=4)
-    print(f"C++ on {model.target}: {statistics.median(native):.1f} µs")
-    print(f"Python adds {median:.2f} µs (quartiles {lower:.2f} and {upper:.2f})")
+    print("| Target | C++, µs | Added by Python, µs |\n|---|--:|--:|")
+    print(
+        f"| `{model.target}` | {statistics.median(native):.1f} | {statistics.median(added):.2f} |"
+    )
 
 
 if __name__ == "__main__":

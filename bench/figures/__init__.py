@@ -1,0 +1,1 @@
+"""The generators of the tables in docs/performance."""
