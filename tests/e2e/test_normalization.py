@@ -118,6 +118,13 @@ def test_metadata_is_quantized_unless_that_cancels_out(plumb):
     assert np.array_equal(seen(plumb), PIXELS)
 
 
+def test_statistics_for_pixels_of_0_to_1_are_refused_with_the_right_ones(plumb):
+    quantizing_model(plumb, calibrated("int8", 0, 1))
+    flags = ["--mean", "0.485,0.456,0.406", "--std", "0.229,0.224,0.225"]
+    refusal = plumb.refusal("run", "model.tflite", "-i", "picture.png", *flags)
+    assert "--mean 123.675,116.28,103.53 --std 58.395,57.12,57.375" in refusal
+
+
 @pytest.mark.parametrize("suffix", ["tflite", "circle"])
 def test_optimize_keeps_the_normalization(plumb, suffix):
     quantizing_model(plumb, calibrated("int8", 0, 1))

@@ -113,6 +113,10 @@ TEST_F(Library, RefusesTheWrongObjects) {
   EXPECT_THAT(refusal({input.get(), 1}, {output.get()}), HasSubstr("needed from offset 1"));
   EXPECT_THAT(refusal({input.get()}, {output.get(), 9999}), HasSubstr("the output buffer has 672"));
   EXPECT_THAT(refusal({input.get()}, {input.get()}), HasSubstr("overlap"));
+  const cl_buffer_region all = {0, data.input.size()};
+  const auto part = value_of(opencl::create("making a sub-buffer", opencl::api().clCreateSubBuffer,
+                                            input.get(), 0, CL_BUFFER_CREATE_TYPE_REGION, &all));
+  EXPECT_THAT(refusal({input.get()}, {part.get()}), HasSubstr("overlap"));
   for (const Window window : {Window{-1, 1}, {2, 1}, {0, made.needs().work_items + 1}}) {
     EXPECT_THAT(refusal({input.get()}, {output.get()}, window), HasSubstr("the window from"));
   }

@@ -65,6 +65,14 @@ Status check_tensor(const char* name, DeviceBuffer tensor, std::size_t bytes, DT
                  " are needed from offset ", tensor.offset);
 }
 
+// The same place, in the buffer that holds it if `tensor` lies in a sub-buffer. Those cannot nest.
+DeviceBuffer in_whole_buffer(DeviceBuffer tensor) {
+  auto* const info = api().clGetMemObjectInfo;
+  auto* const whole = query<cl_mem>(info, tensor.memory, CL_MEM_ASSOCIATED_MEMOBJECT);
+  if (whole == nullptr) return tensor;
+  return {whole, tensor.offset + query<std::size_t>(info, tensor.memory, CL_MEM_OFFSET)};
+}
+
 }  // namespace
 
 Result<Device> Device::create(cl_context context, cl_device_id device,
@@ -145,8 +153,10 @@ Result<cl_event> Convolution::run(cl_command_queue queue, DeviceBuffer input, De
   cl_context context = state.compiler->context();
   PLUMB_TRY(check_tensor("input", input, state.input_span, state.type, context));
   PLUMB_TRY(check_tensor("output", output, state.needs.output_bytes, state.type, context));
-  if (input.memory == output.memory && input.offset < output.offset + state.needs.output_bytes &&
-      output.offset < input.offset + state.input_span) {
+  const DeviceBuffer read = in_whole_buffer(input);
+  const DeviceBuffer written = in_whole_buffer(output);
+  if (read.memory == written.memory && read.offset < written.offset + state.needs.output_bytes &&
+      written.offset < read.offset + state.input_span) {
     return invalid("the input and the output overlap");
   }
   if (window.first < 0 || window.first > window.last || window.last > state.needs.work_items) {

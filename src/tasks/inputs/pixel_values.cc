@@ -94,6 +94,20 @@ PixelValues tabulate_stated(const Normalization& normalization, const TensorInfo
       tensor.type, channels, concat("they stand for ", range.min, " to ", range.max, ", ", source));
 }
 
+// torchvision's statistics are for pixels of 0 to 1. Applied to 0 to 255 they would give values in
+// the hundreds, on which no model was trained.
+Outcome<> check_units(const Normalization& normalization) {
+  const auto is_fraction = [](float value) { return value > 0 && value < 1; };
+  if (!std::ranges::all_of(normalization.mean, is_fraction) ||
+      !std::ranges::all_of(normalization.deviation, is_fraction)) {
+    return {};
+  }
+  const auto scaled = [](float value) { return concat(value * (kPixelValues - 1.0)); };
+  return refusal(
+      "--mean and --std are in units of 0 to 255, but these are for 0 to 1; give --mean ",
+      join(normalization.mean, ",", scaled), " --std ", join(normalization.deviation, ",", scaled));
+}
+
 Outcome<PixelValues> from_flags(const Preprocessing& flags, const TensorInfo& tensor,
                                 int channels) {
   if (flags.raw) {
@@ -105,6 +119,7 @@ Outcome<PixelValues> from_flags(const Preprocessing& flags, const TensorInfo& te
   if (!flags.deviation.empty()) normalization.deviation = flags.deviation;
   PLUMB_TRY(check_value_count("--mean", normalization.mean, channels));
   PLUMB_TRY(check_value_count("--std", normalization.deviation, channels));
+  PLUMB_TRY(check_units(normalization));
   return tabulate_reals(normalization, tensor, channels, "by --mean and --std");
 }
 
