@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plan/arena/arena_plan.h"
-#include "plan/target_traits.h"
+#include "plan/workload/target_traits.h"
 #include "program/program.h"
 
 namespace plumb::plan {

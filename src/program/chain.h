@@ -5,7 +5,7 @@
 // layers of a chain take turns, each computing a few rows of its output in a call, in an order that
 // the planner has written down as a schedule. A tensor that only the chain uses is then never
 // whole. It lives in a ring, a buffer of n rows that holds row y of the tensor in its row y % n.
-// plan/schedule/row_schedule.h draws an example.
+// plan/workload/row_schedule.h draws an example.
 #pragma once
 
 #include <cstddef>

@@ -13,8 +13,8 @@
 #include <span>
 #include <vector>
 
-#include "plan/schedule/row_schedule.h"
-#include "plan/workload.h"
+#include "plan/workload/row_schedule.h"
+#include "plan/workload/workload.h"
 #include "program/program.h"
 
 namespace plumb::plan {

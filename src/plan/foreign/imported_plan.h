@@ -5,7 +5,7 @@
 
 #include "ir/file_plan.h"
 #include "plan/arena/arena_plan.h"
-#include "plan/target_traits.h"
+#include "plan/workload/target_traits.h"
 
 namespace plumb::plan {
 

@@ -11,7 +11,7 @@
 
 #include "core/bytes.h"
 #include "plan/arena/arena_plan.h"
-#include "plan/target_traits.h"
+#include "plan/workload/target_traits.h"
 
 namespace plumb::plan {
 

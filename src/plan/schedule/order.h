@@ -5,7 +5,7 @@
 // compute first the operand that needs most room beyond what it leaves behind.
 #pragma once
 
-#include "plan/workload.h"
+#include "plan/workload/workload.h"
 
 namespace plumb::plan {
 

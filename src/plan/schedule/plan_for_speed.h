@@ -9,7 +9,7 @@
 #include <cstdint>
 
 #include "plan/arena/arena_plan.h"
-#include "plan/target_traits.h"
+#include "plan/workload/target_traits.h"
 
 namespace plumb::plan {
 

@@ -31,7 +31,7 @@
 #include <vector>
 
 #include "core/window.h"
-#include "plan/workload.h"
+#include "plan/workload/workload.h"
 #include "program/chain.h"
 
 namespace plumb::plan {

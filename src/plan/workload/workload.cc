@@ -1,4 +1,4 @@
-#include "plan/workload.h"
+#include "plan/workload/workload.h"
 
 #include <algorithm>
 #include <numeric>

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "plan/schedule/row_schedule.h"
-#include "plan/workload.h"
+#include "plan/workload/row_schedule.h"
+#include "plan/workload/workload.h"
 #include "plumb/types.h"
 
 namespace plumb::plan {

@@ -1,4 +1,4 @@
-#include "plan/target_traits.h"
+#include "plan/workload/target_traits.h"
 
 #include <algorithm>
 

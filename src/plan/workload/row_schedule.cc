@@ -1,4 +1,4 @@
-#include "plan/schedule/row_schedule.h"
+#include "plan/workload/row_schedule.h"
 
 #include <algorithm>
 #include <functional>
