@@ -17,7 +17,7 @@
 
 #include "kernels/api/conv.h"
 #include "kernels/cortex_m/entry.h"
-#include "kernels/cortex_m/scaling.h"
+#include "kernels/cortex_m/requantization.h"
 
 namespace plumb::cortex_m {
 

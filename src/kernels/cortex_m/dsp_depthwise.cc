@@ -9,7 +9,7 @@
 #include <cstring>
 
 #include "kernels/cortex_m/dsp_assembly.h"
-#include "kernels/cortex_m/strips.h"
+#include "kernels/cortex_m/segments.h"
 
 namespace plumb::cortex_m {
 namespace {

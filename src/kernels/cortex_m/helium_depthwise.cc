@@ -7,7 +7,7 @@
 #if PLUMB_HAS_HELIUM
 
 #include "kernels/cortex_m/helium_assembly.h"
-#include "kernels/cortex_m/strips.h"
+#include "kernels/cortex_m/segments.h"
 
 namespace plumb::cortex_m {
 namespace {
