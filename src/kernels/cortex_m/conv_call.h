@@ -1,4 +1,5 @@
-// A call to a Cortex-M convolution, taken apart.
+// A call to a Cortex-M convolution, with its packed bytes and its scratch taken apart.
+// conv_layout.h draws both.
 #pragma once
 
 #include <cstddef>
@@ -17,12 +18,13 @@ struct ConvCall : PackedLayer {
         blocks(call.params + sizeof(PackedLayer)),
         scratch(align_up(call.scratch, kWordBytes)) {}
 
+  // The parts of the scratch. The table is of the input rows, with entries of a kernel's own kind.
   template <class Entry>
   [[nodiscard]] Entry* table() const {
     return reinterpret_cast<Entry*>(scratch);
   }
-  [[nodiscard]] std::byte* prepared() const { return scratch + schedule.prepared; }
-  [[nodiscard]] std::byte* spare() const { return scratch + schedule.spare; }
+  [[nodiscard]] std::byte* staged() const { return scratch + memory.staged_offset; }
+  [[nodiscard]] std::byte* spare() const { return scratch + memory.spare_offset; }
 
   [[nodiscard]] const std::byte* input_row(std::int32_t row) const {
     return source.row(tile.image, row, input);
@@ -31,7 +33,8 @@ struct ConvCall : PackedLayer {
     return destination.row(tile.image, row, output) + column * output.column;
   }
 
-  // Puts the input rows under an output row in the table, and says which filter rows they are for.
+  // Fills the table with the addresses of the input rows under an output row, leaving out padding.
+  // Returns the filter rows that they are for.
   [[nodiscard]] Range find_rows(std::int32_t row) const {
     const Range taps = y.taps(row);
     for (std::int32_t tap = taps.begin; tap < taps.end; ++tap) {
@@ -40,8 +43,8 @@ struct ConvCall : PackedLayer {
     return taps;
   }
 
-  // Calls `visit(row, pixels)` for each run of evenly spaced outputs that starts a row of the tile.
-  // With `may_join`, rows that follow each other without a gap make one run.
+  // Calls `visit(row, pixels)` for each row of the tile. With `may_join`, if the rows follow each
+  // other without a gap, it makes one call for them all, as if they were one long row.
   template <class Visit>
   void for_each_run(bool may_join, const Visit& visit) const {
     const std::int32_t width = tile.columns.size();

@@ -1,19 +1,60 @@
-// The packed bytes of the Cortex-M convolutions: a PackedLayer, then one block after another.
+// The Cortex-M convolutions: their methods, and the bytes that their packers and loops agree on.
 //
-//   kernel             a block is    and holds
-//   dsp_conv           1 channel     bias, weights in fours, Scaling
-//   helium_conv        4 channels    biases, mantissas, shifts, then 16 weights of each in turn
-//   dsp_depthwise      4 channels    biases, a unit of weights per column and row triple, Scalings
-//   helium_depthwise   16 channels   each lane's input channel, a vector of weights per tap, then
-//                                    biases, mantissas and shifts for each vector of sums
+// There are four kernels, all for int8 and NHWC: a regular and a depthwise convolution, each for
+// the DSP extension and for Helium. On these cores there is little or no cache. Time goes on
+// instructions, and RAM is scarce. So all four work alike:
 //
-// Every bias includes the input zero point's share of the sum, and padding reads as that zero
-// point.
+//   1. They *stage* the inputs of a few output pixels in scratch, with their padding, such that
+//      each pixel's window is one run of bytes. A regular convolution copies each window, as a
+//      *patch* (patches.h). A depthwise one copies a *segment* of a row, whose windows overlap
+//      (segments.h).
+//   2. An assembly routine multiplies those runs by one *block* after another: a group of output
+//      channels, whose constants are packed in just the order in which it reads them.
+//   3. The same routine requantizes the sums (requantization.h), and stores them.
+//
+// The inner loops therefore know nothing of filter size, stride, dilation or padding. A *term* is
+// one product in an output's sum, and terms count through the filter's rows, columns and input
+// channels.
+//
+// The kernels multiply inputs as they are stored, so each bias is packed less the input's zero
+// point times the total of the channel's weights. Padding is staged as that zero point, and so adds
+// nothing.
+//
+// The packed bytes are a PackedLayer, and then one block after another. A block of each kernel is:
+//
+//   dsp_conv, 1 channel
+//   +------+---------------------------------+-------------+
+//   | bias | weights, padded to a whole word | PackedRatio |
+//   +------+---------------------------------+-------------+
+//
+//   helium_conv, 4 channels a to d
+//   +--------+-----------+--------+------------------------------+---------------------+- -
+//   | biases | mantissas | shifts | terms 0 to 15 of a, b, c, d  | terms 16 to 31 ...  |
+//   +--------+-----------+--------+------------------------------+---------------------+- -
+//
+//   dsp_depthwise, 4 channels
+//   +--------+-------------------------------------+----------+- -+--------------+
+//   | biases | column 0: a TapTriple for each      | column 1 |   | PackedRatios |
+//   |        | three rows                          |          |   |              |
+//   +--------+-------------------------------------+----------+- -+--------------+
+//
+//   helium_depthwise, 16 channels or 8
+//   +----------------+--------------------------+-------------------------------+
+//   | each lane's    | a weight for each lane,  | for each vector of four sums: |
+//   | input channel  | tap by tap down each     | biases, mantissas, shifts     |
+//   |                | column                   |                               |
+//   +----------------+--------------------------+-------------------------------+
+//
+// Scratch, from its first whole word:
+//
+//   +----------------------------+---------------+-----------------------------+
+//   | addresses of the input     | staged inputs | spare: see each kernel's    |
+//   | rows under one output row  |               | sizes in its packer         |
+//   +----------------------------+---------------+-----------------------------+
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
-#include <numeric>
 
 #include "kernels/api/conv.h"
 #include "kernels/cortex_m/entry.h"
@@ -21,74 +62,65 @@
 
 namespace plumb::cortex_m {
 
-struct Schedule {
-  Finish finish = Finish::general;
+struct MemoryLayout {
+  Rescaling rescaling = Rescaling::general;
   std::int32_t block_bytes = 0;
-  std::int32_t pixels = 0;  // How many output pixels' inputs the scratch holds.
-  // The scratch is a table of input rows, the prepared inputs, and a spare area. These are offsets.
-  std::int32_t prepared = 0;
-  std::int32_t spare = 0;
+  std::int32_t pixels = 0;  // How many output pixels' inputs are staged at once.
+  // In scratch.
+  std::int32_t staged_offset = 0;
+  std::int32_t spare_offset = 0;
 };
 
 struct PackedLayer : ConvParams {
-  Schedule schedule;
+  MemoryLayout memory;
 
   [[nodiscard]] constexpr OutputRange output_range() const {
     return {output_zero_point, stored_bounds};
   }
 };
 
+// A *lane* is one of a block's channels.
 inline constexpr std::int32_t kHeliumConvLanes = 4;
 inline constexpr std::int32_t kDspDepthwiseLanes = 4;
 
-// A layer of few channels leaves out the odd bytes of each vector, and half of the work.
+// A layer of few channels uses only the even bytes of each vector, which halves the work.
 constexpr std::int32_t helium_depthwise_lanes(const ConvParams& p) {
   return p.output_channels() > kVectorBytes / 2 ? kVectorBytes : kVectorBytes / 2;
 }
 
-// Three rows of one column of four channels, as int16. `smlad` takes a channel's upper two rows in
-// one instruction.
-struct DepthwiseUnit {
+// Three rows of one column of four channels, as int16. dsp_depthwise has both its weights and its
+// staged inputs in this form. `smlad` multiplies a channel's upper two rows in one instruction.
+struct TapTriple {
   static constexpr std::int32_t kRows = 3;
 
   std::int16_t upper[kDspDepthwiseLanes][2];
   std::int16_t lower[kDspDepthwiseLanes];  // Channels 0, 2, 1, 3, as `sxtb16` leaves them.
 };
 
-// dsp_depthwise keeps this much about each three rows of its window.
+// The size of dsp_depthwise's RowTriple, which holds addresses, and so differs on a 64-bit host.
 inline constexpr std::int32_t kRowTripleBytes = 4 * kWordBytes;
 
-// A depthwise layer's last block moves back to end with the channels, so that no lane idles past
-// them.
+// The first channel of a depthwise block. The last block starts early and repeats some channels, so
+// that it reads and writes nothing past the end of a pixel.
 constexpr std::int32_t block_channel(std::int32_t block, std::int32_t lanes,
                                      std::int32_t channels) {
   return std::max<std::int32_t>(std::min(block * lanes, channels - lanes), 0);
 }
 
-// An output pixel's terms are one input pixel's channels, so they can be read where they lie.
+// Whether each patch is just one input pixel, which need not be copied.
 constexpr bool is_pointwise(const ConvParams& p) {
   return p.taps() == 1 && !p.y.padded() && !p.x.padded();
 }
 
+// dsp_conv reads a patch in whole words, so it also copies those that end within a word.
 constexpr bool dsp_reads_in_place(const ConvParams& p) {
   return is_pointwise(p) && p.terms() % kWordBytes == 0;
 }
 
-// Whether dsp_depthwise copies a block's inputs into whole words before it reads them.
-constexpr bool dsp_stages_lanes(const ConvParams& p) {
+// Whether a block's four inputs are not one word of a pixel, so that dsp_depthwise must first
+// gather them into one.
+constexpr bool dsp_gathers_lanes(const ConvParams& p) {
   return p.group_outputs > 1 || p.groups < kDspDepthwiseLanes;
 }
-
-// Outputs that lie `period` apart read columns of one comb, whose teeth are a dilation apart. Along
-// the comb the filter has no dilation, and moves by `advance` teeth.
-struct Comb {
-  std::int32_t period;
-  std::int32_t advance;
-
-  static constexpr Comb of(const WindowAxis& axis) {
-    const std::int32_t divisor = std::gcd(axis.stride, axis.dilation);
-    return {axis.dilation / divisor, axis.stride / divisor};
-  }
-};
 
 }  // namespace plumb::cortex_m

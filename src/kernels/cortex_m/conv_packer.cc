@@ -1,31 +1,42 @@
 #include "kernels/cortex_m/conv_packer.h"
 
+#include "core/check.h"
 #include "kernels/api/deferred_pack.h"
+#include "kernels/api/phases.h"
 #include "kernels/cortex_m/conv_layout.h"
 #include "kernels/cortex_m/entry.h"
 
 namespace plumb::cortex_m {
 namespace {
 
-// Prepared inputs stay within this where they can. It holds four widened 3x3x32 patches.
-constexpr std::int32_t kPreparedBudget = 2304;
-// Past this, a window is no microcontroller's work, and below it no size here can overflow.
-constexpr std::int32_t kMostTerms = 1 << 20;
-constexpr std::int32_t kScalingBytes = sizeof(Scaling);
+// Staged inputs stay within this where they can. It holds four widened patches of 3x3x32.
+constexpr std::int32_t kStagingBudget = 2304;
+// Unless memory is preferred, dsp_conv may stage this many times as much, to take more pixels at
+// once.
+constexpr std::int32_t kSpeedBudgetFactor = 8;
+// No microcontroller would run a larger window, and below this no size here can overflow.
+constexpr std::int32_t kMaxTerms = 1 << 20;
+constexpr std::int32_t kRatioBytes = sizeof(PackedRatio);
 
+// Work items cut a row at multiples of this, which is dsp_conv's largest pass.
+constexpr std::int32_t kColumnMultiple = 4;
+
+// Of the packed blocks, and of the parts of the scratch. conv_layout.h draws both.
 struct Sizes {
   std::int32_t blocks = 0;
   std::int32_t block_bytes = 0;
   std::int32_t pixels = 0;
   std::int32_t table_bytes = 0;
-  std::int32_t prepared_bytes = 0;
+  std::int32_t staged_bytes = 0;
   std::int32_t spare_bytes = 0;
 };
 
+// Appends the parts of blocks to the packed data.
 class BlockWriter {
  public:
-  BlockWriter(const ConvProblem& problem, const ConvWeights& weights, Finish finish, std::byte* at)
-      : problem_(problem), weights_(weights), finish_(finish), at_(at) {}
+  BlockWriter(const ConvProblem& problem, const ConvWeights& weights, Rescaling rescaling,
+              std::byte* at)
+      : problem_(problem), weights_(weights), rescaling_(rescaling), at_(at) {}
 
   template <class T>
   void put(const T& value) {
@@ -33,7 +44,7 @@ class BlockWriter {
     at_ += sizeof value;
   }
 
-  // Terms count through rows, columns and inputs. Past the last, weights are zero.
+  // Past the last term, weights are zero.
   [[nodiscard]] std::int8_t weight(std::int32_t channel, std::int32_t term) const {
     if (term >= problem_.terms()) return 0;
     const std::int32_t tap = term / problem_.group_inputs;
@@ -52,27 +63,29 @@ class BlockWriter {
                                   sum * problem_.input_zero_point));
   }
 
-  void put_dsp_scaling(std::int32_t channel) {
-    put(dsp_scaling(weights_.multiplier(channel), finish_));
+  void put_dsp_ratio(std::int32_t channel) {
+    put(dsp_ratio(weights_.multiplier(channel), rescaling_));
   }
 
-  // Three vectors: biases, mantissas and shifts.
+  // Three vectors: the biases, and each of the two words of the PackedRatios.
   template <class ChannelOf>
   void put_helium_constants(const ChannelOf& channel_of) {
     constexpr std::int32_t kLanes = kVectorBytes / kWordBytes;
     for (std::int32_t lane = 0; lane < kLanes; ++lane) put_bias(channel_of(lane));
     for (const std::int32_t word : {0, 1}) {
       for (std::int32_t lane = 0; lane < kLanes; ++lane) {
-        const Scaling scaling = helium_scaling(weights_.multiplier(channel_of(lane)));
-        put(load<std::int32_t>(reinterpret_cast<const std::byte*>(&scaling), word));
+        const PackedRatio ratio = helium_ratio(weights_.multiplier(channel_of(lane)));
+        put(load<std::int32_t>(reinterpret_cast<const std::byte*>(&ratio), word));
       }
     }
   }
 
+  [[nodiscard]] const std::byte* end() const { return at_; }
+
  private:
   const ConvProblem& problem_;
   const ConvWeights& weights_;
-  Finish finish_;
+  Rescaling rescaling_;
   std::byte* at_;
 };
 
@@ -84,65 +97,69 @@ std::int32_t lane_channel(const ConvProblem& p, std::int32_t block, std::int32_t
   return std::min(block_channel(block, lanes, p.output_channels()) + lane, p.output_channels() - 1);
 }
 
-// The outputs of one strip, given its bytes per column: an even share of a row within the budget.
-std::int32_t strip_pixels(const ConvProblem& p, std::int32_t column_bytes) {
-  const Comb comb = Comb::of(p.x);
-  const std::int32_t row = divide_up(p.x.output, comb.period);
-  const std::int32_t spare_columns = kPreparedBudget / column_bytes - p.x.filter;
-  const std::int32_t most = std::max<std::int32_t>(spare_columns, 0) / comb.advance + 1;
-  return divide_up(row, divide_up(row, most));
+// How many outputs a segment has, given the bytes of a staged column. A row of one phase is cut
+// into the fewest equal parts that fit in the budget.
+std::int32_t segment_pixels(const ConvProblem& p, std::int32_t column_bytes) {
+  const Phases phases = Phases::of(p.x);
+  const std::int32_t row = divide_up(p.x.output, phases.count);
+  const std::int32_t spare_columns = kStagingBudget / column_bytes - p.x.filter;
+  const std::int32_t max_pixels = std::max<std::int32_t>(spare_columns, 0) / phases.stride + 1;
+  return divide_up(row, divide_up(row, max_pixels));
 }
 
-std::int32_t strip_columns(const ConvProblem& p, std::int32_t pixels) {
-  return (pixels - 1) * Comb::of(p.x).advance + p.x.filter;
+std::int32_t segment_columns(const ConvProblem& p, std::int32_t pixels) {
+  return (pixels - 1) * Phases::of(p.x).stride + p.x.filter;
 }
 
-Finish finish_of(const ConvProblem& p, const ConvWeights& weights) {
+Rescaling choose_rescaling(const ConvProblem& p, const ConvWeights& weights) {
   constexpr IntegerRange kInt8 = range_of(DType::int8);
-  if (p.stored_bounds.min != kInt8.min || p.stored_bounds.max != kInt8.max) return Finish::general;
+  if (p.stored_bounds.min != kInt8.min || p.stored_bounds.max != kInt8.max)
+    return Rescaling::general;
   for (std::int32_t channel = 0; channel < p.output_channels(); ++channel) {
-    if (!is_plain(weights.multiplier(channel))) return Finish::general;
+    if (!has_short_formula(weights.multiplier(channel))) return Rescaling::general;
   }
-  return p.output_zero_point == kInt8.min ? Finish::rectified : Finish::plain;
+  return p.output_zero_point == kInt8.min ? Rescaling::rectified : Rescaling::two_sided;
 }
 
 }  // namespace
 
 bool accepts_conv(const ConvProblem& p) {
   return p.type == DType::int8 && p.layout == Layout::nhwc && p.filter_zero_points.min == 0 &&
-         p.filter_zero_points.max == 0 && p.terms() <= kMostTerms;
+         p.filter_zero_points.max == 0 && p.terms() <= kMaxTerms;
 }
 
-// With one input channel, all outputs share their inputs as in a regular convolution.
+// A layer with one input channel is left to the regular kernel, as all its outputs share a patch.
 bool accepts_depthwise(const ConvProblem& p) {
   return accepts_conv(p) && p.group_inputs == 1 && p.groups > 1;
 }
 
 struct DspConv {
-  // Four pixels at once are quickest. One is read without being widened.
+  // A pass of four pixels is quickest. A single pixel is not widened, and needs no room for that.
   static std::int32_t pixels(const ConvProblem& p, std::int32_t widened_bytes) {
-    const std::int32_t budget = p.prefers_memory ? kPreparedBudget : 8 * kPreparedBudget;
+    const std::int32_t budget =
+        p.prefers_memory ? kStagingBudget : kSpeedBudgetFactor * kStagingBudget;
     for (const std::int32_t count : {4, 2}) {
       if (count <= image_pixels(p) && count * widened_bytes <= budget) return count;
     }
     return 1;
   }
 
+  // The spare area holds one patch before it is widened.
   static Sizes sizes(const ConvProblem& p) {
     const std::int32_t terms = round_up(p.terms(), kWordBytes);
     const std::int32_t count = pixels(p, 2 * terms);
     return {.blocks = p.output_channels(),
-            .block_bytes = kWordBytes + terms + kScalingBytes,
+            .block_bytes = kWordBytes + terms + kRatioBytes,
             .pixels = count,
             .table_bytes = p.y.filter * kWordBytes,
-            .prepared_bytes = count > 1 ? count * 2 * terms : 0,
+            .staged_bytes = count > 1 ? count * 2 * terms : 0,
             .spare_bytes = dsp_reads_in_place(p) ? 0 : terms};
   }
 
   static void pack(const ConvProblem& p, std::int32_t channel, BlockWriter& writer) {
     writer.put_bias(channel);
     writer.put_weights(channel, 0, round_up(p.terms(), kWordBytes));
-    writer.put_dsp_scaling(channel);
+    writer.put_dsp_ratio(channel);
   }
 };
 
@@ -150,12 +167,12 @@ struct HeliumConv {
   static Sizes sizes(const ConvProblem& p) {
     const std::int32_t terms = round_up(p.terms(), kVectorBytes);
     const auto pixels = static_cast<std::int32_t>(
-        std::clamp<std::int64_t>(kPreparedBudget / terms, 1, image_pixels(p)));
+        std::clamp<std::int64_t>(kStagingBudget / terms, 1, image_pixels(p)));
     return {.blocks = p.groups * divide_up(p.group_outputs, kHeliumConvLanes),
             .block_bytes = 3 * kVectorBytes + kHeliumConvLanes * terms,
             .pixels = pixels,
             .table_bytes = p.y.filter * kWordBytes,
-            .prepared_bytes = is_pointwise(p) ? 0 : pixels * terms};
+            .staged_bytes = is_pointwise(p) ? 0 : pixels * terms};
   }
 
   static void pack(const ConvProblem& p, std::int32_t block, BlockWriter& writer) {
@@ -176,41 +193,42 @@ struct HeliumConv {
 struct DspDepthwise {
   static constexpr std::int32_t kLanes = kDspDepthwiseLanes;
 
-  // The spare area holds an aligned copy of a block, then staged inputs or outputs.
+  // The spare area holds an aligned copy of a block. After that come the inputs whose lanes are
+  // gathered, and later the outputs of a layer with fewer channels than lanes.
   static Sizes sizes(const ConvProblem& p) {
-    const std::int32_t triples = divide_up(p.y.filter, DepthwiseUnit::kRows);
-    const std::int32_t column_bytes = triples * std::int32_t{sizeof(DepthwiseUnit)};
-    const std::int32_t staged_bytes = dsp_stages_lanes(p) ? DepthwiseUnit::kRows * kWordBytes : 0;
-    const std::int32_t pixels = strip_pixels(p, column_bytes + staged_bytes);
-    const std::int32_t columns = strip_columns(p, pixels);
+    const std::int32_t triples = divide_up(p.y.filter, TapTriple::kRows);
+    const std::int32_t column_bytes = triples * std::int32_t{sizeof(TapTriple)};
+    const std::int32_t gathered_bytes = dsp_gathers_lanes(p) ? TapTriple::kRows * kWordBytes : 0;
+    const std::int32_t pixels = segment_pixels(p, column_bytes + gathered_bytes);
+    const std::int32_t columns = segment_columns(p, pixels);
     const std::int32_t block_bytes =
-        kLanes * (kWordBytes + kScalingBytes) + p.x.filter * column_bytes;
+        kLanes * (kWordBytes + kRatioBytes) + p.x.filter * column_bytes;
     return {.blocks = divide_up(p.output_channels(), kLanes),
             .block_bytes = block_bytes,
             .pixels = pixels,
             .table_bytes = triples * kRowTripleBytes,
-            .prepared_bytes = columns * column_bytes,
-            .spare_bytes = block_bytes + columns * staged_bytes};
+            .staged_bytes = columns * column_bytes,
+            .spare_bytes = block_bytes + columns * gathered_bytes};
   }
 
   static void pack(const ConvProblem& p, std::int32_t block, BlockWriter& writer) {
     const auto channel_of = [&](std::int32_t lane) { return lane_channel(p, block, kLanes, lane); };
     for (std::int32_t lane = 0; lane < kLanes; ++lane) writer.put_bias(channel_of(lane));
     for (std::int32_t column = 0; column < p.x.filter; ++column) {
-      for (std::int32_t top = 0; top < p.y.filter; top += DepthwiseUnit::kRows) {
-        DepthwiseUnit unit = {};
+      for (std::int32_t top = 0; top < p.y.filter; top += TapTriple::kRows) {
+        TapTriple triple = {};
         for (std::int32_t lane = 0; lane < kLanes; ++lane) {
           const auto weight = [&](std::int32_t row) -> std::int16_t {
             return writer.weight(channel_of(lane), (top + row) * p.x.filter + column);
           };
-          unit.upper[lane][0] = weight(0);
-          unit.upper[lane][1] = weight(1);
-          unit.lower[lane % 2 * 2 + lane / 2] = weight(2);
+          triple.upper[lane][0] = weight(0);
+          triple.upper[lane][1] = weight(1);
+          triple.lower[lane % 2 * 2 + lane / 2] = weight(2);
         }
-        writer.put(unit);
+        writer.put(triple);
       }
     }
-    for (std::int32_t lane = 0; lane < kLanes; ++lane) writer.put_dsp_scaling(channel_of(lane));
+    for (std::int32_t lane = 0; lane < kLanes; ++lane) writer.put_dsp_ratio(channel_of(lane));
   }
 };
 
@@ -218,12 +236,12 @@ struct HeliumDepthwise {
   static Sizes sizes(const ConvProblem& p) {
     const std::int32_t lanes = helium_depthwise_lanes(p);
     const std::int32_t column_bytes = p.y.filter * kVectorBytes;
-    const std::int32_t pixels = strip_pixels(p, column_bytes);
+    const std::int32_t pixels = segment_pixels(p, column_bytes);
     return {.blocks = divide_up(p.output_channels(), lanes),
-            .block_bytes = lanes * (1 + p.taps() + kWordBytes + kScalingBytes),
+            .block_bytes = lanes * (1 + p.taps() + kWordBytes + kRatioBytes),
             .pixels = pixels,
             .table_bytes = p.y.filter * kWordBytes,
-            .prepared_bytes = strip_columns(p, pixels) * column_bytes};
+            .staged_bytes = segment_columns(p, pixels) * column_bytes};
   }
 
   static void pack(const ConvProblem& p, std::int32_t block, BlockWriter& writer) {
@@ -240,7 +258,8 @@ struct HeliumDepthwise {
         }
       }
     }
-    // Widening twice deals the lanes out: first even and odd bytes, then bottom and top halves.
+    // The loop widens twice, which deals the channels out to its vectors of sums: first into even
+    // and odd bytes, and then into the bottom and top halves of each 32 bits.
     const std::int32_t parities = lanes / (kVectorBytes / 2);
     for (std::int32_t parity = 0; parity < parities; ++parity) {
       for (const std::int32_t half : {0, 1}) {
@@ -251,25 +270,26 @@ struct HeliumDepthwise {
   }
 };
 
-template <class Layout>
-KernelNeeds ConvPacker<Layout>::needs(const ConvProblem& p) {
-  const Sizes sizes = Layout::sizes(p);
+template <class Method>
+KernelNeeds ConvPacker<Method>::needs(const ConvProblem& p) {
+  const Sizes sizes = Method::sizes(p);
   constexpr std::int32_t kAlignment = kWordBytes - 1;
-  return {
-      .data_bytes =
-          std::int64_t{sizeof(Schedule)} + capped_product(sizes.blocks, sizes.block_bytes),
-      .scratch_bytes = kAlignment + sizes.table_bytes + sizes.prepared_bytes + sizes.spare_bytes,
-      .domain = split_domain({p.images, p.y.output, p.x.output}, Domain::Axis::rows, 4)};
+  return {.data_bytes =
+              std::int64_t{sizeof(MemoryLayout)} + capped_product(sizes.blocks, sizes.block_bytes),
+          .scratch_bytes = kAlignment + sizes.table_bytes + sizes.staged_bytes + sizes.spare_bytes,
+          .domain = split_domain({p.images, p.y.output, p.x.output}, Domain::Axis::rows,
+                                 kColumnMultiple)};
 }
 
-template <class Layout>
-void ConvPacker<Layout>::pack(const ConvProblem& p, const ConvWeights& weights, std::byte* data) {
-  const Sizes sizes = Layout::sizes(p);
-  const Finish finish = finish_of(p, weights);
-  BlockWriter writer(p, weights, finish, data);
-  writer.put(Schedule{finish, sizes.block_bytes, sizes.pixels, sizes.table_bytes,
-                      sizes.table_bytes + sizes.prepared_bytes});
-  for (std::int32_t block = 0; block < sizes.blocks; ++block) Layout::pack(p, block, writer);
+template <class Method>
+void ConvPacker<Method>::pack(const ConvProblem& p, const ConvWeights& weights, std::byte* data) {
+  const Sizes sizes = Method::sizes(p);
+  const Rescaling rescaling = choose_rescaling(p, weights);
+  BlockWriter writer(p, weights, rescaling, data);
+  writer.put(MemoryLayout{rescaling, sizes.block_bytes, sizes.pixels, sizes.table_bytes,
+                          sizes.table_bytes + sizes.staged_bytes});
+  for (std::int32_t block = 0; block < sizes.blocks; ++block) Method::pack(p, block, writer);
+  PLUMB_DCHECK(writer.end() == data + needs(p).data_bytes);
 }
 
 template struct ConvPacker<DspConv>;

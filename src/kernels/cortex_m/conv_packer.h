@@ -8,13 +8,13 @@ namespace plumb::cortex_m {
 bool accepts_conv(const ConvProblem& p);
 bool accepts_depthwise(const ConvProblem& p);
 
-// Each kernel's layout. See conv_layout.h.
+// How each kernel is sized and packed. conv_layout.h draws the results.
 struct DspConv;
 struct DspDepthwise;
 struct HeliumConv;
 struct HeliumDepthwise;
 
-template <class Layout>
+template <class Method>
 struct ConvPacker {
   static KernelNeeds needs(const ConvProblem& p);
   static void pack(const ConvProblem& p, const ConvWeights& weights, std::byte* data);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/compiler.h"
 #include "kernels/cortex_m/dsp_vector.h"
 #include "kernels/cortex_m/sum_runs.h"
 
@@ -20,7 +21,7 @@ class DspRescale {
         shift_(std::min<std::int32_t>(1 - ratio.shift, 31)),
         half_(1 << (shift_ - 1)) {}
 
-  [[gnu::always_inline]] std::int32_t operator()(std::int32_t twice_the_value) const {
+  PLUMB_ALWAYS_INLINE std::int32_t operator()(std::int32_t twice_the_value) const {
     std::int32_t product;
     asm("smmulr %0, %1, %2" : "=r"(product) : "r"(twice_the_value), "r"(mantissa_));
     return (half_ + 2 * product + (product >> 31)) >> shift_;
@@ -44,17 +45,17 @@ class DspAdd {
         lower_(DspVector::repeat(c.bounds.min)),
         upper_(DspVector::repeat(c.bounds.max)) {}
 
-  // A step at a time for all four values, so that each constant is loaded once.
-  [[gnu::always_inline]] void operator()(const std::byte* a, const std::byte* b,
-                                         std::byte* output) const {
+  // Each stage is done for all four values before the next, so that its constants are loaded once.
+  PLUMB_ALWAYS_INLINE void operator()(const std::byte* a, const std::byte* b,
+                                      std::byte* output) const {
     std::int32_t sums[4];
-#pragma GCC unroll 4
+    PLUMB_UNROLL_BY(4)
     for (int i = 0; i < 4; ++i) sums[i] = on_common_scale(0, load<std::int8_t>(a, i));
-#pragma GCC unroll 4
+    PLUMB_UNROLL_BY(4)
     for (int i = 0; i < 4; ++i)
       sums[i] += second_sign_ * on_common_scale(1, load<std::int8_t>(b, i));
     std::uint32_t bytes = 0;
-#pragma GCC unroll 4
+    PLUMB_UNROLL_BY(4)
     for (int i = 0; i < 4; ++i) {
       const std::int32_t stored = output_rescale_(2 * sums[i]) + zero_point_;
       bytes |= (static_cast<std::uint32_t>(__ssat(stored, 8)) & 0xffU) << (8 * i);
@@ -64,7 +65,7 @@ class DspAdd {
   }
 
  private:
-  [[nodiscard, gnu::always_inline]] std::int32_t on_common_scale(int input,
+  [[nodiscard]] PLUMB_ALWAYS_INLINE std::int32_t on_common_scale(int input,
                                                                  std::int32_t stored) const {
     return rescales_[input](stored * unit_ + offsets_[input]);
   }

@@ -1,20 +1,27 @@
 // What the DSP kernels' assembly shares.
 //
 // Their inner loops need all fourteen registers, which no compiler will hand to inline assembly. So
-// each routine saves them itself, and keeps a copy of its job, a struct of words, on the stack.
+// each *routine* is one assembly statement that saves them itself. Its arguments come as a *job*: a
+// struct of words, of which it keeps a copy on the stack, where it can reach them without a
+// register.
 #pragma once
+
+#include "core/compiler.h"
 
 namespace plumb::cortex_m {
 
 // Defines assembler macros, once in each object file.
 //
-// `enter words` takes a job in r0, and leaves sp pointing at its copy. `leave words` undoes that.
+//   enter words
+//     Saves the registers, and copies the first `words` words of the job in r0 to the stack, where
+//     sp points at them. `leave words` undoes that.
 //
-// `finish kind, range, sum, mantissa, shifts, zero_point` turns `sum` into an int8 as Finish `kind`
-// says, and may overwrite the Scaling. The job's OutputRange is at sp + `range`. The second
-// rounding is two instructions: the shift leaves its last bit in the carry, which joins the zero
-// point.
-[[gnu::always_inline]] inline void define_dsp_macros() {
+//   requantize kind, range, sum, mantissa, shifts, zero_point
+//     Turns `sum` into an int8 by Rescaling number `kind`. `mantissa` and `shifts` are a
+//     PackedRatio, which the general formula overwrites, and the job's OutputRange is at sp +
+//     `range`. The second rounding takes no instruction of its own: the shift leaves the last bit
+//     that it drops in the carry, which is added with the zero point.
+PLUMB_INLINE void define_dsp_macros() {
   asm volatile(R"(
   .ifndef .Lplumb_dsp_macros
   .set .Lplumb_dsp_macros, 1
@@ -30,7 +37,7 @@ namespace plumb::cortex_m {
     pop     {r4-r11, lr}
   .endm
 
-  .macro finish kind, range, sum, mantissa, shifts, zero_point
+  .macro requantize kind, range, sum, mantissa, shifts, zero_point
     .if \kind == 0
       smmlar  \sum, \sum, \mantissa, \sum
       asrs    \sum, \sum, \shifts

@@ -1,8 +1,16 @@
-// Regular, grouped, pointwise and dense int8 layers on the DSP extension.
+// Regular, grouped, pointwise and dense int8 layers on the DSP extension. See conv_layout.h.
 //
-// The patches of four pixels are widened to int16 once. Each word of weights is then widened in
-// registers and meets all four, which is 13 instructions for 16 products. A pixel on its own, as in
-// a dense layer, meets four channels at a time instead.
+// `smlad` multiplies pairs of int16, so bytes must be widened first, which costs as much as
+// multiplying them. The method is to share that work. A *pass* takes four pixels, whose patches are
+// widened once for all the channels. Each word of weights is then widened in registers, and is
+// multiplied by all four. That is 13 instructions for 16 products.
+//
+// A *quad* is four terms. The widened patches take turns, a quad at a time:
+//
+//   | quad 0 of pixel 0 | of pixel 1 | of pixel 2 | of pixel 3 | quad 1 of pixel 0 | ...
+//
+// A pixel on its own, as in a dense layer, has nothing to share its weights with. Its inputs are
+// widened in registers instead, and are multiplied by four channels at a time.
 #include "kernels/cortex_m/entry.h"
 
 #if PLUMB_HAS_DSP
@@ -13,12 +21,13 @@
 namespace plumb::cortex_m {
 namespace {
 
-// Four terms of one pixel as int16, in the order 0, 2, 1, 3. The pixels of a pass take turns.
+// A widened quad has its terms in the order 0, 2, 1, 3, as `sxtb16` leaves them.
 constexpr std::int32_t kQuadBytes = 8;
+// The inner loops are unrolled this many times, and jump into their first round to take the rest.
 constexpr std::int32_t kUnrolledQuads = 4;
 
-[[gnu::always_inline]] inline void copy_words(std::byte* to, const std::byte* from,
-                                              std::int32_t bytes) {
+// Copies eight bytes at a time, and then single ones.
+PLUMB_INLINE void copy_words(std::byte* to, const std::byte* from, std::int32_t bytes) {
   std::uint32_t first;
   std::uint32_t second;
   asm volatile(R"(
@@ -43,9 +52,9 @@ constexpr std::int32_t kUnrolledQuads = 4;
                : "cc", "memory");
 }
 
+// Widens one of the kPixels patches of a pass.
 template <int kPixels>
-[[gnu::always_inline]] inline void widen_patch(std::byte* to, const std::byte* patch,
-                                               std::int32_t quads) {
+PLUMB_INLINE void widen_patch(std::byte* to, const std::byte* patch, std::int32_t quads) {
   std::uint32_t even;
   std::uint32_t odd;
   asm volatile(R"(
@@ -55,19 +64,20 @@ template <int kPixels>
   1:  ldr     %[odd], [%[patch]], #4
       sxtb16  %[even], %[odd]
       sxtb16  %[odd], %[odd], ror #8
-      strd    %[even], %[odd], [%[to]], %[step]
+      strd    %[even], %[odd], [%[to]], %[stride]
   2:  ldr     %[odd], [%[patch]], #4
       sxtb16  %[even], %[odd]
       sxtb16  %[odd], %[odd], ror #8
-      strd    %[even], %[odd], [%[to]], %[step]
+      strd    %[even], %[odd], [%[to]], %[stride]
       subs    %[quads], #1
       bne     1b)"
                : [to] "+r"(to), [patch] "+r"(patch), [quads] "+r"(quads), [even] "=&r"(even),
                  [odd] "=&r"(odd)
-               : [step] "i"(kPixels * kQuadBytes)
+               : [stride] "i"(kPixels * kQuadBytes)
                : "cc", "memory");
 }
 
+// The routines load some neighbouring fields together, so their order matters.
 struct ProductJob {
   const std::byte* inputs;
   std::int32_t skipped_quads;  // Of the unrolled loop's first round.
@@ -75,14 +85,14 @@ struct ProductJob {
   const std::byte* blocks;
   std::byte* output;
   std::byte* output_end;  // Of the first pixel.
-  std::int32_t output_step;
+  std::int32_t output_stride;
   OutputRange range;
   std::int32_t block_bytes;
 };
 
-// A channel at a time, for two or four widened patches, or for one patch of bytes.
-template <int kPixels, Finish kFinish>
-[[gnu::noinline]] void multiply_patches(const ProductJob& job) {
+// Computes one channel at a time, for two or four widened patches, or for one patch of bytes.
+template <int kPixels, Rescaling kRescaling>
+PLUMB_NOINLINE void multiply_patches(const ProductJob& job) {
   PLUMB_DSP_ROUTINE(job, R"(
   input .req r0;  block .req r1;  w_even .req r2;  w_odd .req r3;  output .req r12;  last .req lr
   x0 .req r4;     x1 .req r5;     x2 .req r6;      x3 .req r7
@@ -114,13 +124,13 @@ template <int kPixels, Finish kFinish>
     .endif
   .endm
 
-  .macro finish_pixel sum
-    .if %c[finish] == 2
+  .macro requantize_pixel sum
+    .if %c[rescaling] == 2
       mov     w_even, x0
       mov     w_odd, x1
-      finish  2, %c[range], \sum, w_even, w_odd, x3
+      requantize 2, %c[range], \sum, w_even, w_odd, x3
     .else
-      finish  %c[finish], %c[range], \sum, x0, x1, x3
+      requantize %c[rescaling], %c[range], \sum, x0, x1, x3
     .endif
   .endm
 
@@ -146,17 +156,17 @@ template <int kPixels, Finish kFinish>
       cmp     input, last
       bne     3b
 
-      ldr     x0, [block], #4             @ The Scaling.
+      ldr     x0, [block], #4             @ The PackedRatio.
       ldr     x1, [block], #4
-      ldrd    x2, x3, [sp, %[output_step]]
-      finish_pixel sum0
+      ldrd    x2, x3, [sp, %[output_stride]]
+      requantize_pixel sum0
     .if %c[pixels] >= 2
-      finish_pixel sum1
+      requantize_pixel sum1
       strb    sum1, [output, x2]
     .endif
     .if %c[pixels] == 4
-      finish_pixel sum2
-      finish_pixel sum3
+      requantize_pixel sum2
+      requantize_pixel sum3
       add     x0, output, x2, lsl #1
       strb    sum2, [x0]
       strb    sum3, [x0, x2]
@@ -167,21 +177,21 @@ template <int kPixels, Finish kFinish>
       bne     1b
       leave   10
 
-  .purgem two_pixels;  .purgem quad_of_terms;  .purgem finish_pixel
+  .purgem two_pixels;  .purgem quad_of_terms;  .purgem requantize_pixel
   .irp name, input, block, w_even, w_odd, output, last, x0, x1, x2, x3, sum0, sum1, sum2, sum3
     .unreq \name
   .endr)",
-                    [pixels] "i"(kPixels), [finish] "i"(kFinish),
+                    [pixels] "i"(kPixels), [rescaling] "i"(kRescaling),
                     [inputs_end] "i"(offsetof(ProductJob, inputs_end)),
                     [first_output] "i"(offsetof(ProductJob, output)),
                     [output_end] "i"(offsetof(ProductJob, output_end)),
-                    [output_step] "i"(offsetof(ProductJob, output_step)),
+                    [output_stride] "i"(offsetof(ProductJob, output_stride)),
                     [range] "i"(offsetof(ProductJob, range)));
 }
 
-// Four channels at a time, for one patch of bytes.
-template <Finish kFinish>
-[[gnu::noinline]] void multiply_channels(const ProductJob& job) {
+// Computes four channels at a time, for one patch of bytes.
+template <Rescaling kRescaling>
+PLUMB_NOINLINE void multiply_channels(const ProductJob& job) {
   PLUMB_DSP_ROUTINE(
       job, R"(
   input .req r0;  block .req r1;  one_block .req r2;  three_blocks .req r3;  output .req r12
@@ -209,11 +219,11 @@ template <Finish kFinish>
       multiply_into sum0, w1
   .endm
 
-  .macro finish_channel sum, step
-      ldr     w0, [block]                 @ The Scaling.
+  .macro store_channel sum, stride
+      ldr     w0, [block]                 @ The PackedRatio.
       ldr     w1, [block, #4]
-      add     block, \step
-      finish  %c[finish], %c[range], \sum, w0, w1, x_odd
+      add     block, \stride
+      requantize %c[rescaling], %c[range], \sum, w0, w1, x_odd
       strb    \sum, [output], #1
   .endm
 
@@ -238,23 +248,23 @@ template <Finish kFinish>
       bne     3b
 
       ldr     x_odd, [sp, %[range]]
-      finish_channel sum0, one_block
-      finish_channel sum1, one_block
-      finish_channel sum2, one_block
-      finish_channel sum3, #8
+      store_channel sum0, one_block
+      store_channel sum1, one_block
+      store_channel sum2, one_block
+      store_channel sum3, #8
       ldr     x_even, [sp, %[output_end]]
       cmp     output, x_even
       bne     1b
       leave   11
 
-  .purgem multiply_into;  .purgem quad_of_terms;  .purgem finish_channel
+  .purgem multiply_into;  .purgem quad_of_terms;  .purgem store_channel
   .irp name, input, block, one_block, three_blocks, output, x_even, x_odd, w0, w1, widened
     .unreq \name
   .endr
   .irp name, sum0, sum1, sum2, sum3
     .unreq \name
   .endr)",
-      [finish] "i"(kFinish), [inputs_end] "i"(offsetof(ProductJob, inputs_end)),
+      [rescaling] "i"(kRescaling), [inputs_end] "i"(offsetof(ProductJob, inputs_end)),
       [first_block] "i"(offsetof(ProductJob, blocks)),
       [output_end] "i"(offsetof(ProductJob, output_end)), [range] "i"(offsetof(ProductJob, range)),
       [block_bytes] "i"(offsetof(ProductJob, block_bytes)));
@@ -262,15 +272,16 @@ template <Finish kFinish>
 
 using ProductRoutine = void(const ProductJob&);
 
-// By Finish.
+// These are indexed by Rescaling.
 template <int kPixels>
-constexpr ProductRoutine* kPatchRoutines[] = {multiply_patches<kPixels, Finish::rectified>,
-                                              multiply_patches<kPixels, Finish::plain>,
-                                              multiply_patches<kPixels, Finish::general>};
-constexpr ProductRoutine* kChannelRoutines[] = {multiply_channels<Finish::rectified>,
-                                                multiply_channels<Finish::plain>,
-                                                multiply_channels<Finish::general>};
+constexpr ProductRoutine* kPatchRoutines[] = {multiply_patches<kPixels, Rescaling::rectified>,
+                                              multiply_patches<kPixels, Rescaling::two_sided>,
+                                              multiply_patches<kPixels, Rescaling::general>};
+constexpr ProductRoutine* kChannelRoutines[] = {multiply_channels<Rescaling::rectified>,
+                                                multiply_channels<Rescaling::two_sided>,
+                                                multiply_channels<Rescaling::general>};
 
+// Computes the output channels of one group.
 class GroupProduct {
  public:
   GroupProduct(const ConvCall& call, std::int32_t group)
@@ -280,17 +291,17 @@ class GroupProduct {
         in_place_(dsp_reads_in_place(call)),
         channel_(group * call.group_outputs),
         job_{.skipped_quads = -quads_ & (kUnrolledQuads - 1),
-             .blocks = call.blocks + channel_ * call.schedule.block_bytes,
-             .output_step = call.output.column,
+             .blocks = call.blocks + channel_ * call.memory.block_bytes,
+             .output_stride = call.output.column,
              .range = call.output_range(),
-             .block_bytes = call.schedule.block_bytes} {}
+             .block_bytes = call.memory.block_bytes} {}
 
   // Takes the pixels four at a time if the scratch allows, and what is left in smaller passes.
   void compute_run(std::int32_t row, std::int32_t pixels) {
     job_.output = call_.output_pixel(row, call_.tile.columns.begin) + channel_;
-    const std::int32_t most = call_.schedule.pixels;
-    if (most >= 4) pixels = compute_passes<4>(pixels);
-    if (most >= 2) pixels = compute_passes<2>(pixels);
+    const std::int32_t max_pixels = call_.memory.pixels;
+    if (max_pixels >= 4) pixels = compute_passes<4>(pixels);
+    if (max_pixels >= 2) pixels = compute_passes<2>(pixels);
     for (; pixels > 0; --pixels) compute_pixel();
   }
 
@@ -305,34 +316,34 @@ class GroupProduct {
   template <int kPixels>
   std::int32_t compute_passes(std::int32_t pixels) {
     for (; pixels >= kPixels; pixels -= kPixels) {
-      std::byte* const widened = call_.prepared();
+      std::byte* const widened = call_.staged();
       for (std::int32_t pixel = 0; pixel < kPixels; ++pixel) {
         widen_patch<kPixels>(widened + pixel * kQuadBytes, next_patch(), quads_);
       }
       job_.inputs = widened;
       job_.inputs_end = widened + quads_ * kPixels * kQuadBytes;
       job_.output_end = job_.output + call_.group_outputs;
-      kPatchRoutines<kPixels>[static_cast<int>(call_.schedule.finish)](job_);
-      job_.output += kPixels * job_.output_step;
+      kPatchRoutines<kPixels>[static_cast<int>(call_.memory.rescaling)](job_);
+      job_.output += kPixels * job_.output_stride;
     }
     return pixels;
   }
 
   void compute_pixel() {
-    const auto finish = static_cast<int>(call_.schedule.finish);
+    const auto rescaling = static_cast<int>(call_.memory.rescaling);
     const std::int32_t in_fours = call_.group_outputs / 4 * 4;
     job_.inputs = next_patch();
     job_.inputs_end = job_.inputs + quads_ * kWordBytes;
     job_.output_end = job_.output + in_fours;
-    if (in_fours != 0) kChannelRoutines[finish](job_);
+    if (in_fours != 0) kChannelRoutines[rescaling](job_);
     if (in_fours != call_.group_outputs) {
       ProductJob rest = job_;
       rest.blocks += in_fours * job_.block_bytes;
       rest.output += in_fours;
       rest.output_end = job_.output + call_.group_outputs;
-      kPatchRoutines<1>[finish](rest);
+      kPatchRoutines<1>[rescaling](rest);
     }
-    job_.output += job_.output_step;
+    job_.output += job_.output_stride;
   }
 
   const ConvCall& call_;

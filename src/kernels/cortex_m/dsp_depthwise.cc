@@ -1,7 +1,10 @@
-// Depthwise int8 layers on the DSP extension, four channels at a time.
+// Depthwise int8 layers on the DSP extension, four channels at a time. See conv_layout.h.
 //
-// A strip's inputs are widened and paired once, into the same units as the packed weights. Every
-// window that covers a unit then takes its 12 products in 12 instructions, loads included.
+// `smlad` adds two products to one sum, so it needs two taps of one channel in a register, while a
+// word of the input has one tap of four channels. Pairing and widening them costs more than the
+// products. So it is done once for each input of a segment, as that is staged, into the same
+// TapTriples as the packed weights. Every window that covers a triple then takes its 12 products in
+// 12 instructions, loads included.
 #include "kernels/cortex_m/entry.h"
 
 #if PLUMB_HAS_DSP
@@ -15,37 +18,39 @@ namespace plumb::cortex_m {
 namespace {
 
 constexpr std::int32_t kLanes = kDspDepthwiseLanes;
-constexpr std::int32_t kTripleRows = DepthwiseUnit::kRows;
-constexpr std::int32_t kUnitBytes = sizeof(DepthwiseUnit);
+constexpr std::int32_t kTripleRows = TapTriple::kRows;
+constexpr std::int32_t kTripleBytes = sizeof(TapTriple);
 
-// Widens columns from the last to the first.
+// For gathered one TapTriple of each column, from the last column to the first.
 struct WideningJob {
   std::int32_t last_offset;  // From the first input of a row.
-  std::int32_t input_step;
+  std::int32_t input_stride;
   std::int32_t column_bytes;
   std::uint32_t padding;  // Four input zero points.
 };
 
-// `rows` are three addresses, to which `offset` is added. `to` is the last unit to write.
+// `rows` are three addresses, to which `offset` is added. `to` is the last column's triple.
 using Widening = void(const std::byte* const* rows, std::int32_t offset, std::byte* to,
                       const WideningJob& job);
 
+// Three input rows of a window, and the routine that stages them. The table in scratch holds these.
 struct RowTriple {
   const std::byte* rows[kTripleRows];  // Null for padding, and below the filter.
   Widening* widen;
 };
 static_assert(sizeof(RowTriple) == kRowTripleBytes);
 
-// Bit i of kPresent says that row i is not null.
+// Bit i of kPresent says that row i is not null. Having a routine for each case keeps all tests for
+// padding out of the loop.
 template <int kPresent>
-[[gnu::noinline]] void widen_rows(const std::byte* const* rows, std::int32_t offset, std::byte* to,
-                                  const WideningJob& job) {
+PLUMB_NOINLINE void widen_rows(const std::byte* const* rows, std::int32_t offset, std::byte* to,
+                               const WideningJob& job) {
   register auto rows_in_r0 asm("r0") = rows;
   register auto offset_in_r1 asm("r1") = offset;
   register auto to_in_r2 asm("r2") = to;
   register auto job_in_r3 asm("r3") = &job;
   asm volatile(R"(
-  column_offset .req r0;  input_step .req r1;  unit .req r2;  column_bytes .req r3
+  column_offset .req r0;  input_stride .req r1;  target .req r2;  column_bytes .req r3
   row0 .req r10;  row1 .req r11;  row2 .req r12;  padding .req lr
 
   .macro locate row, bit
@@ -67,7 +72,7 @@ template <int kPresent>
       locate  row0, 1
       locate  row1, 2
       locate  row2, 4
-      ldm     r3, {column_offset, input_step, column_bytes, padding}
+      ldm     r3, {column_offset, input_stride, column_bytes, padding}
 
   1:  fetch   r4, row0, 1
       fetch   r6, row1, 2
@@ -80,14 +85,14 @@ template <int kPresent>
       sxtb16  r7, r7, ror #8
       sxtb16  r8, r9
       sxtb16  r9, r9, ror #8
-      stm     unit, {r4-r9}
-      subs    unit, column_bytes
-      subs    column_offset, input_step
+      stm     target, {r4-r9}
+      subs    target, column_bytes
+      subs    column_offset, input_stride
       bge     1b
       pop     {r4-r11, lr}
 
   .purgem locate;  .purgem fetch
-  .irp name, column_offset, input_step, unit, column_bytes, row0, row1, row2, padding
+  .irp name, column_offset, input_stride, target, column_bytes, row0, row1, row2, padding
     .unreq \name
   .endr)"
                : "+r"(rows_in_r0), "+r"(offset_in_r1), "+r"(to_in_r2), "+r"(job_in_r3)
@@ -98,20 +103,22 @@ template <int kPresent>
 constexpr Widening* kWidenings[] = {widen_rows<0>, widen_rows<1>, widen_rows<2>, widen_rows<3>,
                                     widen_rows<4>, widen_rows<5>, widen_rows<6>, widen_rows<7>};
 
+// The routine loads some neighbouring fields together, so their order matters.
 struct WindowJob {
   std::int32_t window_back;  // From the end of a window to the start of the next.
-  std::int32_t output_step;
-  const std::byte* block;  // Aligned.
+  std::int32_t output_stride;
+  const std::byte* block;  // Aligned to a word, as `ldm` needs.
   const std::byte* weights_end;
   const std::byte* windows_end;  // Where a window after the last would start.
-  const std::byte* strip;
+  const std::byte* windows;
   std::byte* output;
   OutputRange range;
 };
 
-// Sums and finishes each window of a strip. The units of a window are a multiple of kUnroll.
-template <int kUnroll, Finish kFinish>
-[[gnu::noinline]] void multiply_windows(const WindowJob& job) {
+// Sums, requantizes and stores each window of a segment. A window's number of triples must be a
+// multiple of kUnroll.
+template <int kUnroll, Rescaling kRescaling>
+PLUMB_NOINLINE void multiply_windows(const WindowJob& job) {
   PLUMB_DSP_ROUTINE(
       job, R"(
   window .req r0;  block .req r1;  output .req r12;  last_weight .req lr
@@ -120,7 +127,7 @@ template <int kUnroll, Finish kFinish>
 
       enter   10
       ldrd    block, last_weight, [sp, %[first_block]]
-      ldrd    window, output, [sp, %[strip]]
+      ldrd    window, output, [sp, %[windows]]
 
   1:  ldm     block!, {sum0, sum1, sum2, sum3}
   2:
@@ -141,15 +148,15 @@ template <int kUnroll, Finish kFinish>
       cmp     block, last_weight
       bne     2b
 
-    .if %c[finish] != 0
+    .if %c[rescaling] != 0
       ldr     w2, [sp, %[range]]
     .endif
-      ldm     block!, {x0, x1, x2, w0}    @ Two Scalings.
-      finish  %c[finish], %c[range], sum0, x0, x1, w2
-      finish  %c[finish], %c[range], sum1, x2, w0, w2
+      ldm     block!, {x0, x1, x2, w0}    @ Two PackedRatios.
+      requantize %c[rescaling], %c[range], sum0, x0, x1, w2
+      requantize %c[rescaling], %c[range], sum1, x2, w0, w2
       ldm     block!, {x0, x1, x2, w0}
-      finish  %c[finish], %c[range], sum2, x0, x1, w2
-      finish  %c[finish], %c[range], sum3, x2, w0, w2
+      requantize %c[rescaling], %c[range], sum2, x0, x1, w2
+      requantize %c[rescaling], %c[range], sum3, x2, w0, w2
       ldm     sp, {x0, x1, x2, w0, w1}
       strb    sum0, [output]
       strb    sum1, [output, #1]
@@ -165,47 +172,50 @@ template <int kUnroll, Finish kFinish>
   .irp name, window, block, output, last_weight, x0, x1, x2, w0, w1, w2, sum0, sum1, sum2, sum3
     .unreq \name
   .endr)",
-      [unroll] "i"(kUnroll), [finish] "i"(kFinish), [first_block] "i"(offsetof(WindowJob, block)),
-      [strip] "i"(offsetof(WindowJob, strip)), [range] "i"(offsetof(WindowJob, range)));
+      [unroll] "i"(kUnroll), [rescaling] "i"(kRescaling),
+      [first_block] "i"(offsetof(WindowJob, block)), [windows] "i"(offsetof(WindowJob, windows)),
+      [range] "i"(offsetof(WindowJob, range)));
 }
 
 using WindowRoutine = void(const WindowJob&);
 
 template <int kUnroll>
-constexpr WindowRoutine* kWindowRoutines[] = {multiply_windows<kUnroll, Finish::rectified>,
-                                              multiply_windows<kUnroll, Finish::plain>,
-                                              multiply_windows<kUnroll, Finish::general>};
+constexpr WindowRoutine* kWindowRoutines[] = {multiply_windows<kUnroll, Rescaling::rectified>,
+                                              multiply_windows<kUnroll, Rescaling::two_sided>,
+                                              multiply_windows<kUnroll, Rescaling::general>};
 
-class StripProduct {
+// Computes one segment of each row, for all the blocks. Its columns of padding are staged only
+// once.
+class SegmentProduct {
  public:
-  StripProduct(const ConvCall& call, const Strip& strip)
+  SegmentProduct(const ConvCall& call, const Segment& segment)
       : call_(call),
-        strip_(strip),
+        segment_(segment),
         triples_(divide_up(call.y.filter, kTripleRows)),
-        column_bytes_(triples_ * kUnitBytes),
+        column_bytes_(triples_ * kTripleBytes),
         window_bytes_(call.x.filter * column_bytes_),
-        last_unit_(call.prepared() + (strip.inside.end - 1) * column_bytes_),
-        multiply_((window_bytes_ % (3 * kUnitBytes) == 0
+        last_column_(call.staged() + (segment.inside.end - 1) * column_bytes_),
+        multiply_((window_bytes_ % (3 * kTripleBytes) == 0
                        ? kWindowRoutines<3>
-                       : kWindowRoutines<1>)[static_cast<int>(call.schedule.finish)]),
-        windows_{.window_back = window_bytes_ - strip.advance * column_bytes_,
-                 .output_step = strip.output_step,
-                 .windows_end = call.prepared() + strip.pixels * strip.advance * column_bytes_,
-                 .strip = call.prepared(),
+                       : kWindowRoutines<1>)[static_cast<int>(call.memory.rescaling)]),
+        windows_{.window_back = window_bytes_ - segment.advance * column_bytes_,
+                 .output_stride = segment.output_stride,
+                 .windows_end = call.staged() + segment.pixels * segment.advance * column_bytes_,
+                 .windows = call.staged(),
                  .range = call.output_range()} {
-    const std::int32_t step = dsp_stages_lanes(call) ? kWordBytes : strip.input_step;
-    widening_ = {(strip.inside.size() - 1) * step, step, column_bytes_,
+    const std::int32_t stride = dsp_gathers_lanes(call) ? kWordBytes : segment.input_stride;
+    widening_ = {(segment.inside.size() - 1) * stride, stride, column_bytes_,
                  static_cast<std::uint8_t>(call.input_zero_point) * 0x01010101U};
-    pad({0, strip.inside.begin});
-    pad({strip.inside.end, strip.columns});
+    pad({0, segment.inside.begin});
+    pad({segment.inside.end, segment.columns});
   }
 
   void compute_row(std::int32_t row) {
     find_triples(row);
-    std::byte* const output = call_.output_pixel(row, strip_.first_pixel);
+    std::byte* const output = call_.output_pixel(row, segment_.first_pixel);
     const std::int32_t channels = call_.output_channels();
     const bool is_usual =
-        !dsp_stages_lanes(call_) && !strip_.inside.empty() && is_aligned(call_.blocks);
+        !dsp_gathers_lanes(call_) && !segment_.inside.empty() && is_aligned(call_.blocks);
     const std::byte* block = call_.blocks;
     for (std::int32_t next = 0; next < channels; next += kLanes) {
       const std::int32_t channel = block_channel(next / kLanes, kLanes, channels);
@@ -215,7 +225,7 @@ class StripProduct {
       } else {
         compute_unusual_block(channel, block, output);
       }
-      block += call_.schedule.block_bytes;
+      block += call_.memory.block_bytes;
     }
   }
 
@@ -227,13 +237,14 @@ class StripProduct {
   [[nodiscard]] std::span<RowTriple> triples() const {
     return {call_.table<RowTriple>(), static_cast<std::size_t>(triples_)};
   }
-  [[nodiscard]] std::byte* staging() const { return call_.spare() + call_.schedule.block_bytes; }
+  // The spare area starts with room for an aligned copy of a block. This is the rest.
+  [[nodiscard]] std::byte* gathered() const { return call_.spare() + call_.memory.block_bytes; }
 
   void pad(Range columns) const {
     const std::uint32_t pair = static_cast<std::uint16_t>(call_.input_zero_point) * 0x00010001U;
     for (std::int32_t word = columns.begin * column_bytes_ / kWordBytes;
          word < columns.end * column_bytes_ / kWordBytes; ++word) {
-      store(call_.prepared(), word, pair);
+      store(call_.staged(), word, pair);
     }
   }
 
@@ -244,7 +255,7 @@ class StripProduct {
       for (std::int32_t i = 0; i < kTripleRows; ++i, ++tap) {
         const bool inside = tap < call_.y.filter && call_.y.contains(call_.y.source(row, tap));
         triple.rows[i] =
-            inside ? call_.input_row(call_.y.source(row, tap)) + strip_.input_offset : nullptr;
+            inside ? call_.input_row(call_.y.source(row, tap)) + segment_.input_offset : nullptr;
         present |= int{inside} << i;
       }
       triple.widen = kWidenings[present];
@@ -252,10 +263,10 @@ class StripProduct {
   }
 
   void widen(std::int32_t channel) const {
-    std::byte* unit = last_unit_;
+    std::byte* target = last_column_;
     for (const RowTriple& triple : triples()) {
-      triple.widen(triple.rows, channel, unit, widening_);
-      unit += kUnitBytes;
+      triple.widen(triple.rows, channel, target, widening_);
+      target += kTripleBytes;
     }
   }
 
@@ -266,31 +277,32 @@ class StripProduct {
     multiply_(windows_);
   }
 
-  // Gives each lane the input channel of its own output channel, then widens.
-  void stage_and_widen(std::int32_t channel) const {
+  // Gathers the input channel of each lane's output channel into words, and widens those.
+  void gather_and_widen(std::int32_t channel) const {
     std::int32_t sources[kLanes];
     for (std::int32_t lane = 0; lane < kLanes; ++lane) {
       sources[lane] = std::min(channel + lane, call_.output_channels() - 1) / call_.group_outputs;
     }
-    const std::int32_t row_bytes = strip_.inside.size() * kWordBytes;
-    const std::byte* const staged[] = {staging(), staging() + row_bytes, staging() + 2 * row_bytes};
-    std::byte* unit = last_unit_;
+    const std::int32_t row_bytes = segment_.inside.size() * kWordBytes;
+    const std::byte* const rows[] = {gathered(), gathered() + row_bytes,
+                                     gathered() + 2 * row_bytes};
+    std::byte* target = last_column_;
     for (const RowTriple& triple : triples()) {
       for (std::int32_t i = 0; i < kTripleRows; ++i) {
         if (triple.rows[i] != nullptr) {
-          stage_row(triple.rows[i], sources, staging() + i * row_bytes, row_bytes);
+          gather_row(triple.rows[i], sources, gathered() + i * row_bytes, row_bytes);
         }
       }
-      triple.widen(staged, 0, unit, widening_);
-      unit += kUnitBytes;
+      triple.widen(rows, 0, target, widening_);
+      target += kTripleBytes;
     }
   }
 
-  [[gnu::noinline]] void stage_row(const std::byte* from, const std::int32_t (&sources)[kLanes],
-                                   std::byte* to, std::int32_t bytes) const {
+  PLUMB_NOINLINE void gather_row(const std::byte* from, const std::int32_t (&sources)[kLanes],
+                                 std::byte* to, std::int32_t bytes) const {
     const auto [first, second, third, fourth] = sources;
-    const std::int32_t step = strip_.input_step;
-    for (const std::byte* const end = to + bytes; to != end; to += kWordBytes, from += step) {
+    const std::int32_t stride = segment_.input_stride;
+    for (const std::byte* const end = to + bytes; to != end; to += kWordBytes, from += stride) {
       to[0] = from[first];
       to[1] = from[second];
       to[2] = from[third];
@@ -298,13 +310,14 @@ class StripProduct {
     }
   }
 
-  // A multiplier, fewer channels than lanes, nothing but padding, or packed bytes that `ldm` cannot
-  // read.
-  [[gnu::noinline]] void compute_unusual_block(std::int32_t channel, const std::byte* block,
-                                               std::byte* output) {
-    if (!strip_.inside.empty()) dsp_stages_lanes(call_) ? stage_and_widen(channel) : widen(channel);
+  // The slower way, for a depth multiplier, fewer channels than lanes, a segment that reads nothing
+  // but padding, or packed bytes that are not aligned.
+  PLUMB_NOINLINE void compute_unusual_block(std::int32_t channel, const std::byte* block,
+                                            std::byte* output) {
+    if (!segment_.inside.empty())
+      dsp_gathers_lanes(call_) ? gather_and_widen(channel) : widen(channel);
     if (!is_aligned(block)) {
-      std::memcpy(call_.spare(), block, call_.schedule.block_bytes);
+      std::memcpy(call_.spare(), block, call_.memory.block_bytes);
       block = call_.spare();
     }
     const std::int32_t channels = call_.output_channels();
@@ -312,21 +325,21 @@ class StripProduct {
       multiply(block, output + channel);
       return;
     }
-    windows_.output_step = kLanes;
-    multiply(block, staging());
+    windows_.output_stride = kLanes;
+    multiply(block, gathered());
     for (std::int32_t lane = 0; lane < channels; ++lane) {
-      for (std::int32_t pixel = 0; pixel < strip_.pixels; ++pixel) {
-        output[pixel * strip_.output_step + lane] = staging()[pixel * kLanes + lane];
+      for (std::int32_t pixel = 0; pixel < segment_.pixels; ++pixel) {
+        output[pixel * segment_.output_stride + lane] = gathered()[pixel * kLanes + lane];
       }
     }
   }
 
   const ConvCall& call_;
-  const Strip& strip_;
+  const Segment& segment_;
   const std::int32_t triples_;
   const std::int32_t column_bytes_;
   const std::int32_t window_bytes_;
-  std::byte* const last_unit_;
+  std::byte* const last_column_;
   WindowRoutine* const multiply_;
   WindowJob windows_;
   WideningJob widening_;
@@ -336,8 +349,8 @@ class StripProduct {
 
 void dsp_depthwise(const KernelCall& kernel_call) {
   const ConvCall call(kernel_call);
-  for_each_strip(call, [&](const Strip& strip) {
-    StripProduct product(call, strip);
+  for_each_segment(call, [&](const Segment& segment) {
+    SegmentProduct product(call, segment);
     for (std::int32_t row = call.tile.rows.begin; row < call.tile.rows.end; ++row) {
       product.compute_row(row);
     }

@@ -3,6 +3,7 @@
 
 #if PLUMB_HAS_DSP
 
+#include "core/compiler.h"
 #include "kernels/cortex_m/dsp_vector.h"
 #include "kernels/cortex_m/linear_sum.h"
 #include "kernels/cortex_m/sum_runs.h"
@@ -21,8 +22,8 @@ class QuadSum {
         lower_(DspVector::repeat(sum.bounds.min)),
         upper_(DspVector::repeat(sum.bounds.max)) {}
 
-  [[gnu::always_inline]] void operator()(const std::byte* first, const std::byte* second,
-                                         std::byte* output) const {
+  PLUMB_ALWAYS_INLINE void operator()(const std::byte* first, const std::byte* second,
+                                      std::byte* output) const {
     const std::int32_t a = DspVector::read(first);
     const std::int32_t b = DspVector::read(second);
     const std::int32_t bytes = two_sums(pair(a, b)) | two_sums(pair(a >> 16, b >> 16)) << 16;
@@ -35,13 +36,13 @@ class QuadSum {
   }
 
   // Each half of `operands` holds two values of one input.
-  [[gnu::always_inline]] std::int32_t two_sums(std::int32_t operands) const {
+  PLUMB_ALWAYS_INLINE std::int32_t two_sums(std::int32_t operands) const {
     std::int32_t odd;
     asm("sxtb16 %0, %1, ror #8" : "=r"(odd) : "r"(operands));
     return one_sum(__sxtb16(operands)) | one_sum(odd) << 8;
   }
 
-  [[gnu::always_inline]] std::uint8_t one_sum(std::int32_t values) const {
+  PLUMB_ALWAYS_INLINE std::uint8_t one_sum(std::int32_t values) const {
     const std::int32_t carry = __smlad(values, low_weights_, low_) >> SplitSum::kLowBits;
     const std::int32_t sum = (__smlad(values, high_weights_, high_) + carry) >> shift_;
     return __ssat(sum, 8);

@@ -17,7 +17,8 @@ struct DspVector {
   static void write(std::byte* to, Bits bits) { store(to, 0, bits); }
   static Bits repeat(std::int32_t byte) { return static_cast<std::uint8_t>(byte) * 0x01010101U; }
 
-  // Of bytes. A subtraction sets the flags that `sel` reads, so the two stay in one statement.
+  // These compare bytes. A subtraction sets the flags that `sel` reads, so both are in one
+  // statement.
   static Bits max(Bits a, Bits b) {
     Bits result;
     asm("ssub8 %0, %1, %2; sel %0, %1, %2" : "=&r"(result) : "r"(a), "r"(b));
@@ -29,7 +30,8 @@ struct DspVector {
     return result;
   }
 
-  // Add the even or the odd bytes to int16 sums. GCC does not fold the rotation by itself.
+  // Add the even or the odd bytes to int16 sums. GCC does not merge the rotation into the
+  // instruction by itself.
   static Bits add_even(Bits sums, Bits bytes) { return __sxtab16(sums, bytes); }
   static Bits add_odd(Bits sums, Bits bytes) {
     asm("sxtab16 %0, %0, %1, ror #8" : "+r"(sums) : "r"(bytes));

@@ -3,6 +3,7 @@
 
 #if PLUMB_HAS_HELIUM
 
+#include "core/compiler.h"
 #include "kernels/cortex_m/sum_runs.h"
 
 namespace plumb::cortex_m {
@@ -14,10 +15,10 @@ class HeliumAdd {
  public:
   explicit HeliumAdd(const QuantizedBinaryConstants& constants) : c_(constants) {}
 
-  [[gnu::always_inline]] void operator()(const std::byte* a, const std::byte* b,
-                                         std::byte* output) const {
+  PLUMB_ALWAYS_INLINE void operator()(const std::byte* a, const std::byte* b,
+                                      std::byte* output) const {
     const Words sums = on_common_scale(0, a) + on_common_scale(1, b) * c_.second_sign;
-    Words stored = shrink(sums, c_.output_multiplier) + c_.output_zero_point;
+    Words stored = rescale_lanes(sums, c_.output_multiplier) + c_.output_zero_point;
     asm("vmax.s32 %q[stored], %q[stored], %q[lower]\n"
         "vmin.s32 %q[stored], %q[stored], %q[upper]\n"
         "vstrb.32 %q[stored], [%[output]]"
@@ -31,14 +32,14 @@ class HeliumAdd {
 
   // `rescale`, for a ratio below one and values within 2^28 of zero. It rounds twice the product,
   // so that a shift of zero is no special case.
-  [[gnu::always_inline]] static Words shrink(Words values, Multiplier ratio) {
+  PLUMB_ALWAYS_INLINE static Words rescale_lanes(Words values, Multiplier ratio) {
     asm("vqrdmulh.s32 %q0, %q0, %1" : "+w"(values) : "r"(ratio.mantissa));
     values += values + (values >> 31);
     asm("vrshl.s32 %q0, %1" : "+w"(values) : "r"(ratio.shift - 1));
     return values;
   }
 
-  [[nodiscard, gnu::always_inline]] Words on_common_scale(int input, const std::byte* from) const {
+  [[nodiscard]] PLUMB_ALWAYS_INLINE Words on_common_scale(int input, const std::byte* from) const {
     Words values;
     asm("vldrb.s32 %q[values], [%[from]]\n"
         "vsub.i32  %q[values], %q[values], %[zero_point]\n"
@@ -46,7 +47,7 @@ class HeliumAdd {
         : [values] "=w"(values)
         : [from] "l"(from), [zero_point] "r"(c_.zero_points[input]), [shift] "r"(c_.left_shift),
           "m"(*reinterpret_cast<const Memory*>(from)));
-    return shrink(values, c_.multipliers[input]);
+    return rescale_lanes(values, c_.multipliers[input]);
   }
 
   QuantizedBinaryConstants c_;

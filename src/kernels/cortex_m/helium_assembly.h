@@ -5,18 +5,21 @@
 // inlined, because it overwrites the predicate register, which is the caller's to save.
 #pragma once
 
+#include "core/compiler.h"
+
 namespace plumb::cortex_m {
 
 // Defines an assembler macro, once in each object file.
 //
-// `scale kind, sums, mantissas, shifts, spare` applies a vector of Scalings as Finish `kind` says.
-// `vrshl` rounds ties upward, so a negative value first loses one, unless it will saturate anyway.
-[[gnu::always_inline]] inline void define_helium_macros() {
+//   rescale kind, sums, mantissas, shifts, spare
+//     Multiplies a vector of sums by their PackedRatios, by Rescaling number `kind`. `vrshl` rounds
+//     ties upward, so a negative value is first lowered by one, unless it will saturate anyway.
+PLUMB_INLINE void define_helium_macros() {
   asm volatile(R"(
   .ifndef .Lplumb_helium_macros
   .set .Lplumb_helium_macros, 1
 
-  .macro scale kind, sums, mantissas, shifts, spare
+  .macro rescale kind, sums, mantissas, shifts, spare
     .if \kind == 2
       vshr.u32      \spare, \shifts, #16
       vshl.s32      \sums, \sums, \spare

@@ -1,7 +1,10 @@
-// Regular, grouped, pointwise and dense int8 layers on Helium.
+// Regular, grouped, pointwise and dense int8 layers on Helium. See conv_layout.h.
 //
-// Four channels at a time meet a batch of patches, so that their weights come from flash once for
-// the batch and their constants stay in vectors. 64 products take 10 instructions.
+// `vmlava` adds the products of two whole vectors of bytes to one general register, so a patch is
+// multiplied just as it is, with no widening. One load of 16 inputs serves a block of four
+// channels, which is 10 instructions for 64 products. A block goes through a *batch* of patches
+// before the next block starts, so its weights come from flash once for the batch, and its
+// constants stay in vectors.
 #include "kernels/cortex_m/entry.h"
 
 #if PLUMB_HAS_HELIUM
@@ -12,8 +15,7 @@
 namespace plumb::cortex_m {
 namespace {
 
-[[gnu::always_inline]] inline void copy_vectors(std::byte* to, const std::byte* from,
-                                                std::int32_t bytes) {
+PLUMB_INLINE void copy_vectors(std::byte* to, const std::byte* from, std::int32_t bytes) {
   asm volatile(R"(
       dlstp.8   lr, %[bytes]
   1:  vldrb.u8  q0, [%[from]], #16
@@ -24,6 +26,7 @@ namespace {
                : "q0", "lr", "memory");
 }
 
+// The routine loads some neighbouring fields together, so their order matters.
 struct BatchJob {
   std::int32_t pixels;
   const std::byte* patches;
@@ -32,19 +35,20 @@ struct BatchJob {
   const std::byte* blocks;
   std::int32_t terms;
   std::int32_t patch_gap;  // From a patch's last vector to the next patch.
-  std::int32_t output_step;
+  std::int32_t output_stride;
   OutputRange range;
 };
 
-// All the channels of one group for a batch of patches. Dot products can only go to even registers.
-template <Finish kFinish>
-[[gnu::noinline]] void multiply_batch(const BatchJob& job) {
+// Computes all the channels of one group for a batch of patches. The sums are in even registers,
+// because `vmlava` takes no others.
+template <Rescaling kRescaling>
+PLUMB_NOINLINE void multiply_batch(const BatchJob& job) {
   define_helium_macros();
   register const BatchJob* job_in_r0 asm("r0") = &job;
   asm volatile(
       R"(
   pixels .req r0;  patch .req r1;  output .req r2;  weights .req r3
-  terms .req r5;   patch_gap .req r7;  output_step .req r9;  zero_point .req r11;  block .req r12
+  terms .req r5;   patch_gap .req r7;  output_stride .req r9;  zero_point .req r11;  block .req r12
   sum0 .req r4;    sum1 .req r6;   sum2 .req r8;    sum3 .req r10
 
       push      {r4-r11, lr}
@@ -53,7 +57,7 @@ template <Finish kFinish>
       sub       sp, #16                   @ A block's biases.
       mov       block, r6
       ldrd      terms, patch_gap, [r0, %[first_term]]
-      ldrd      output_step, zero_point, [r0, %[step]]
+      ldrd      output_stride, zero_point, [r0, %[stride]]
       ldrd      r1, r2, [r0, %[bounds]]
       vdup.32   q6, r1
       vdup.32   q7, r2
@@ -82,14 +86,14 @@ template <Finish kFinish>
       vmov      q2[2], q2[0], sum0, sum2
       vmov      q2[3], q2[1], sum1, sum3
       add       patch, patch_gap
-      scale     %c[finish], q2, q4, q5, q3
+      rescale   %c[rescaling], q2, q4, q5, q3
       vqadd.s32 q2, q2, zero_point
       subs      pixels, #1
       vmax.s32  q2, q2, q6
       vmin.s32  q2, q2, q7
       vpst
       vstrbt.32 q2, [output]
-      add       output, output_step
+      add       output, output_stride
       bne       2b
 
       ldr       r0, [sp, #28]
@@ -99,34 +103,36 @@ template <Finish kFinish>
       add       sp, #32
       pop       {r4-r11, lr}
 
-  .irp name, pixels, patch, output, weights, terms, patch_gap, output_step, zero_point, block
+  .irp name, pixels, patch, output, weights, terms, patch_gap, output_stride, zero_point, block
     .unreq \name
   .endr
   .irp name, sum0, sum1, sum2, sum3
     .unreq \name
   .endr)"
       : "+r"(job_in_r0)
-      : [finish] "i"(kFinish), [first_term] "i"(offsetof(BatchJob, terms)),
-        [step] "i"(offsetof(BatchJob, output_step)), [bounds] "i"(offsetof(BatchJob, range.bounds))
+      : [rescaling] "i"(kRescaling), [first_term] "i"(offsetof(BatchJob, terms)),
+        [stride] "i"(offsetof(BatchJob, output_stride)),
+        [bounds] "i"(offsetof(BatchJob, range.bounds))
       : "r1", "r2", "r3", "r12", PLUMB_HELIUM_CLOBBERS);
 }
 
 void multiply(const ConvCall& call, const BatchJob& job) {
-  static constexpr void (*kRoutines[])(const BatchJob&) = {multiply_batch<Finish::rectified>,
-                                                           multiply_batch<Finish::plain>,
-                                                           multiply_batch<Finish::general>};
-  kRoutines[static_cast<int>(call.schedule.finish)](job);
+  static constexpr void (*kRoutines[])(const BatchJob&) = {multiply_batch<Rescaling::rectified>,
+                                                           multiply_batch<Rescaling::two_sided>,
+                                                           multiply_batch<Rescaling::general>};
+  kRoutines[static_cast<int>(call.memory.rescaling)](job);
 }
 
+// For a pointwise layer, whose patches are the input's own pixels.
 void multiply_in_place(const ConvCall& call, std::int32_t group, BatchJob job) {
   const std::int32_t first = call.tile.columns.begin;
-  const std::int32_t step = std::min(call.x.stride, call.x.input) * call.input.column;
+  const std::int32_t stride = std::min(call.x.stride, call.x.input) * call.input.column;
   const bool rows_join = call.source.ring_rows == 0 && call.y.stride == 1 &&
-                         call.tile.columns.size() * step == call.input.row;
-  job.patch_gap = step - round_up(job.terms, kVectorBytes);
+                         call.tile.columns.size() * stride == call.input.row;
+  job.patch_gap = stride - round_up(job.terms, kVectorBytes);
   call.for_each_run(rows_join, [&](std::int32_t row, std::int32_t pixels) {
     job.pixels = pixels;
-    job.patches = call.input_row(call.y.source(row)) + first * step + group * call.group_inputs;
+    job.patches = call.input_row(call.y.source(row)) + first * stride + group * call.group_inputs;
     job.output = call.output_pixel(row, first) + group * call.group_outputs;
     multiply(call, job);
   });
@@ -135,17 +141,17 @@ void multiply_in_place(const ConvCall& call, std::int32_t group, BatchJob job) {
 void multiply_gathered(const ConvCall& call, std::int32_t group, BatchJob job) {
   PatchReader<copy_vectors> patches(call, group);
   const std::int32_t patch_bytes = round_up(job.terms, kVectorBytes);
-  job.patches = call.prepared();
+  job.patches = call.staged();
   call.for_each_run(true, [&](std::int32_t row, std::int32_t pixels) {
     job.output = call.output_pixel(row, call.tile.columns.begin) + group * call.group_outputs;
     for (; pixels > 0; pixels -= job.pixels) {
-      job.pixels = std::min(pixels, call.schedule.pixels);
-      std::byte* const end = call.prepared() + job.pixels * patch_bytes;
-      for (std::byte* patch = call.prepared(); patch != end; patch += patch_bytes) {
+      job.pixels = std::min(pixels, call.memory.pixels);
+      std::byte* const end = call.staged() + job.pixels * patch_bytes;
+      for (std::byte* patch = call.staged(); patch != end; patch += patch_bytes) {
         patches.gather_next(patch);
       }
       multiply(call, job);
-      job.output += job.pixels * job.output_step;
+      job.output += job.pixels * job.output_stride;
     }
   });
 }
@@ -157,11 +163,11 @@ void helium_conv(const KernelCall& kernel_call) {
   BatchJob job = {.channels = call.group_outputs,
                   .blocks = call.blocks,
                   .terms = call.terms(),
-                  .output_step = call.output.column,
+                  .output_stride = call.output.column,
                   .range = call.output_range()};
   for (std::int32_t group = 0; group < call.groups; ++group) {
     is_pointwise(call) ? multiply_in_place(call, group, job) : multiply_gathered(call, group, job);
-    job.blocks += divide_up(call.group_outputs, kHeliumConvLanes) * call.schedule.block_bytes;
+    job.blocks += divide_up(call.group_outputs, kHeliumConvLanes) * call.memory.block_bytes;
   }
 }
 

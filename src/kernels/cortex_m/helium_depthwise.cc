@@ -1,7 +1,11 @@
-// Depthwise int8 layers on Helium, 16 channels at a time, or 8 for a layer that has no more.
+// Depthwise int8 layers on Helium, 16 channels at a time, or 8 for a layer that has no more. See
+// conv_layout.h.
 //
-// Helium has no widening multiply-add. A tap's products are formed in 16 bits, and each pair of
-// them joins two 32-bit sums in three instructions: `vqdmlah` by 2^15 adds the top half alone.
+// A segment is staged as one vector for each row of each column, so a tap is one load of inputs and
+// one of weights. But Helium has no widening multiply-add. A tap's products are formed in 16 bits,
+// so that each 32-bit lane holds those of two channels, and three instructions add them to their
+// two sums. The bottom half is sign-extended and added. The top half is added by `vqdmlah` with a
+// factor of 2^15, which amounts to a shift to the right by 16 bits.
 #include "kernels/cortex_m/entry.h"
 
 #if PLUMB_HAS_HELIUM
@@ -12,27 +16,29 @@
 namespace plumb::cortex_m {
 namespace {
 
+// The routines load each job with one instruction, so the order of its fields matters.
 struct CopyJob {
   std::byte* to;  // The vector of the first row and column.
   std::int32_t columns;
   std::int32_t column_bytes;
-  std::int32_t input_step;
+  std::int32_t input_stride;
   const std::byte* const* rows;
   const std::byte* const* rows_end;
   std::int32_t lanes;  // Those that have a channel.
 };
 
-// Copies a block's inputs into the strip. For 8 lanes each goes to an even byte. With kGathers, a
-// lane's input lies as far from `offset` as its byte of `lane_sources` says.
+// Stages a block's inputs, which start at `offset` in each row. For 8 lanes, each goes to an even
+// byte. kGathers is for a depth multiplier: a lane's input then lies as many bytes further on as
+// its byte of `lane_sources` says.
 template <int kLanes, bool kGathers>
-[[gnu::noinline]] void copy_rows(const CopyJob& job, std::int32_t offset,
-                                 const std::byte* lane_sources) {
+PLUMB_NOINLINE void copy_rows(const CopyJob& job, std::int32_t offset,
+                              const std::byte* lane_sources) {
   register auto job_in_r0 asm("r0") = &job;
   register auto offset_in_r1 asm("r1") = offset;
   register auto sources_in_r2 asm("r2") = lane_sources;
   asm volatile(R"(
   from .req r0;  offset .req r1;  vector .req r2;  first_vector .req r3;  columns .req r4
-  column_bytes .req r5;  input_step .req r6;  row .req r8;  rows_end .req r9
+  column_bytes .req r5;  input_stride .req r6;  row .req r8;  rows_end .req r9
 
   .macro copy_rows_of bits
     .if %c[gathers]
@@ -51,7 +57,7 @@ template <int kLanes, bool kGathers>
       vpst
       vldrbt.u\bits q0, [from]
     .endif
-      add       from, input_step
+      add       from, input_stride
       vstrb.8   q0, [vector]
       add       vector, column_bytes
       le        lr, 2b
@@ -60,14 +66,14 @@ template <int kLanes, bool kGathers>
       bne       1b
   .endm
 
-      ldm       r0, {first_vector, columns, column_bytes, input_step, row, rows_end, r12}
+      ldm       r0, {first_vector, columns, column_bytes, input_stride, row, rows_end, r12}
     .if %c[lanes] == 16
       copy_rows_of 8
     .else
       copy_rows_of 16
     .endif
   .purgem copy_rows_of
-  .irp name, from, offset, vector, first_vector, columns, column_bytes, input_step, row, rows_end
+  .irp name, from, offset, vector, first_vector, columns, column_bytes, input_stride, row, rows_end
     .unreq \name
   .endr)"
                : "+r"(job_in_r0), "+r"(offset_in_r1), "+r"(sources_in_r2)
@@ -76,30 +82,31 @@ template <int kLanes, bool kGathers>
 }
 
 struct SumJob {
-  const std::byte* strip;
+  const std::byte* windows;
   std::int32_t pixels;
   std::int32_t later_taps;   // All but the first.
   std::int32_t window_back;  // From the end of a window to the start of the next.
-  std::int32_t output_step;
+  std::int32_t output_stride;
   std::int32_t lanes;
   OutputRange range;
 };
 
-// Sums and finishes each window of a strip. Even channels are in q0 and q1, and odd ones in q2 and
-// q3. Biases come last, so that no sum can saturate.
+// Sums, requantizes and stores each window of a segment. Even channels are in q0 and q1, and odd
+// ones in q2 and q3. The biases are added last, because `vqdmlah` saturates and a bias might make
+// it.
 //
-// Neighbouring instructions overlap only if they use different units. So that loads, multiplies and
-// additions take turns, q7 carries a tap's last addition over to the next tap.
-template <int kLanes, Finish kFinish>
+// Neighbouring instructions overlap only if they use different parts of the core. So that loads,
+// multiplies and additions take turns, q7 carries a tap's last addition over to the next tap.
+template <int kLanes, Rescaling kRescaling>
 // NOLINTNEXTLINE(readability-function-size): it is one assembly statement.
-[[gnu::noinline]] void sum_windows(const SumJob& job, const std::byte* weights, std::byte* output) {
+PLUMB_NOINLINE void sum_windows(const SumJob& job, const std::byte* weights, std::byte* output) {
   define_helium_macros();
   register auto job_in_r0 asm("r0") = &job;
   register auto weights_in_r1 asm("r1") = weights;
   register auto output_in_r2 asm("r2") = output;
   asm volatile(R"(
   block .req r0;  first_weights .req r1;  output .req r2;  window .req r3;  pixels .req r4
-  later_taps .req r5;  window_back .req r6;  output_step .req r7;  top_half .req r8
+  later_taps .req r5;  window_back .req r6;  output_stride .req r7;  top_half .req r8
   zero_point .req r9;  lower .req r10;  upper .req r11
 
   .macro sum_16_lanes
@@ -145,13 +152,13 @@ template <int kLanes, Finish kFinish>
   3:  vadd.i32      q0, q0, q7
   .endm
 
-  .macro finish_pair bottom, top
+  .macro requantize_pair bottom, top
     .irp sums, \bottom, \top
       vldrb.u8      q4, [block], #16
       vadd.i32      \sums, \sums, q4
       vldrb.u8      q4, [block], #16
       vldrb.u8      q5, [block], #16
-      scale         %c[finish], \sums, q4, q5, q6
+      rescale       %c[rescaling], \sums, q4, q5, q6
     .endr
       vqmovnb.s32   \bottom, \bottom
       vqmovnt.s32   \bottom, \top
@@ -159,7 +166,7 @@ template <int kLanes, Finish kFinish>
   .endm
 
       push          {r4-r11}
-      ldm           r0, {window, pixels, later_taps, window_back, output_step, r8, zero_point, lower, upper}
+      ldm           r0, {window, pixels, later_taps, window_back, output_stride, r8, zero_point, lower, upper}
     .if %c[lanes] == 16
       vctp.8        r8
     .else
@@ -169,13 +176,13 @@ template <int kLanes, Finish kFinish>
 
   1:  mov           block, first_weights
       sum_%c[lanes]_lanes
-      finish_pair   q0, q1
+      requantize_pair   q0, q1
       vqmovnb.s16   q0, q0
     .if %c[lanes] == 16
-      finish_pair   q2, q3
+      requantize_pair   q2, q3
       vqmovnt.s16   q0, q2
     .endif
-    .if %c[finish] == 2
+    .if %c[rescaling] == 2
       vdup.8        q4, lower
       vmax.s8       q0, q0, q4
       vdup.8        q4, upper
@@ -188,80 +195,80 @@ template <int kLanes, Finish kFinish>
       vstrbt.16     q0, [output]
     .endif
       subs          window, window_back
-      add           output, output_step
+      add           output, output_stride
       subs          pixels, #1
       bne           1b
       pop           {r4-r11}
 
-  .purgem sum_16_lanes;  .purgem sum_8_lanes;  .purgem finish_pair
-  .irp name, block, first_weights, output, window, pixels, later_taps, window_back, output_step
+  .purgem sum_16_lanes;  .purgem sum_8_lanes;  .purgem requantize_pair
+  .irp name, block, first_weights, output, window, pixels, later_taps, window_back, output_stride
     .unreq \name
   .endr
   .irp name, top_half, zero_point, lower, upper
     .unreq \name
   .endr)"
                : "+r"(job_in_r0), "+r"(weights_in_r1), "+r"(output_in_r2)
-               : [lanes] "i"(kLanes), [finish] "i"(kFinish)
+               : [lanes] "i"(kLanes), [rescaling] "i"(kRescaling)
                : "r3", PLUMB_HELIUM_CLOBBERS);
 }
 
-// Sets `count` vectors, `step` bytes apart, to the input zero point.
-void pad_vectors(const ConvCall& call, std::byte* to, std::int32_t count, std::int32_t step) {
+// Sets `count` vectors, `stride` bytes apart, to the input zero point.
+void pad_vectors(const ConvCall& call, std::byte* to, std::int32_t count, std::int32_t stride) {
   asm volatile(R"(
       vdup.8    q0, %[value]
       wls       lr, %[count], 2f
   1:  vstrb.8   q0, [%[to]]
-      add       %[to], %[step]
+      add       %[to], %[stride]
       le        lr, 1b
   2:)"
                : [to] "+&r"(to)
-               : [value] "r"(call.input_zero_point), [count] "r"(count), [step] "r"(step)
+               : [value] "r"(call.input_zero_point), [count] "r"(count), [stride] "r"(stride)
                : "q0", "lr", "memory");
 }
 
 template <int kLanes>
-void compute_strip(const ConvCall& call, const Strip& strip) {
-  static constexpr decltype(&sum_windows<kLanes, Finish::plain>) kSums[] = {
-      sum_windows<kLanes, Finish::rectified>, sum_windows<kLanes, Finish::plain>,
-      sum_windows<kLanes, Finish::general>};
-  const auto sum = kSums[static_cast<int>(call.schedule.finish)];
+void compute_segment(const ConvCall& call, const Segment& segment) {
+  static constexpr decltype(&sum_windows<kLanes, Rescaling::two_sided>) kSums[] = {
+      sum_windows<kLanes, Rescaling::rectified>, sum_windows<kLanes, Rescaling::two_sided>,
+      sum_windows<kLanes, Rescaling::general>};
+  const auto sum = kSums[static_cast<int>(call.memory.rescaling)];
   const auto copy = call.group_outputs > 1 ? copy_rows<kLanes, true> : copy_rows<kLanes, false>;
 
   const std::int32_t height = call.y.filter;
   const std::int32_t channels = call.output_channels();
   const std::int32_t column_bytes = height * kVectorBytes;
-  std::byte* const inside = call.prepared() + strip.inside.begin * column_bytes;
-  const SumJob sums = {call.prepared(),    strip.pixels,
-                       call.taps() - 1,    (call.x.filter - strip.advance) * column_bytes,
-                       strip.output_step,  channels,
+  std::byte* const inside = call.staged() + segment.inside.begin * column_bytes;
+  const SumJob sums = {call.staged(),         segment.pixels,
+                       call.taps() - 1,       (call.x.filter - segment.advance) * column_bytes,
+                       segment.output_stride, channels,
                        call.output_range()};
-  pad_vectors(call, call.prepared(), strip.inside.begin * height, kVectorBytes);
-  pad_vectors(call, call.prepared() + strip.inside.end * column_bytes,
-              (strip.columns - strip.inside.end) * height, kVectorBytes);
+  pad_vectors(call, call.staged(), segment.inside.begin * height, kVectorBytes);
+  pad_vectors(call, call.staged() + segment.inside.end * column_bytes,
+              (segment.columns - segment.inside.end) * height, kVectorBytes);
 
   for (std::int32_t row = call.tile.rows.begin; row < call.tile.rows.end; ++row) {
     const Range taps = call.find_rows(row);
     for (std::int32_t tap = 0; taps.size() < height && tap < height; ++tap) {
       if (tap < taps.begin || tap >= taps.end) {
-        pad_vectors(call, inside + tap * kVectorBytes, strip.inside.size(), column_bytes);
+        pad_vectors(call, inside + tap * kVectorBytes, segment.inside.size(), column_bytes);
       }
     }
     const std::byte* const* const rows = call.table<const std::byte*>();
     const CopyJob copies = {inside + taps.begin * kVectorBytes,
-                            strip.inside.size(),
+                            segment.inside.size(),
                             column_bytes,
-                            strip.input_step,
+                            segment.input_stride,
                             rows,
                             rows + taps.size(),
                             channels};
-    const bool has_inputs = !taps.empty() && !strip.inside.empty();
-    std::byte* const output = call.output_pixel(row, strip.first_pixel);
+    const bool has_inputs = !taps.empty() && !segment.inside.empty();
+    std::byte* const output = call.output_pixel(row, segment.first_pixel);
     const std::byte* block = call.blocks;
     for (std::int32_t index = 0; index * kLanes < channels; ++index) {
       const std::int32_t channel = block_channel(index, kLanes, channels);
-      if (has_inputs) copy(copies, strip.input_offset + channel / call.group_outputs, block);
+      if (has_inputs) copy(copies, segment.input_offset + channel / call.group_outputs, block);
       sum(sums, block + kLanes, output + channel);
-      block += call.schedule.block_bytes;
+      block += call.memory.block_bytes;
     }
   }
 }
@@ -270,9 +277,9 @@ void compute_strip(const ConvCall& call, const Strip& strip) {
 
 void helium_depthwise(const KernelCall& kernel_call) {
   const ConvCall call(kernel_call);
-  for_each_strip(call, [&](const Strip& strip) {
-    helium_depthwise_lanes(call) == kVectorBytes ? compute_strip<kVectorBytes>(call, strip)
-                                                 : compute_strip<kVectorBytes / 2>(call, strip);
+  for_each_segment(call, [&](const Segment& segment) {
+    helium_depthwise_lanes(call) == kVectorBytes ? compute_segment<kVectorBytes>(call, segment)
+                                                 : compute_segment<kVectorBytes / 2>(call, segment);
   });
 }
 

@@ -17,11 +17,11 @@ struct RunJob {
   std::int32_t count;
 };
 
-[[gnu::noinline]] void sum_vectors(const RunJob& job, const SplitSum& sum) {
+PLUMB_NOINLINE void sum_vectors(const RunJob& job, const SplitSum& sum) {
   register const RunJob* job_in_r0 asm("r0") = &job;
   register const SplitSum* sum_in_r1 asm("r1") = &sum;
   asm volatile(R"(
-  first .req r0;  first_step .req r1;  second .req r2;  second_step .req r3;  output .req r4
+  first .req r0;  first_stride .req r1;  second .req r2;  second_stride .req r3;  output .req r4
   first_high .req r6;  second_high .req r8;  first_low .req r10;  second_low .req r11
 
       push      {r4-r11}
@@ -33,7 +33,7 @@ struct RunJob {
       vdup.32   q5, r1                    @ The shift.
       vdup.32   q6, r2                    @ The bounds.
       vdup.32   q7, r3
-      ldm       r0, {first, first_step, second, second_step, output, r5}
+      ldm       r0, {first, first_stride, second, second_stride, output, r5}
 
       dlstp.32  lr, r5
   1:  vldrb.s32 q0, [first]
@@ -45,16 +45,16 @@ struct RunJob {
       vmla.s32  q2, q0, first_high
       vadd.i32  q2, q2, q3
       vmla.s32  q2, q1, second_high
-      add       first, first_step
+      add       first, first_stride
       vshl.s32  q2, q2, q5
-      add       second, second_step
+      add       second, second_stride
       vmax.s32  q2, q2, q6
       vmin.s32  q2, q2, q7
       vstrb.32  q2, [output], #4
       letp      lr, 1b
       pop       {r4-r11}
 
-  .irp name, first, first_step, second, second_step, output
+  .irp name, first, first_stride, second, second_stride, output
     .unreq \name
   .endr
   .irp name, first_high, second_high, first_low, second_low

@@ -1,15 +1,17 @@
-// A patch is all the inputs of one output pixel and group, in the order of the filter's terms.
+// Stages the inputs of a regular convolution. A *patch* is a copy of one output pixel's window, for
+// one group, in the order of the filter's terms: what im2col calls a column.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 
+#include "core/compiler.h"
 #include "kernels/cortex_m/conv_call.h"
 
 namespace plumb::cortex_m {
 
-// Walks a tile's pixels, row by row. `kCopy` copies at least one byte.
+// Gives the patches of a tile's pixels in turn, row by row. `kCopy` is never asked for zero bytes.
 template <void (*kCopy)(std::byte* to, const std::byte* from, std::int32_t bytes)>
 class PatchReader {
  public:
@@ -17,12 +19,12 @@ class PatchReader {
       : call_(call),
         channel_(group * call.group_inputs),
         row_bytes_(call.x.filter * call.group_inputs),
-        taps_touch_(call.x.dilation == 1 && call.input.column == call.group_inputs),
+        taps_are_adjacent_(call.x.dilation == 1 && call.input.column == call.group_inputs),
         last_inside_(call.x.input - call.x.extent()),
         row_(call.tile.rows.begin - 1),
         column_(call.tile.columns.end) {}
 
-  // The next patch of a pointwise layer, where it lies.
+  // The address in the input of the next patch, for a pointwise layer.
   const std::byte* next_in_place() {
     const std::int32_t offset = offset_of(advance());
     return rows()[0] + offset;
@@ -31,7 +33,8 @@ class PatchReader {
   // Copies the next patch.
   void gather_next(std::byte* patch) {
     const std::int32_t first = advance();
-    if (first < 0 || first > last_inside_ || !taps_touch_ || row_taps_.size() != call_.y.filter) {
+    if (first < 0 || first > last_inside_ || !taps_are_adjacent_ ||
+        row_taps_.size() != call_.y.filter) {
       gather_pieces(patch);
       return;
     }
@@ -57,18 +60,18 @@ class PatchReader {
     return call_.x.source(column_);
   }
 
-  [[gnu::noinline]] void start_row() {
+  PLUMB_NOINLINE void start_row() {
     column_ = call_.tile.columns.begin;
     row_taps_ = call_.find_rows(++row_);
   }
 
   // For a patch that has padding, or gaps between its taps.
-  [[gnu::noinline]] void gather_pieces(std::byte* patch) const {
+  PLUMB_NOINLINE void gather_pieces(std::byte* patch) const {
     const Range taps = call_.x.taps(column_);
     if (taps.size() * row_taps_.size() != call_.taps()) {
       std::memset(patch, call_.input_zero_point, call_.terms());
     }
-    const std::int32_t piece = taps_touch_ ? taps.size() : 1;
+    const std::int32_t piece = taps_are_adjacent_ ? taps.size() : 1;
     for (std::int32_t tap = taps.begin; tap < taps.end; tap += piece) {
       const std::int32_t offset = offset_of(call_.x.source(column_, tap));
       std::byte* to = patch + row_taps_.begin * row_bytes_ + tap * call_.group_inputs;
@@ -81,8 +84,8 @@ class PatchReader {
   const ConvCall& call_;
   const std::int32_t channel_;
   const std::int32_t row_bytes_;
-  const bool taps_touch_;  // A filter row's inputs are one run of bytes.
-  const std::int32_t last_inside_;
+  const bool taps_are_adjacent_;    // Whether a filter row's inputs are one run of bytes.
+  const std::int32_t last_inside_;  // The last column at which a window starts and has no padding.
   std::int32_t row_;
   std::int32_t column_;
   Range row_taps_;

@@ -1,4 +1,9 @@
 // How the Cortex-M kernels turn a 32-bit sum into an int8, and the constants that it takes.
+//
+// TFLite multiplies a sum by its channel's ratio of scales with two roundings: first a
+// multiplication by the ratio's mantissa, and then a shift, whose ties go away from zero. The
+// kernels have three instruction sequences for that, and the packer takes the shortest that is
+// exact for the whole layer.
 #pragma once
 
 #include <cstdint>
@@ -7,51 +12,58 @@
 
 namespace plumb::cortex_m {
 
-// The cheapest instruction sequence that is exact for a whole layer, from the cheapest.
-enum class Finish : std::int32_t {
-  // As `plain`, and the zero point is -128. Negative sums saturate, so their ties do not matter.
-  rectified,
-  // Every ratio is below a half and has a mantissa of 31 bits, and the bounds are int8's own.
-  plain,
-  general,
+// The assembly tests these numbers, and they index the tables of routines.
+enum class Rescaling : std::int32_t {
+  // As two_sided, where the output's zero point is -128. Negative sums then saturate, so it does
+  // not
+  // matter which way their ties go.
+  rectified = 0,
+  // Every channel has_short_formula, and the bounds are int8's own, so saturating is all the clamp.
+  two_sided = 1,
+  // Any layer.
+  general = 2,
 };
 
-// Whether a channel needs no more than Finish::plain.
-constexpr bool is_plain(Multiplier ratio) {
+// Whether the ratio is zero, or is below a half and has a mantissa of all 31 bits.
+constexpr bool has_short_formula(Multiplier ratio) {
   return ratio.mantissa == 0 || (ratio.shift < 0 && ratio.mantissa >= 1 << 30);
 }
 
-// An instruction that shifts by a register reads only its low byte, so one word holds both shifts.
-struct Scaling {
+// A Multiplier as two words. An instruction that shifts by a register reads only its low byte, so
+// the second word can hold both shifts.
+struct PackedRatio {
   std::int32_t mantissa = 0;
   std::int8_t right = 0;
   std::int8_t unused = 0;
   std::int8_t left = 0;
-  std::int8_t rounds = 0;  // Negative if `right` is not zero, which makes the word's sign a mask.
+  std::int8_t rounds = 0;  // Negative if `right` is not zero, so that the word's sign says so.
 };
 
-constexpr Scaling scaling_of(Multiplier ratio) {
-  if (ratio.shift >= 0) return {ratio.mantissa, 0, 0, static_cast<std::int8_t>(ratio.shift), 0};
-  return {ratio.mantissa, static_cast<std::int8_t>(-ratio.shift), 0, 0, -1};
+constexpr PackedRatio packed_ratio(Multiplier ratio) {
+  if (ratio.shift >= 0)
+    return {.mantissa = ratio.mantissa, .left = static_cast<std::int8_t>(ratio.shift)};
+  return {
+      .mantissa = ratio.mantissa, .right = static_cast<std::int8_t>(-ratio.shift), .rounds = -1};
 }
 
-// Helium shifts right by a negative count.
-constexpr Scaling helium_scaling(Multiplier ratio) {
-  Scaling scaling = scaling_of(ratio);
-  scaling.right = static_cast<std::int8_t>(-scaling.right);
-  return scaling;
+// Helium shifts to the right by a negative count.
+constexpr PackedRatio helium_ratio(Multiplier ratio) {
+  PackedRatio packed = packed_ratio(ratio);
+  packed.right = static_cast<std::int8_t>(-packed.right);
+  return packed;
 }
 
-// `smmlar` rounds at bit 32, so it needs twice the mantissa. That wraps to 2M - 2^32, and giving
-// the sum as the addend too puts the missing sum * 2^32 back. A ratio of zero shifts everything
-// out.
-constexpr Scaling dsp_scaling(Multiplier ratio, Finish finish) {
-  if (finish == Finish::general) return scaling_of(ratio);
-  Scaling scaling = scaling_of(ratio.mantissa == 0 ? Multiplier{1 << 30, -32} : ratio);
-  scaling.mantissa = wrapping_add(scaling.mantissa, scaling.mantissa);
-  return scaling;
+// The short formulas multiply with `smmlar`, which rounds at bit 32 and not 31, and so needs twice
+// the mantissa M. That wraps around to 2M - 2^32, but the instruction also adds the sum at bit 32,
+// which puts back what is missing. A ratio of zero is replaced by one that shifts everything out.
+constexpr PackedRatio dsp_ratio(Multiplier ratio, Rescaling rescaling) {
+  if (rescaling == Rescaling::general) return packed_ratio(ratio);
+  PackedRatio packed = packed_ratio(ratio.mantissa == 0 ? Multiplier{1 << 30, -32} : ratio);
+  packed.mantissa = wrapping_add(packed.mantissa, packed.mantissa);
+  return packed;
 }
 
+// The assembly reads these as three words in this order.
 struct OutputRange {
   std::int32_t zero_point = 0;
   IntegerRange bounds = {};

@@ -1,45 +1,63 @@
-// A strip is the inputs of some outputs of one row, for one block of channels, copied a column
-// after another with their padding. In it each window is one run of bytes, whatever the filter's
-// size, stride and dilation, so the inner loops of the depthwise kernels have no cases.
+// Cuts the rows of a depthwise layer into the segments that are staged together.
+//
+// A *segment* is some outputs of one row that are all in one phase (kernels/api/phases.h), so that
+// their windows overlap as if there were no dilation. For one block of channels, the input columns
+// under a segment are staged one after another, each from top to bottom, with their padding. Every
+// window is then one run of bytes, and the next starts a fixed distance further on. For a 3x3
+// filter with a stride of 2, where a digit is a column of three rows:
+//
+//   staged     000 111 222 333 444 555 666
+//   window 0   [---------]
+//   window 1           [---------]
+//   window 2                   [---------]
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
 
+#include "core/check.h"
+#include "kernels/api/phases.h"
 #include "kernels/cortex_m/conv_call.h"
 
 namespace plumb::cortex_m {
 
-struct Strip {
-  std::int32_t first_pixel;   // The column of the first output.
-  std::int32_t pixels;        // Outputs.
-  std::int32_t output_step;   // Bytes between outputs.
-  std::int32_t advance;       // Strip columns between windows.
-  std::int32_t columns;       // Padding included.
-  Range inside;               // The columns that are not padding.
-  std::int32_t input_offset;  // Bytes from the start of an input row to the first column inside.
-  std::int32_t input_step;    // Bytes between the inputs of neighbouring columns.
+struct Segment {
+  std::int32_t first_pixel;    // The column of the first output.
+  std::int32_t pixels;         // How many outputs it has.
+  std::int32_t output_stride;  // In bytes.
+  std::int32_t advance;        // How many staged columns each window starts after the last.
+  std::int32_t columns;        // How many are staged, padding included.
+  Range inside;                // Those that are not padding.
+  std::int32_t input_offset;   // In bytes, from the start of an input row to the first of those.
+  std::int32_t input_stride;   // In bytes, between the inputs of neighbouring staged columns.
 };
 
-// Covers the tile's columns with strips. Steps that are never taken are capped, not left to
-// overflow.
+// Covers the tile's columns with segments. A distance that is larger than the image is never
+// travelled, and is capped so that its bytes cannot overflow.
 template <class Visit>
-void for_each_strip(const ConvCall& call, const Visit& visit) {
+void for_each_segment(const ConvCall& call, const Visit& visit) {
+  PLUMB_DCHECK(call.memory.pixels > 0);
   const WindowAxis& x = call.x;
   const Range outputs = call.tile.columns;
-  const Comb comb = Comb::of(x);
-  for (std::int32_t phase = 0; phase < std::min(comb.period, outputs.size()); ++phase) {
+  const Phases phases = Phases::of(x);
+  for (std::int32_t phase = 0; phase < std::min(phases.count, outputs.size()); ++phase) {
     for (std::int32_t first = outputs.begin + phase; first < outputs.end;) {
       const std::int32_t pixels =
-          std::min(call.schedule.pixels, divide_up(outputs.end - first, comb.period));
-      WindowAxis teeth = x;
-      teeth.filter = (pixels - 1) * comb.advance + x.filter;
-      const Range inside = teeth.taps(first);
-      visit(Strip{first, pixels, std::min(comb.period, x.output) * call.output.column,
-                  std::min(comb.advance, teeth.filter), teeth.filter, inside,
-                  inside.empty() ? 0 : x.source(first, inside.begin) * call.input.column,
-                  std::min(x.dilation, x.input) * call.input.column});
-      first += pixels * comb.period;
+          std::min(call.memory.pixels, divide_up(outputs.end - first, phases.count));
+      // The staged columns are the taps of one wide window that covers the whole segment.
+      WindowAxis wide = x;
+      wide.filter = (pixels - 1) * phases.stride + x.filter;
+      const Range inside = wide.taps(first);
+      visit(Segment{
+          .first_pixel = first,
+          .pixels = pixels,
+          .output_stride = std::min(phases.count, x.output) * call.output.column,
+          .advance = std::min(phases.stride, wide.filter),
+          .columns = wide.filter,
+          .inside = inside,
+          .input_offset = inside.empty() ? 0 : x.source(first, inside.begin) * call.input.column,
+          .input_stride = std::min(x.dilation, x.input) * call.input.column});
+      first += pixels * phases.count;
     }
   }
 }

@@ -5,14 +5,15 @@
 #include <cstdint>
 #include <cstring>
 
+#include "core/compiler.h"
 #include "kernels/api/binary.h"
 
 namespace plumb::cortex_m {
 
-// An operand that is read four values at a time. One that repeats has a step of zero.
+// An operand that is read four values at a time. One that repeats has a stride of zero.
 struct Quads {
   const std::byte* data;
-  std::int32_t step;
+  std::int32_t stride;
 };
 
 // Calls `visit(a, b, output, count)` for each run of adjacent outputs in the tile.
@@ -33,15 +34,15 @@ void for_each_sum_run(const KernelCall& call, const Visit& visit) {
   }
 }
 
-// A function of its own, so that `sum`'s constants get the registers.
+// This is a function of its own, so that `sum`'s constants get the registers.
 template <class Sum>
-[[gnu::noinline]] void sum_quads(const Sum sum, Quads a, Quads b, std::byte* output,
-                                 std::int32_t quads) {
-#pragma GCC unroll 1
+PLUMB_NOINLINE void sum_quads(const Sum sum, Quads a, Quads b, std::byte* output,
+                              std::int32_t quads) {
+  PLUMB_UNROLL_BY(1)
   for (const std::byte* const end = output + 4 * quads; output != end; output += 4) {
     sum(a.data, b.data, output);
-    a.data += a.step;
-    b.data += b.step;
+    a.data += a.stride;
+    b.data += b.stride;
   }
 }
 
@@ -53,8 +54,8 @@ void sum_in_quads(const KernelCall& call, const Sum& sum) {
     sum_quads(sum, a, b, output, quads);
     if (const std::int32_t rest = count % 4; rest != 0) {
       std::byte last[2][4] = {};
-      std::memcpy(last[0], a.data + quads * a.step, rest);
-      std::memcpy(last[1], b.data + quads * b.step, rest);
+      std::memcpy(last[0], a.data + quads * a.stride, rest);
+      std::memcpy(last[1], b.data + quads * b.stride, rest);
       sum_quads(sum, {last[0], 0}, {last[1], 0}, last[0], 1);
       std::memcpy(output + 4 * quads, last[0], rest);
     }

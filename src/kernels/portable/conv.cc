@@ -1,5 +1,6 @@
 #include "kernels/portable/conv.h"
 
+#include "core/compiler.h"
 #include "kernels/portable/conv_blocks.h"
 #include "kernels/portable/conv_math.h"
 
@@ -12,7 +13,8 @@ Range unpadded_outputs(const WindowAxis& axis) {
   return {divide_up(axis.pad_before, axis.stride), room < 0 ? 0 : room / axis.stride + 1};
 }
 
-// One block of channels in one output row.
+// Computes one block of channels in one output row. `Math` is from conv_math.h, and `Blocks` is a
+// Blocking.
 template <class Math, class Blocks>
 class BlockRow {
  public:
@@ -25,11 +27,12 @@ class BlockRow {
         block_(Blocks::block(p, block)),
         channels_(call.params + sizeof p + block * Blocks::template block_bytes<Math>(p)) {
     for (std::int32_t lane = 0; lane < kLanes; ++lane) {
-      offsets_[lane] = Math::offset(load<Channel>(channels_, lane));
+      zero_points_[lane] = Math::zero_point(load<Channel>(channels_, lane));
     }
   }
 
-  // The outputs from column `x` on, which must all have the same taps.
+  // Computes kPixels outputs from column `x` on. For all of them, the filter columns that are not
+  // padding must be `tap_columns`.
   template <std::int32_t kPixels>
   void compute(std::int32_t x, Range tap_columns) const {
     Sum sums[kPixels][kLanes] = {};
@@ -56,28 +59,29 @@ class BlockRow {
   using Weight = typename Math::Weight;
   static constexpr std::int32_t kLanes = Blocks::kLanes;
 
-  // GCC vectorizes a loop over lanes only if it has not been unrolled first.
+  // Adds one product to every sum. The loops over lanes are kept rolled, because GCC vectorizes
+  // such a loop only if it has not unrolled it first.
   template <std::int32_t kPixels>
-  [[gnu::always_inline]] void add_term(const std::byte* input, std::int32_t term,
-                                       Sum (&sums)[kPixels][kLanes]) const {
+  PLUMB_ALWAYS_INLINE void add_term(const std::byte* input, std::int32_t term,
+                                    Sum (&sums)[kPixels][kLanes]) const {
     const std::byte* packed = channels_ + kLanes * (sizeof(Channel) + term * sizeof(Weight));
     Factor weights[kLanes];
-#pragma GCC unroll 1
+    PLUMB_UNROLL_BY(1)
     for (std::int32_t lane = 0; lane < kLanes; ++lane) {
       weights[lane] = load<Weight>(packed, lane);
-      if constexpr (sizeof(Weight) == 1) weights[lane] -= offsets_[lane];
+      if constexpr (sizeof(Weight) == 1) weights[lane] -= zero_points_[lane];
     }
 
-    const std::ptrdiff_t step = kPixels > 1 ? p_.x.stride * p_.input.column : 0;
-#pragma GCC unroll 8
+    const std::ptrdiff_t stride = kPixels > 1 ? p_.x.stride * p_.input.column : 0;
+    PLUMB_UNROLL_BY(8)
     for (std::int32_t pixel = 0; pixel < kPixels; ++pixel) {
       constexpr std::int32_t kInputs = Blocks::kInputPerLane ? kLanes : 1;
       Factor inputs[kInputs];
-#pragma GCC unroll 1
+      PLUMB_UNROLL_BY(1)
       for (std::int32_t lane = 0; lane < kInputs; ++lane) {
-        inputs[lane] = math_.factor(load<Element>(input + pixel * step, lane));
+        inputs[lane] = math_.factor(load<Element>(input + pixel * stride, lane));
       }
-#pragma GCC unroll 1
+      PLUMB_UNROLL_BY(1)
       for (std::int32_t lane = 0; lane < kLanes; ++lane) {
         sums[pixel][lane] += Math::product(inputs[kInputs > 1 ? lane : 0], weights[lane]);
       }
@@ -85,9 +89,8 @@ class BlockRow {
   }
 
   template <std::int32_t kPixels>
-  [[gnu::always_inline]] void store_outputs(std::int32_t x,
-                                            const Sum (&sums)[kPixels][kLanes]) const {
-    // Copies, which the stores cannot be taken to change.
+  PLUMB_ALWAYS_INLINE void store_outputs(std::int32_t x, const Sum (&sums)[kPixels][kLanes]) const {
+    // These are copies, so the compiler knows that the stores do not change them.
     const Math math = math_;
     const ByteStrides strides = p_.output;
     std::byte* first = call_.outputs[0].row(call_.tile.image, y_, strides) + x * strides.column +
@@ -108,7 +111,7 @@ class BlockRow {
   Range tap_rows_;
   ChannelBlock block_;
   const std::byte* channels_;
-  Factor offsets_[kLanes];
+  Factor zero_points_[kLanes];
 };
 
 template <class Math, class Blocks>

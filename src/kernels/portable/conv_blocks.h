@@ -1,7 +1,18 @@
-// How the portable convolutions divide their output channels into blocks.
+// The method of the portable convolutions, and how they divide their output channels into blocks.
 //
-// A packed block is one Math::Channel for each lane, then the weights as {row, column, input,
-// lane}.
+// They are direct convolutions, which read the input where it lies and skip the taps that are
+// padding, so they need no scratch. A *block* is a group of output channels, each of which is a
+// *lane*. The sums of one block for a few neighbouring pixels are held together. The innermost loop
+// runs over the lanes, with a constant length and adjacent weights, so that a compiler can
+// vectorize it for any CPU.
+//
+// Packed data is one block after another. A *term* is one product in an output's sum, and terms
+// count through the filter's rows, columns and input channels:
+//
+//   +-------------------------------+------------------------+------------------------+- -
+//   | a Math::Channel for each lane | term 0: a Math::Weight | term 1                 |
+//   |                               | for each lane          |                        |
+//   +-------------------------------+------------------------+------------------------+- -
 #pragma once
 
 #include <algorithm>
@@ -14,8 +25,9 @@ namespace plumb::portable {
 struct ChannelBlock {
   std::int32_t first_output = 0;
   std::int32_t first_input = 0;
-  // Those to store. Where channels run out, the last block steps back and repeats some; an only
-  // block has idle lanes instead.
+  // The lanes to store. If the channels do not fill the last block, it starts early, and its first
+  // lanes repeat channels of the block before. If there is no block before, its last lanes are
+  // idle.
   Range lanes = {};
 };
 
@@ -28,6 +40,7 @@ struct Blocking {
   static constexpr std::int32_t kPixels = kPixelCount;
   static constexpr bool kInputPerLane = kOwnInput;
 
+  // Whether the layer can fill a block, or half of one if its lanes share their input.
   static constexpr bool fits(const ConvParams& p) {
     const bool adjacent_inputs =
         p.layout == Layout::nhwc && p.group_inputs == 1 && p.group_outputs == 1;
@@ -55,7 +68,7 @@ struct Blocking {
   }
 
  private:
-  // How many channels in a row may share a block.
+  // How many adjacent channels may share blocks.
   static constexpr std::int32_t run(const ConvParams& p) {
     return kInputPerLane ? p.groups : p.group_outputs;
   }

@@ -1,7 +1,10 @@
-// The arithmetic of the portable convolutions, a class for each kind of data.
+// The arithmetic of the portable convolutions, with a class for each kind of data. Each has:
 //
-// `Weight` is what is packed, `Factor` what is multiplied, and `Channel` all else that one output
-// channel needs. Integer sums are unsigned, so that they wrap.
+//   Element   a stored input or output
+//   Weight    a packed weight
+//   Factor    an input or a weight as it is multiplied, without its zero point
+//   Sum       a sum of products. Integer sums are unsigned, so that they wrap as the reference's do
+//   Channel   all that one output channel needs beside its weights
 #pragma once
 
 #include <algorithm>
@@ -36,27 +39,27 @@ class Math8Bit {
       : flip_(p.type == DType::int8 ? 0x80 : 0),
         input_zero_point_(static_cast<Factor>(p.input_zero_point + flip_)),
         output_zero_point_(p.output_zero_point),
-        least_(p.stored_bounds.min - p.output_zero_point),
-        greatest_(p.stored_bounds.max - p.output_zero_point) {}
+        min_(p.stored_bounds.min - p.output_zero_point),
+        max_(p.stored_bounds.max - p.output_zero_point) {}
 
   [[nodiscard]] Factor factor(Element input) const {
     return static_cast<Factor>(static_cast<Element>(input ^ flip_) - input_zero_point_);
   }
-  static Factor offset(const Channel& channel) { return channel.zero_point; }
+  static Factor zero_point(const Channel& channel) { return channel.zero_point; }
   static Sum product(Factor input, Factor weight) { return std::int32_t{input} * weight; }
 
   [[nodiscard]] Element output(Sum sum, const Channel& channel) const {
     const std::int32_t scaled =
         rescale(static_cast<std::int32_t>(sum + channel.bias), channel.multiplier());
-    return static_cast<Element>(std::min(std::max(scaled, least_), greatest_) + output_zero_point_);
+    return static_cast<Element>(std::min(std::max(scaled, min_), max_) + output_zero_point_);
   }
 
  private:
   Element flip_;
   Factor input_zero_point_;
   std::int32_t output_zero_point_;
-  std::int32_t least_;
-  std::int32_t greatest_;
+  std::int32_t min_;
+  std::int32_t max_;
 };
 
 template <class PackedWeight>
@@ -71,7 +74,7 @@ class MathInt16 {
   explicit MathInt16(const ConvParams& p) : bounds_(p.stored_bounds), wide_sums_(p.wide_sums) {}
 
   [[nodiscard]] Factor factor(Element input) const { return input; }
-  static Factor offset(const Channel& channel) { return channel.zero_point; }
+  static Factor zero_point(const Channel& channel) { return channel.zero_point; }
   static Sum product(Factor input, Factor weight) { return std::int32_t{input} * weight; }
 
   [[nodiscard]] Element output(Sum sum, const Channel& channel) const {
@@ -98,7 +101,7 @@ class MathFloat {
   explicit MathFloat(const ConvParams& p) : lower_(p.lower), upper_(p.upper) {}
 
   [[nodiscard]] Factor factor(Element input) const { return static_cast<float>(input); }
-  static Factor offset(Channel /*bias*/) { return 0; }
+  static Factor zero_point(Channel /*bias*/) { return 0; }
   static Sum product(Factor input, Factor weight) { return input * weight; }
 
   [[nodiscard]] Element output(Sum sum, Channel bias) const {

@@ -37,27 +37,28 @@ void pack_block(const ConvProblem& p, const ConvWeights& weights, const ChannelB
                 std::byte* data) {
   using Factor = typename Math::Factor;
   using Weight = typename Math::Weight;
-  constexpr std::int32_t kChunk = 64;
+  // Weights are read a lane at a time, and written a term at a time, through a buffer of this many.
+  constexpr std::int32_t kBatch = 64;
 
-  Factor offsets[kLanes] = {};
+  Factor zero_points[kLanes] = {};
   for (std::int32_t lane = block.lanes.begin; lane < block.lanes.end; ++lane) {
     const auto channel = channel_of<Math>(p, weights, block.first_output + lane);
     store(data, lane, channel);
-    offsets[lane] = Math::offset(channel);
+    zero_points[lane] = Math::zero_point(channel);
   }
   data += kLanes * sizeof(typename Math::Channel);
 
-  Factor chunk[kLanes][kChunk] = {};
+  Factor batch[kLanes][kBatch] = {};
   for (std::int32_t tap = 0; tap < p.taps(); ++tap) {
     for (std::int32_t first = 0, count = 0; first < p.group_inputs; first += count) {
-      count = std::min(kChunk, p.group_inputs - first);
+      count = std::min(kBatch, p.group_inputs - first);
       for (std::int32_t lane = block.lanes.begin; lane < block.lanes.end; ++lane) {
         weights.read(block.first_output + lane, tap / p.x.filter, tap % p.x.filter, first,
-                     std::span(chunk[lane], count));
+                     std::span(batch[lane], count));
       }
       for (std::int32_t i = 0; i < count; ++i) {
         for (std::int32_t lane = 0; lane < kLanes; ++lane) {
-          store(data, i * kLanes + lane, static_cast<Weight>(chunk[lane][i] + offsets[lane]));
+          store(data, i * kLanes + lane, static_cast<Weight>(batch[lane][i] + zero_points[lane]));
         }
       }
       data += count * kLanes * sizeof(Weight);

@@ -14,13 +14,14 @@ void place_row(const PadParams& p, std::byte* target, const std::byte* source) {
              : copy_runs(target, source, {p.x.input, from, to}, from);
 }
 
-// Fills the ends of `axis`, whose items are `bytes` long, from its middle, at `count` places.
+// Fills the ends of `axis`, whose items are `bytes` long, from its middle, at `count` places that
+// are `stride` bytes apart.
 void mirror_ends(std::byte* first, PadAxis axis, PadMode mode, std::int32_t bytes,
-                 std::int32_t count, std::int32_t step) {
+                 std::int32_t count, std::int32_t stride) {
   const auto mirror = [&](std::int32_t begin, std::int32_t end) {
     for (std::int32_t i = begin; i < end; ++i) {
       copy_runs(first + i * bytes, first + (axis.before + axis.source(i, mode)) * bytes,
-                {count, step, step}, bytes);
+                {count, stride, stride}, bytes);
     }
   };
   mirror(0, axis.before);

@@ -4,23 +4,24 @@
 namespace plumb::portable {
 namespace {
 
-// Channels whose running results are held at once, on the stack.
-constexpr std::int32_t kPoolGroup = 32;
+// The channels whose running results are held at once. They are on the stack, which is small in
+// firmware.
+constexpr std::int32_t kPoolBlock = 32;
 
-// Folds each window's values, counted from the lowest of their type, and stores
+// Reduces each window's values, counted from the lowest of their type, with `combine`, and stores
 // `finish(result, taps)`.
-template <class Fold, class Finish>
-void pool_8bit(const KernelCall& call, const PoolParams& p, const Fold& fold,
+template <class Combine, class Finish>
+void pool_8bit(const KernelCall& call, const PoolParams& p, const Combine& combine,
                const Finish& finish) {
   const std::uint8_t flip = sign_flip(p.type);
   const std::int32_t channels = call.tile.blocks.size();
   for_each_patch(call, p, [&](const Patch& patch, std::byte* output) {
-    for (std::int32_t first = 0; first < channels; first += kPoolGroup) {
-      const std::int32_t count = std::min(channels - first, kPoolGroup);
-      std::int32_t results[kPoolGroup] = {};
+    for (std::int32_t first = 0; first < channels; first += kPoolBlock) {
+      const std::int32_t count = std::min(channels - first, kPoolBlock);
+      std::int32_t results[kPoolBlock] = {};
       patch.for_each_tap([&](const std::byte* pixel) {
         for (std::int32_t c = 0; c < count; ++c) {
-          results[c] = fold(results[c], load<std::uint8_t>(pixel + first, c) ^ flip);
+          results[c] = combine(results[c], load<std::uint8_t>(pixel + first, c) ^ flip);
         }
       });
       for (std::int32_t c = 0; c < count; ++c) {
@@ -55,8 +56,8 @@ void max_pool_8bit(const KernelCall& call) {
   const auto p = load<PoolParams>(call.params);
   const std::int32_t lowest = range_of(p.type).min;
   pool_8bit(
-      call, p, [](std::int32_t most, std::int32_t value) { return std::max(most, value); },
-      [&](std::int32_t most, std::int32_t) { return most + lowest; });
+      call, p, [](std::int32_t greatest, std::int32_t value) { return std::max(greatest, value); },
+      [&](std::int32_t greatest, std::int32_t) { return greatest + lowest; });
 }
 
 }  // namespace plumb::portable

@@ -2,15 +2,18 @@
 
 #include <cstring>
 
+#include "core/compiler.h"
+
 namespace plumb::portable {
 namespace {
 
-// From here the C library's wider moves repay its call.
+// From this length on, the C library's wider moves repay its call.
 constexpr std::int32_t kLongRunBytes = 256;
+// A move of this size is one or two vector instructions on most CPUs.
 constexpr std::int32_t kWidestPiece = 32;
 
-// Moves each run in pieces of kPiece <= bytes, of which the last overlaps the one before. A source
-// that does not advance is a pattern.
+// Moves each run in pieces of kPiece <= bytes, of which the last overlaps the one before. Without
+// kAdvances, every piece is read from `source` itself, which is then a pattern to fill with.
 template <std::int32_t kPiece, bool kAdvances>
 void move_in_pieces(std::byte* target, const std::byte* source, CopyAxis axis, std::int32_t bytes) {
   const std::int32_t last = bytes - kPiece;
@@ -19,7 +22,7 @@ void move_in_pieces(std::byte* target, const std::byte* source, CopyAxis axis, s
                 kAdvances ? source + run * axis.source_step + offset : source, kPiece);
   };
   if (last == 0) {
-#pragma GCC unroll 4
+    PLUMB_UNROLL_BY(4)
     for (std::int32_t run = 0; run < axis.count; ++run) move(run, 0);
     return;
   }

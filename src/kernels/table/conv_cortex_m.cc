@@ -5,12 +5,12 @@
 
 namespace plumb::table {
 
-// NOLINTBEGIN(bugprone-macro-parentheses): `Layout` is a type.
-#define PLUMB_CORTEX_M_CONV(needed, function, accepts, Layout)                             \
+// NOLINTBEGIN(bugprone-macro-parentheses): `Method` is a type.
+#define PLUMB_CORTEX_M_CONV(needed, function, accepts, Method)                             \
   ConvKernel {                                                                             \
     PLUMB_KERNEL(needed, cortex_m, function, "kernels/cortex_m/" #function ".cc"),         \
-        cortex_m::accepts, cortex_m::ConvPacker<cortex_m::Layout>::needs,                  \
-        cortex_m::ConvPacker<cortex_m::Layout>::pack,                                      \
+        cortex_m::accepts, cortex_m::ConvPacker<cortex_m::Method>::needs,                  \
+        cortex_m::ConvPacker<cortex_m::Method>::pack,                                      \
         PLUMB_KERNEL(needed, cortex_m, pack_##function, "kernels/cortex_m/conv_packer.cc") \
   }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -34,17 +34,17 @@ void enlarge(Recipe& recipe, conv_test::Random& random) {
   }
 }
 
-cortex_m::Finish finish_of(const ConvKernel& kernel, const ConvCase& conv) {
+cortex_m::Rescaling rescaling_of(const ConvKernel& kernel, const ConvCase& conv) {
   const auto packed =
       pack(*conv::plan_conv(conv.problem(), kernel), conv.spec(), random_data(conv));
-  return load<cortex_m::PackedLayer>(packed.data()).schedule.finish;
+  return load<cortex_m::PackedLayer>(packed.data()).memory.rescaling;
 }
 
 bool is_right(const ConvKernel& kernel) {
   conv_test::Random random(1);
-  std::multiset<cortex_m::Finish> finishes;
+  std::multiset<cortex_m::Rescaling> rescalings;
   int faults = 0;
-  while (finishes.size() < kLayers) {
+  while (rescalings.size() < kLayers) {
     Recipe recipe = random_recipe(random, kEmulatedWorkLimit);
     if (recipe.type != DType::int8 || recipe.layout != Layout::nhwc) continue;
     if (random.percent(10)) enlarge(recipe, random);
@@ -55,17 +55,17 @@ bool is_right(const ConvKernel& kernel) {
     }
     const ConvCase conv(recipe);
     if (!kernel.accepts(conv.problem())) continue;
-    finishes.insert(finish_of(kernel, conv));
+    rescalings.insert(rescaling_of(kernel, conv));
     const std::string fault = find_fault(kernel, recipe);
     if (!fault.empty() && ++faults <= 3) {
       std::printf("%s\n  %s\n", describe(recipe).c_str(), fault.c_str());
     }
   }
-  const int rectified = static_cast<int>(finishes.count(cortex_m::Finish::rectified));
-  const int plain = static_cast<int>(finishes.count(cortex_m::Finish::plain));
-  std::printf("%s: %d wrong of %d layers (%d rectified, %d plain)\n", kernel.kernel.name, faults,
-              kLayers, rectified, plain);
-  return faults == 0 && rectified > 0 && plain > 0 && rectified + plain < kLayers;
+  const int rectified = static_cast<int>(rescalings.count(cortex_m::Rescaling::rectified));
+  const int two_sided = static_cast<int>(rescalings.count(cortex_m::Rescaling::two_sided));
+  std::printf("%s: %d wrong of %d layers (%d rectified, %d two_sided)\n", kernel.kernel.name,
+              faults, kLayers, rectified, two_sided);
+  return faults == 0 && rectified > 0 && two_sided > 0 && rectified + two_sided < kLayers;
 }
 
 }  // namespace

@@ -1,16 +1,15 @@
 // The arithmetic of each Multiplication, as a class that a method's loops take as their parameter
 // `Math`. That lets one set of loops serve every type. A Math has:
 //
-//   Sum                             A vector of sums. Operands and weights usually have this type
-//   too. Output                          The class that stores finished sums: see conv_outputs.h.
+//   Sum                             A vector of sums, and usually of operands and weights too.
+//   Output                          The class that stores finished sums: see conv_outputs.h.
 //   start(block, vector)            One vector of a block's sums, before any products.
 //   weights<Block>(step, vector)    Loads that vector's weights from a step of the block.
 //   operands(bytes, vector)         Loads a vector from an array of operands.
 //   accumulate(sum, data, weights)  Takes one step.
-//   with_converter(p, use)          Calls use(convert), where convert(bytes) loads stored inputs as
-//   a
-//                                   vector of operands. Each input type has a converter of its own
-//                                   type, so `use` is compiled for each, and never tests the type.
+//   with_converter(p, use)          Calls use(convert), where convert(bytes) loads stored inputs
+//                                   as a vector of operands. `use` is compiled for each type of
+//                                   input, so its loops never test the type.
 #pragma once
 
 #include "kernels/vector/common/conv_outputs.h"

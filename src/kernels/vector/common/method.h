@@ -13,10 +13,11 @@
 //   depthwise/indirect   layers whose windows share few inputs
 //   depthwise/flat       any depthwise layer
 //
-// Each method's folder has two halves. packer.h explains the method, and packer.cc sizes and packs
-// for it. They are plain C++ in namespace plumb::<method>, so that any host can compile a model for
-// any target. The other files are the loops, which are compiled once for each instruction set, into
-// plumb::<isa>::<method>. The halves share nothing but the packed bytes.
+// Each method's folder has two halves. packer.h explains the method, and packer.cc, with layout.cc
+// if there is one, sizes and packs for it. They are plain C++ in namespace plumb::<method>, so that
+// any host can compile a model for any target. The other files are the loops, which are compiled
+// once for each instruction set, into plumb::<isa>::<method>. The halves share nothing but the
+// packed bytes.
 //
 // All the methods use these terms.
 //
@@ -31,9 +32,9 @@
 //   cache tile   A part of a tile that is small enough for its inputs to stay in the cache.
 //   microtile    The outputs whose sums are in registers at once.
 //   staging      Copying inputs into scratch, padded, so that inner loops test no bounds.
-//   indirection buffer   An array of addresses of inputs, through which an inner loop reads.
-//   Padding
-//                then costs nothing, as its entries point at a row of zeros.
+//
+// An *indirection buffer* is the alternative to staging. It is an array of the inputs' addresses,
+// through which an inner loop reads. Its entries for padding point at a few padding values.
 //
 // A distance in bytes between neighbours is a *stride*, as in ByteStrides.
 #pragma once

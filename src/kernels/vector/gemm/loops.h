@@ -13,6 +13,7 @@
 
 namespace plumb::PLUMB_ISA::gemm {
 
+// `Math` is from common/conv_math.h.
 template <class Math>
 class Loops {
  public:

@@ -7,6 +7,7 @@
 
 namespace plumb::PLUMB_ISA::flat {
 
+// `Math` is from common/conv_math.h.
 template <class Math>
 class Loops {
  public:
@@ -59,18 +60,20 @@ class Loops {
     }
   }
 
+  // Takes each of the call's blocks that has this shape through the passes of packer.h.
   PLUMB_NOINLINE void run_cache_tile(const BlockShape& shape, StridedRange rows,
                                      StridedRange columns) const {
     const StagedTile staged(call_, p_, shape, rows, columns);
     const std::int32_t element = p_.element_bytes();
     const std::int32_t chunk_pixels = kChunkValues / shape.width;
+    // Less than a chunk if chunks overlap.
     const std::int32_t chunk_spacing = chunk_pixels * shape.width;
     // Whether each row is whole chunks, each of which is one piece of the output.
     const bool direct = chunk_spacing == kChunkValues && columns.count % chunk_pixels == 0 &&
                         (chunk_pixels == 1 || staged.output_stride() == shape.width * element);
     const std::int32_t all_values =
         (rows.count - 1) * shape.row_values + columns.count * shape.width;
-    // Of each row if they are stored directly, and else of the whole array.
+    // The chunks of one row if they are stored directly, and otherwise those of the whole array.
     const std::int32_t count =
         direct ? columns.count / chunk_pixels : divide_up(all_values, chunk_spacing);
     const std::byte* operands = p_.type == DType::float32 ? staged.gathered() : staged.converted();
@@ -86,8 +89,9 @@ class Loops {
       // Blocks of width 1 that read the same input channel share its planes.
       if (shape.width > 1 || index == first || channel % p_.group_outputs == 0) {
         staged.gather(channel, packed);
-        if (p_.type != DType::float32)
+        if (p_.type != DType::float32) {
           convert_planes<Math>(p_, layout_.step_taps, shape, staged, rows.count);
+        }
       }
 
       Chunks chunks = {data_ + shape.steps_offset,
@@ -127,8 +131,9 @@ class Loops {
           ? multiply_microtiles<kMaxChunks, kOneChannel, Math::kRectified>(chunks)
           : multiply_microtiles<kMaxChunks, kOneChannel, Math::kTwoSided>(chunks);
     }
-    if (chunks.operand_stride == kChunkBytes && chunks.count >= 2)
+    if (chunks.operand_stride == kChunkBytes && chunks.count >= 2) {
       multiply_microtiles<2, kOneChannel, Math::kTwoSided>(chunks);
+    }
     if (chunks.count > 0) multiply_microtiles<1, kOneChannel, Math::kTwoSided>(chunks);
   }
 

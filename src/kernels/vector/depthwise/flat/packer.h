@@ -10,7 +10,8 @@
 // Blocks. The output channels are cut into blocks, and a block's *width* is its number of channels.
 // As many blocks as possible are four vectors wide. The remaining channels make at most one block
 // of two vectors, one of a single vector, and one that is narrower. In NCHW every channel is a
-// block of width 1. Blocks of one width have the same BlockShape.
+// block of width 1, unless the image is so small that the transposing adapter has turned it into
+// NHWC. Blocks of one width have the same BlockShape.
 //
 // Planes. For each cache tile and each block, the inputs are *gathered* into *planes* in scratch. A
 // plane is a small padded image of that block alone, with `width` adjacent values to a pixel, and
@@ -32,14 +33,15 @@
 //     result[i] = sum over taps of planes[i + offset[tap]] * weight[tap][i mod width]
 //
 // A plane has a few more rows and columns than the cache tile has outputs: its *halo*. A dilation
-// only makes the offsets and the halo larger. Where that would gather too much, a cache tile takes
-// the outputs of a single phase (kernels/api/phases.h), whose taps are adjacent again.
+// needs nothing new, as it only makes the offsets and the halo larger. But a large halo is wasted
+// work, so a cache tile may instead take the outputs of just one phase (kernels/api/phases.h), for
+// which the taps are adjacent again. choose_cache_tile in layout.cc decides that for each axis.
 //
 // Chunks. The flat array is computed a *chunk* at a time, which is four vectors: one pixel of the
 // widest block, or many pixels of a narrow one. That is why few channels still fill vectors. The
 // packed block repeats its channels across the chunk's lanes. If the width does not divide the
-// chunk, the next chunk starts after the last whole pixel, and the two overlap. With 16 lanes and
-// width 3:
+// chunk, the next chunk starts after the last whole pixel, and the two overlap. With chunks of 16
+// values and a width of 3:
 //
 //   chunk 0    a b c a b c a b c a b c a b c a
 //   chunk 1                                  a b c a b c ...
@@ -53,9 +55,8 @@
 //      four products in a lane, each lane gets the values under that many adjacent taps.
 //   3. Multiply (loops.h). If every row is a whole number of chunks that lie in the output just as
 //      they do in the vectors, they are stored there directly.
-//   4. Otherwise pass 3 runs over the whole array, halo columns included, into scratch, and the
-//   real
-//      outputs are *scattered* from there.
+//   4. Otherwise pass 3 runs over the whole array, halo columns included, and stores to scratch.
+//      The real outputs are then *scattered* from there (staging.h).
 //
 // Packed data:
 //

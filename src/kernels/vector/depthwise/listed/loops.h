@@ -2,11 +2,11 @@
 //
 // Their parameter `Taps` is the arithmetic, in which data(i) and weights(i) each load a vector:
 //
-//   kMultiplication
-//   kTapVectors                            How many vectors the weights of one tap fill.
-//   kHeldFields                            How many fields fit in registers beside nine taps'
-//   weights. start(sums, data, weights)             Adds the first tap. add<kRescaling>(sums, data,
-//   weights)   Adds a round of taps.
+//   kMultiplication                       The format of the packed blocks.
+//   kTapVectors                           How many vectors the weights of one tap fill.
+//   kHeldFields                           How many fields fit in registers beside nine taps.
+//   start(sums, data, weights)            Adds the first tap.
+//   add<kRescaling>(sums, data, weights)  Adds a round of taps.
 #pragma once
 
 #include "kernels/vector/common/conv_math.h"
