@@ -9,7 +9,9 @@
 namespace plumb::conv {
 
 Result<ConvPlan> plan_conv(const ConvProblem& problem, Target target) {
-  return plan_conv(problem, *table::choose_convolution(problem, features_of(target)));
+  const ConvKernel* const row = table::choose_convolution(problem, features_of(target));
+  if (row == nullptr) return unsupported("no kernel for ", target, " accepts this convolution");
+  return plan_conv(problem, *row);
 }
 
 Result<ConvPlan> plan_conv(const ConvProblem& problem, const ConvKernel& row) {

@@ -1,6 +1,7 @@
 // The shapes, strides and window of a spec.
 #include "conv/problem.h"
 #include "core/bytes.h"
+#include "core/check.h"
 #include "core/error.h"
 
 namespace plumb::conv {
@@ -67,9 +68,9 @@ class StrideBuilder {
 };
 
 Result<ByteStrides> byte_strides(const char* name, const ImageDims& dims, const Strides& given,
-                                 const ConvParams& p) {
+                                 std::int32_t element_bytes, const ConvParams& p) {
   ByteStrides strides;
-  StrideBuilder builder(name, p.element_bytes());
+  StrideBuilder builder(name, element_bytes);
   if (p.layout == Layout::nhwc) {
     if (given.plane != 0) return invalid("the ", name, " is NHWC, which has no plane stride");
     PLUMB_TRY(builder.add("channel", dims.channels, 0, strides.channel));
@@ -163,8 +164,12 @@ Status set_geometry(ConvKind kind, const ConvSpec& spec, ConvProblem& p) {
                    output_shape(p));
   }
 
-  PLUMB_TRY_VALUE(input_strides, byte_strides("input", input, spec.input.strides, p));
-  PLUMB_TRY_VALUE(output_strides, byte_strides("output", output_dims(p), spec.output.strides, p));
+  const std::int32_t output_element =
+      p.output_kind == ConvOutput::float_sums ? std::int32_t{sizeof(float)} : p.element_bytes();
+  PLUMB_TRY_VALUE(input_strides,
+                  byte_strides("input", input, spec.input.strides, p.element_bytes(), p));
+  PLUMB_TRY_VALUE(output_strides,
+                  byte_strides("output", output_dims(p), spec.output.strides, output_element, p));
   p.input = input_strides;
   p.output = output_strides;
   return {};
@@ -188,6 +193,16 @@ Result<ConvProblem> make_problem(ConvKind kind, const ConvSpec& spec) {
   ConvProblem problem;
   PLUMB_TRY(set_geometry(kind, spec, problem));
   PLUMB_TRY(set_arithmetic(kind, spec, problem));
+  return problem;
+}
+
+Result<ConvProblem> make_float_sums_problem(ConvKind kind, const ConvSpec& spec) {
+  PLUMB_DCHECK(spec.input.type == DType::uint8 && spec.filter.type == DType::int8 &&
+               spec.output.type == DType::float32);
+  ConvProblem problem;
+  problem.output_kind = ConvOutput::float_sums;
+  problem.filter_type = spec.filter.type;
+  PLUMB_TRY(set_geometry(kind, spec, problem));
   return problem;
 }
 

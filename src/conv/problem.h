@@ -13,6 +13,10 @@ enum class ConvKind : std::uint8_t { regular, depthwise };
 
 Result<ConvProblem> make_problem(ConvKind kind, const ConvSpec& spec);
 
+// For ConvOutput::float_sums. The spec has the types that that names, and no quantization or
+// bounds.
+Result<ConvProblem> make_float_sums_problem(ConvKind kind, const ConvSpec& spec);
+
 // The two halves of make_problem, in this order.
 Status set_geometry(ConvKind kind, const ConvSpec& spec, ConvProblem& problem);
 Status set_arithmetic(ConvKind kind, const ConvSpec& spec, ConvProblem& problem);

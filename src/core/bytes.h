@@ -6,6 +6,8 @@
 #include <cstring>
 #include <limits>
 
+#include "core/compiler.h"
+
 namespace plumb {
 
 // No tensor, packed filter or arena is larger, so offsets within one fit in 32 signed bits.
@@ -35,18 +37,18 @@ constexpr std::int64_t capped_product(Sizes... sizes) {
 
 // Element `index` of an array of T that starts at `bytes`.
 template <class T>
-[[gnu::always_inline]] inline T load(const std::byte* bytes, std::ptrdiff_t index = 0) {
+PLUMB_INLINE T load(const std::byte* bytes, std::ptrdiff_t index = 0) {
   T value;
   std::memcpy(static_cast<void*>(&value), bytes + index * std::ptrdiff_t{sizeof(T)}, sizeof(T));
   return value;
 }
 
 template <class T>
-[[gnu::always_inline]] inline void store(std::byte* bytes, std::ptrdiff_t index, const T& value) {
+PLUMB_INLINE void store(std::byte* bytes, std::ptrdiff_t index, const T& value) {
   std::memcpy(bytes + index * std::ptrdiff_t{sizeof(T)}, &value, sizeof(T));
 }
 
-[[gnu::always_inline]] inline std::byte* align_up(std::byte* bytes, std::uintptr_t alignment) {
+PLUMB_INLINE std::byte* align_up(std::byte* bytes, std::uintptr_t alignment) {
   return bytes + (-reinterpret_cast<std::uintptr_t>(bytes) & (alignment - 1));
 }
 

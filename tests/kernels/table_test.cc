@@ -37,6 +37,11 @@ std::vector<TableRow> all_rows() {
       rows.push_back({table::FamilyId::convolution, row.kernel, &row});
     }
   }
+  // These are reached by the same dynamic-range layers as the kernel that prepares their input.
+  for (table::ConvRows* const list : table::convolutions(ConvOutput::float_sums)) {
+    for (const ConvKernel& row : list())
+      rows.push_back({table::FamilyId::quantize_to_bytes, row.kernel});
+  }
   table::for_each_family([&](const auto& family) {
     for (const auto& row : family.rows) rows.push_back({family.id, row.kernel});
   });

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/bytes.h"
+#include "core/compiler.h"
 #include "kernels/api/kernel.h"
 #include "plumb/types.h"
 
@@ -24,8 +25,7 @@ struct ArgParams {
 
 // Calls `visit(input, output, columns)` for each row of the tile.
 template <class Visit>
-[[gnu::always_inline]] inline void for_each_arg_row(const KernelCall& call, const ArgParams& p,
-                                                    const Visit& visit) {
+PLUMB_INLINE void for_each_arg_row(const KernelCall& call, const ArgParams& p, const Visit& visit) {
   const auto strides = [&](std::int32_t elements, DType type) {
     return ByteStrides::nhwc(p.rows, p.columns, elements, static_cast<std::int32_t>(size_of(type)));
   };

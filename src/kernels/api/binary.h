@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/compiler.h"
 #include "core/fixed_point.h"
 #include "kernels/api/kernel.h"
 #include "kernels/api/number.h"
@@ -32,12 +33,12 @@ struct Broadcast {
 template <class Constants>
 using BinaryParams = ParamsOf<Broadcast, Constants>;
 
-[[gnu::always_inline]] inline DType binary_type(const KernelCall& call) {
+PLUMB_INLINE DType binary_type(const KernelCall& call) {
   return load<DType>(call.params + offsetof(Broadcast, type));
 }
 
 template <class Constants>
-[[gnu::always_inline]] inline Constants binary_constants(const KernelCall& call) {
+PLUMB_INLINE Constants binary_constants(const KernelCall& call) {
   return load<Constants>(call.params + sizeof(Broadcast));
 }
 
@@ -62,7 +63,7 @@ Plane next_plane(const KernelCall& call, std::int32_t& y);
 
 // Calls `visit(a, b, output)` with the addresses of each element's operands.
 template <class Visit>
-[[gnu::always_inline]] inline void for_each_pair(const KernelCall& call, const Visit& visit) {
+PLUMB_INLINE void for_each_pair(const KernelCall& call, const Visit& visit) {
   for (std::int32_t y = call.tile.rows.begin; y < call.tile.rows.end;) {
     const Plane plane = next_plane(call, y);
     for (std::int32_t x = 0; x < plane.columns; ++x) {
@@ -81,7 +82,7 @@ template <class Visit>
 
 // Stores `function(a, b)` for each pair of elements.
 template <class T, class Function>
-[[gnu::always_inline]] inline void map_pairs(const KernelCall& call, const Function& function) {
+PLUMB_INLINE void map_pairs(const KernelCall& call, const Function& function) {
   for_each_pair(call, [&](const std::byte* a, const std::byte* b, std::byte* output) {
     store(output, 0, static_cast<T>(function(load<T>(a), load<T>(b))));
   });

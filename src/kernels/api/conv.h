@@ -33,7 +33,7 @@ struct ConvParams {
   float lower = 0;                  // For floating-point types.
   float upper = 0;
   std::uint32_t kernel_tag = 0;  // Tells one kernel's packed bytes from another's.
-  DType type = DType::float32;   // Of the input and the output.
+  DType type = DType::float32;   // Of the input, and of the output unless it is float sums.
   DType filter_type = DType::float32;
   Layout layout = Layout::nhwc;
   bool wide_sums = false;  // Sum in 64 bits and use rescale_wide.
@@ -58,13 +58,24 @@ struct FilterStrides {
   std::int32_t input = 0;
 };
 
+// What a convolution stores for each sum of products.
+enum class ConvOutput : std::uint8_t {
+  // The sum plus its bias, requantized if it is an integer, clamped, and of the input's type.
+  activations,
+  // The bare sum of uint8 inputs times int8 weights, as a float32. It is the middle of a
+  // dynamic-range layer (dynamic_range.h), whose inputs have another zero point in every image. So
+  // the kernel's second input is each image's DynamicRange, and ConvParams has no quantization.
+  float_sums,
+};
+
 // All that choosing and sizing a kernel may depend on.
 struct ConvProblem : ConvParams {
   FilterStrides filter;
-  IntegerRange filter_zero_points = {};  // The least and the greatest over the channels.
+  IntegerRange filter_zero_points = {};  // Their range over the channels.
   DType bias_type = DType::float32;
   bool prefers_memory = false;  // Scratch matters more than the last bit of speed.
-  std::uint8_t reserved[2] = {};
+  ConvOutput output_kind = ConvOutput::activations;
+  std::uint8_t reserved = 0;
 };
 
 // The caller's weights, bias and ratios, however they are stored. `channel` is an output channel.

@@ -2,14 +2,14 @@
 //
 // TFLite quantizes each image of such a layer's input to int8 as it runs, sums in integers, and
 // scales the sums back. Here those integers stay in float32, where sums below 2^24 are exact in any
-// order, so that the float convolutions do the work. With x86's byte dot product a regular
-// convolution multiplies bytes instead, and reads their zero point from its second input, the
-// ranges.
+// order, so that the float convolutions do the work. Where the target has a kernel for
+// ConvOutput::float_sums, the input is quantized to bytes instead, and those are multiplied.
 #pragma once
 
 #include <cstdint>
 
 #include "core/bytes.h"
+#include "core/compiler.h"
 #include "kernels/api/kernel.h"
 #include "kernels/api/number.h"
 
@@ -36,7 +36,7 @@ struct DynamicRangeParams {
   std::uint16_t padding = 0;
 
   // In bytes.
-  [[nodiscard, gnu::always_inline]] std::ptrdiff_t offset(std::int32_t image,
+  [[nodiscard]] PLUMB_ALWAYS_INLINE std::ptrdiff_t offset(std::int32_t image,
                                                           std::int32_t pixel) const {
     return (std::ptrdiff_t{image} * pixels + pixel) * channels * std::ptrdiff_t{sizeof(float)};
   }

@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/compiler.h"
 #include "core/window.h"
 
 namespace plumb::inline kernels {
@@ -37,7 +38,7 @@ struct BasicRows {
   Byte* data = nullptr;
   std::int32_t ring_rows = 0;  // 0 for a whole tensor.
 
-  [[nodiscard, gnu::always_inline]] Byte* row(std::int32_t image, std::int32_t y,
+  [[nodiscard]] PLUMB_ALWAYS_INLINE Byte* row(std::int32_t image, std::int32_t y,
                                               const ByteStrides& strides) const {
     if (ring_rows != 0) return data + std::ptrdiff_t{y % ring_rows} * strides.row;
     return data + std::ptrdiff_t{image} * strides.image + std::ptrdiff_t{y} * strides.row;

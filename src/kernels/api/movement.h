@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/bytes.h"
+#include "core/compiler.h"
 #include "kernels/api/kernel.h"
 #include "plumb/types.h"
 
@@ -40,7 +41,7 @@ struct CopyBox {
   std::int32_t run_bytes;
 };
 
-[[gnu::always_inline]] inline CopyBox box_of_tile(const KernelCall& call) {
+PLUMB_INLINE CopyBox box_of_tile(const KernelCall& call) {
   const auto p = load<StridedCopyParams>(call.params);
   auto axis = load<CopyAxis>(call.params + sizeof p);
   const Range rows = call.tile.rows;

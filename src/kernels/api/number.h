@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "core/bytes.h"
+#include "core/compiler.h"
 #include "core/dtype.h"
 
 namespace plumb::inline kernels {
@@ -31,8 +32,8 @@ constexpr Integer saturating_cast(float value) {
 }
 
 // For a quantized type or int32.
-[[gnu::always_inline]] inline std::int32_t load_integer(DType type, const std::byte* bytes,
-                                                        std::ptrdiff_t index = 0) {
+PLUMB_INLINE std::int32_t load_integer(DType type, const std::byte* bytes,
+                                       std::ptrdiff_t index = 0) {
   if (type == DType::int8) return load<std::int8_t>(bytes, index);
   if (type == DType::uint8) return load<std::uint8_t>(bytes, index);
   if (type == DType::int16) return load<std::int16_t>(bytes, index);
@@ -40,8 +41,8 @@ constexpr Integer saturating_cast(float value) {
 }
 
 // For a quantized type, and a value within its range.
-[[gnu::always_inline]] inline void store_integer(DType type, std::byte* bytes, std::ptrdiff_t index,
-                                                 std::int32_t value) {
+PLUMB_INLINE void store_integer(DType type, std::byte* bytes, std::ptrdiff_t index,
+                                std::int32_t value) {
   if (type == DType::int16) return store(bytes, index, static_cast<std::int16_t>(value));
   store(bytes, index, static_cast<std::uint8_t>(value));
 }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/compiler.h"
 #include "core/fixed_point.h"
 #include "kernels/api/kernel.h"
 #include "kernels/api/number.h"
@@ -55,15 +56,15 @@ struct Patch {
   std::int32_t ring_rows = 0;
   std::int32_t rows_before_wrap = 0;
 
-  [[nodiscard, gnu::always_inline]] std::int32_t taps() const { return rows * columns; }
+  [[nodiscard]] PLUMB_ALWAYS_INLINE std::int32_t taps() const { return rows * columns; }
 
-  [[nodiscard, gnu::always_inline]] const std::byte* row(std::int32_t y) const {
+  [[nodiscard]] PLUMB_ALWAYS_INLINE const std::byte* row(std::int32_t y) const {
     return corner + std::ptrdiff_t{y < rows_before_wrap ? y : y - ring_rows} * row_stride;
   }
 
   // Calls `visit` with the address of each pixel, in order.
   template <class Visit>
-  [[gnu::always_inline]] void for_each_tap(const Visit& visit) const {
+  PLUMB_ALWAYS_INLINE void for_each_tap(const Visit& visit) const {
     for (std::int32_t y = 0; y < rows; ++y) {
       const std::byte* const first = row(y);
       for (std::ptrdiff_t x = 0; x < columns; ++x) visit(first + x * column_stride);
@@ -73,8 +74,7 @@ struct Patch {
 
 // Calls `visit(patch, output)` for each pixel of the tile.
 template <class Visit>
-[[gnu::always_inline]] inline void for_each_patch(const KernelCall& call, const PoolParams& p,
-                                                  const Visit& visit) {
+PLUMB_INLINE void for_each_patch(const KernelCall& call, const PoolParams& p, const Visit& visit) {
   const Tile tile = call.tile;
   const WindowAxis& down = p.window.y;
   const WindowAxis& across = p.window.x;

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/bytes.h"
+#include "core/compiler.h"
 #include "kernels/api/kernel.h"
 #include "plumb/types.h"
 
@@ -37,8 +38,8 @@ struct ResizeParams {
 
 // Calls `visit(tap, low, high, output)` for each row of the tile, with pointers to the three rows.
 template <class Visit>
-[[gnu::always_inline]] inline void for_each_resized_row(const KernelCall& call,
-                                                        const ResizeParams& p, const Visit& visit) {
+PLUMB_INLINE void for_each_resized_row(const KernelCall& call, const ResizeParams& p,
+                                       const Visit& visit) {
   const Tile& tile = call.tile;
   for (std::int32_t y = tile.rows.begin; y < tile.rows.end; ++y) {
     const auto tap = load<ResizeTap>(call.params + sizeof p, y);
@@ -48,8 +49,7 @@ template <class Visit>
   }
 }
 
-[[gnu::always_inline]] inline const std::byte* column_taps(const KernelCall& call,
-                                                           const ResizeParams& p) {
+PLUMB_INLINE const std::byte* column_taps(const KernelCall& call, const ResizeParams& p) {
   return call.params + sizeof p + p.rows * sizeof(ResizeTap);
 }
 

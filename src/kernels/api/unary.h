@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/compiler.h"
 #include "core/fixed_point.h"
 #include "kernels/api/kernel.h"
 #include "kernels/api/number.h"
@@ -24,17 +25,15 @@ struct Items {
 template <class Constants>
 using UnaryParams = ParamsOf<Items, Constants>;
 
-[[gnu::always_inline]] inline Items unary_items(const KernelCall& call) {
-  return load<Items>(call.params);
-}
+PLUMB_INLINE Items unary_items(const KernelCall& call) { return load<Items>(call.params); }
 
-[[gnu::always_inline]] inline const std::byte* unary_constants(const KernelCall& call) {
+PLUMB_INLINE const std::byte* unary_constants(const KernelCall& call) {
   return call.params + sizeof(Items);
 }
 
 // Calls `visit(input, output, count)` for each run of adjacent items in the tile.
 template <class Visit>
-[[gnu::always_inline]] inline void for_each_run(const KernelCall& call, const Visit& visit) {
+PLUMB_INLINE void for_each_run(const KernelCall& call, const Visit& visit) {
   const Items items = unary_items(call);
   const Tile tile = call.tile;
   const auto strides_of = [&](DType type) {
@@ -53,7 +52,7 @@ template <class Visit>
 
 // Stores `function(x)` for each element x of the tile.
 template <class Input, class Function>
-[[gnu::always_inline]] inline void map_elements(const KernelCall& call, const Function& function) {
+PLUMB_INLINE void map_elements(const KernelCall& call, const Function& function) {
   for_each_run(call, [&](const std::byte* input, std::byte* output, std::int32_t count) {
     for (std::int32_t i = 0; i < count; ++i) store(output, i, function(load<Input>(input, i)));
   });
@@ -61,7 +60,7 @@ template <class Input, class Function>
 
 // Calls `visit(input, output)` for each item of the tile.
 template <class Visit>
-[[gnu::always_inline]] inline void for_each_item(const KernelCall& call, const Visit& visit) {
+PLUMB_INLINE void for_each_item(const KernelCall& call, const Visit& visit) {
   const Items items = unary_items(call);
   for_each_run(call, [&](const std::byte* input, std::byte* output, std::int32_t count) {
     for (; count > 0; --count) {
@@ -129,7 +128,7 @@ struct Int16Table {
   std::int16_t results[kSteps + 1] = {};
   std::int16_t padding = 0;
 
-  [[gnu::always_inline]] static std::int16_t at(const std::byte* table, std::int32_t value) {
+  PLUMB_ALWAYS_INLINE static std::int16_t at(const std::byte* table, std::int32_t value) {
     const std::int32_t step = (value >> 7) + kSteps / 2;
     const auto base = load<std::int16_t>(table, step);
     const auto rise = static_cast<std::int16_t>(load<std::int16_t>(table, step + 1) - base);

@@ -1,28 +1,29 @@
 #include "kernels/table/conv.h"
 
 #include "kernels/opencl/conv_table.h"
-#include "kernels/table/vector_conv_neon.h"
-#include "kernels/table/vector_conv_x86.h"
 
 namespace plumb::table {
 
-std::span<ConvRows* const> convolutions() {
-  static constexpr ConvRows* kLists[] = {
+std::span<ConvRows* const> convolutions(ConvOutput output) {
+#if __ARM_ARCH_PROFILE == 'M'
   // A microcontroller does not pack for larger machines.
-#if __ARM_ARCH_PROFILE != 'M'
-    x86::conv_kernels,
-    neon::conv_kernels,
-    opencl::conv_kernels,
+  static constexpr ConvRows* kActivations[] = {cortex_m_convolutions, scalar_convolutions};
+  constexpr std::span<ConvRows* const> kFloatSums;
+#else
+  static constexpr ConvRows* kActivations[] = {x86_convolutions, neon_convolutions,
+                                               opencl::conv_kernels, cortex_m_convolutions,
+                                               scalar_convolutions};
+  static constexpr ConvRows* kFloatSums[] = {x86_float_sums};
 #endif
-    cortex_m_convolutions,
-    scalar_convolutions,
-  };
-  return kLists;
+  if (output == ConvOutput::float_sums) return kFloatSums;
+  return kActivations;
 }
 
 const ConvKernel* choose_convolution(const ConvProblem& problem, Features available) {
   const ConvKernel* best = nullptr;
-  for (ConvRows* const rows : convolutions()) best = cheapest_row(rows(), problem, available, best);
+  for (ConvRows* const rows : convolutions(problem.output_kind)) {
+    best = cheapest_row(rows(), problem, available, best);
+  }
   return best;
 }
 

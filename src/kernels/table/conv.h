@@ -10,13 +10,17 @@ namespace plumb::table {
 
 using ConvRows = std::span<const ConvKernel>();
 
+ConvRows x86_convolutions;
+ConvRows neon_convolutions;
 ConvRows cortex_m_convolutions;
 ConvRows scalar_convolutions;  // The portable ones, and the reference.
+ConvRows x86_float_sums;
 
-// Every list of rows in this build.
-std::span<ConvRows* const> convolutions();
+// Every list of rows in this build that have such an output.
+std::span<ConvRows* const> convolutions(ConvOutput output = ConvOutput::activations);
 
-// Never null, since the reference accepts every problem.
+// For activations this is never null, since the reference accepts every problem. Float sums are a
+// shortcut, for which most targets have no row.
 const ConvKernel* choose_convolution(const ConvProblem& problem, Features available);
 
 }  // namespace plumb::table

@@ -1,33 +1,39 @@
-// Makes the table's row for a vector convolution. kernels/vector/common/method.h introduces them.
+// The notation for the rows of the vector convolutions. kernels/vector/common/method.h introduces
+// their methods.
 #pragma once
 
-#include "kernels/api/conv.h"
 #include "kernels/api/deferred_pack.h"
+#include "kernels/table/conv.h"
+#include "kernels/vector/common/conv_entries.h"
 #include "kernels/vector/depthwise/adapters/adapted.h"
 
-namespace plumb::inline vector {
+namespace plumb::table {
 
+// A method, which names its adapters, and a format are all there is to choosing, sizing and
+// packing. This only turns them into the plain functions that a ConvKernel holds.
 template <const Method& kMethod, VectorFormat kFormat>
-void pack_adapted(const ConvProblem& problem, const ConvWeights& weights, std::byte* data) {
-  AdaptedMethod{kFormat, kMethod}.pack(problem, weights, data);
-}
+struct VectorConv {
+  static constexpr AdaptedMethod kAdapted = {kFormat, kMethod};
 
-template <const Method& kMethod, VectorFormat kFormat>
-constexpr ConvKernel vector_conv_row(const Kernel& kernel) {
-  return {kernel,
-          [](const ConvProblem& problem) {
-            return AdaptedMethod{kFormat, kMethod}.accepts(problem);
-          },
-          [](const ConvProblem& problem) {
-            return AdaptedMethod{kFormat, kMethod}.needs(problem);
-          },
-          pack_adapted<kMethod, kFormat>,
-          hosted_packer<pack_adapted<kMethod, kFormat>>(kernel.features)};
-}
+  static bool accepts(const ConvProblem& problem) { return kAdapted.accepts(problem); }
+  static KernelNeeds needs(const ConvProblem& problem) { return kAdapted.needs(problem); }
+  static void pack(const ConvProblem& problem, const ConvWeights& weights, std::byte* data) {
+    kAdapted.pack(problem, weights, data);
+  }
 
-// The row of the entry point `isa::function`, which `file` of kernels/vector/ defines.
-#define PLUMB_VECTOR_CONV(method, multiplication, isa, function, file)                          \
-  vector_conv_row<method::kMethod, VectorFormat{isa::kTraits, Multiplication::multiplication}>( \
-      PLUMB_KERNEL(isa, isa, function, "kernels/vector/" file))
+  static constexpr ConvKernel row(const Kernel& kernel) {
+    return {kernel, accepts, needs, pack, hosted_packer<pack>(kernel.features)};
+  }
+};
 
-}  // namespace plumb::inline vector
+}  // namespace plumb::table
+
+// The row of the entry point `isa::function`, which `file` in the method's folder defines.
+#define PLUMB_GEMM_ROW(multiplication, isa, function, file) \
+  PLUMB_VECTOR_CONV_ROW(gemm, multiplication, isa, function, "gemm/" file)
+#define PLUMB_DEPTHWISE_ROW(method, multiplication, isa, function, file) \
+  PLUMB_VECTOR_CONV_ROW(method, multiplication, isa, function, "depthwise/" #method "/" file)
+
+#define PLUMB_VECTOR_CONV_ROW(method, multiplication, isa, function, path)                      \
+  VectorConv<method::kMethod, VectorFormat{isa::kTraits, Multiplication::multiplication}>::row( \
+      PLUMB_KERNEL(isa, isa, function, "kernels/vector/" path))

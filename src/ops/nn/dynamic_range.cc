@@ -5,7 +5,8 @@
 #include <utility>
 
 #include "conv/conv_plan.h"
-#include "kernels/table/vector_conv_x86.h"
+#include "core/target.h"
+#include "kernels/table/conv.h"
 #include "ops/framework/arithmetic.h"
 
 namespace plumb::ops {
@@ -35,27 +36,20 @@ ConvLayer summing_layer(const ConvLayer& layer) {
   return sums;
 }
 
-// Likewise on bytes, for `kernel`. Each of `images` has a zero point of its own, which the kernel
-// multiplies by the filters' totals: what packing for a zero point of -1 makes the bias.
-Status emit_byte_sums(Lowering& lowering, const ConvKernel& kernel, const ConvLayer& layer,
-                      std::int32_t images, std::vector<TensorId> inputs, TensorId sums) {
-  static constexpr std::int32_t kUnusedRatio[] = {1};
+// The same layer on bytes, for ConvOutput::float_sums. Each of `images` is quantized on its own.
+ConvSpec byte_sums_spec(const NodeView& view, const ConvLayer& layer, std::int32_t images) {
   ConvSpec spec = layer.bare_spec;
-  const Shape& shape = spec.input.shape;
-  const bool is_dense = lowering.node().op == Op::fully_connected;
+  const Shape shape = spec.input.shape;
+  const bool is_dense = view.node().op == Op::fully_connected;
   spec.input = {is_dense ? Shape{images, 1, 1, shape[3]} : shape, DType::uint8};
   spec.filter = {spec.filter.shape, DType::int8};
-  spec.output = {.type = DType::uint8};
-  spec.activation = Activation::none();
-  spec.bias_type = {};
-  spec.requantization = {kUnusedRatio, kUnusedRatio};
-  PLUMB_TRY_VALUE(problem, conv::make_problem(layer.kind, spec));
-  problem.input_zero_point = -1;
-  problem.output = ByteStrides::nhwc(problem.y.output, problem.x.output, problem.output_channels(),
-                                     sizeof(float));
-  problem.prefers_memory = lowering.prefer() == Preference::memory;
-  PLUMB_TRY_VALUE(plan, conv::plan_conv(problem, kernel));
+  spec.output = {.type = DType::float32};
+  return spec;
+}
 
+Status emit_byte_sums(Lowering& lowering, const ConvLayer& layer, const ConvSpec& spec,
+                      const ConvProblem& problem, std::vector<TensorId> inputs, TensorId sums) {
+  PLUMB_TRY_VALUE(plan, conv::plan_conv(problem, lowering.target()));
   Task& task = emit_conv_call(lowering, plan, std::move(inputs), sums);
   task.params_bytes = plan.packed_bytes();
   task.write_params = [plan, spec, filter = layer.filter.data](std::byte* packed) {
@@ -86,7 +80,6 @@ bool is_dynamic_range(const ConvLayer& layer) {
 
 Status emit_dynamic_range(Lowering& lowering, const ConvLayer& layer, const ConvProblem& problem,
                           const ConvOperands& operands) {
-  const Target target = lowering.target();
   // A dense layer quantizes each row on its own.
   const std::int32_t images =
       lowering.node().op == Op::fully_connected ? problem.x.input : problem.images;
@@ -98,10 +91,13 @@ Status emit_dynamic_range(Lowering& lowering, const ConvLayer& layer, const Conv
   }
   const TensorId ranges =
       lowering.add_tensor({.type = DType::uint8, .shape = {images, sizeof(DynamicRange)}});
-  const ConvKernel* const byte_kernel =
-      problem.groups == 1 ? x86::dynamic_range_kernel(target) : nullptr;
+  const ConvSpec byte_spec = byte_sums_spec(lowering, layer, images);
+  PLUMB_TRY_VALUE(byte_sums, conv::make_float_sums_problem(layer.kind, byte_spec));
+  byte_sums.prefers_memory = lowering.prefer() == Preference::memory;
+  const bool multiplies_bytes =
+      table::choose_convolution(byte_sums, features_of(lowering.target())) != nullptr;
   const TensorId steps = lowering.add_tensor(
-      {.type = byte_kernel != nullptr ? DType::uint8 : DType::float32, .shape = input_shape});
+      {.type = multiplies_bytes ? DType::uint8 : DType::float32, .shape = input_shape});
   const TensorId sums = lowering.add_tensor({.shape = sums_shape});
 
   DynamicRangeParams p = rounding_rules(lowering, layer, problem);
@@ -111,11 +107,10 @@ Status emit_dynamic_range(Lowering& lowering, const ConvLayer& layer, const Conv
   };
   describe(input_shape);
   lowering.emit(table::measure_range, p, {operands.input}, {ranges}).domain = {images};
-  const auto& quantizer =
-      byte_kernel != nullptr ? table::quantize_to_bytes : table::quantize_to_range;
+  const auto& quantizer = multiplies_bytes ? table::quantize_to_bytes : table::quantize_to_range;
   cover_pixels(lowering.emit(quantizer, p, {operands.input, ranges}, {steps}), images, p);
-  PLUMB_TRY(byte_kernel != nullptr
-                ? emit_byte_sums(lowering, *byte_kernel, layer, images, {steps, ranges}, sums)
+  PLUMB_TRY(multiplies_bytes
+                ? emit_byte_sums(lowering, layer, byte_spec, byte_sums, {steps, ranges}, sums)
                 : emit_conv(lowering, summing_layer(layer), {.input = steps, .output = sums}));
 
   describe(sums_shape);

@@ -56,6 +56,12 @@ inline constexpr std::int32_t kCount = 4;
 inline constexpr std::int32_t kHighHalfBits = 17;
 }  // namespace fixed_point_fields
 
+// For ConvOutput::float_sums, whose sums start from zero. The inputs' zero point is known only at
+// run time, when it is multiplied by this total of the channel's weights, and subtracted.
+namespace float_sum_fields {
+inline constexpr std::int32_t kWeightTotal = 1;
+}  // namespace float_sum_fields
+
 // The long formula of Multiplication::doubles, in int64. Its sums start from zero.
 namespace wide_fields {
 inline constexpr std::int32_t kBias = 0;

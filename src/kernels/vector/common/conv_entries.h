@@ -2,57 +2,50 @@
 // kernels/table/vector_conv_*.cc says which.
 #pragma once
 
-#include "kernels/api/kernel.h"
+#include "kernels/vector/common/entry.h"
 
 namespace plumb {
 
-#define PLUMB_BASE_ENTRIES                                                                \
-  KernelFunction conv_float, conv_q8, conv_wide, depthwise_flat_float, depthwise_flat_q8, \
-      depthwise_flat_wide, depthwise_sliding_float
-#define PLUMB_DOT_ENTRIES KernelFunction conv_dot, depthwise_flat_dot, depthwise_sliding_dot
-#define PLUMB_X86_BASE_ENTRIES                                                        \
-  KernelFunction conv_q8_few_pixels, depthwise_indirect_float, depthwise_indirect_q8, \
-      depthwise_paired_q8
-#define PLUMB_X86_DOT_ENTRIES \
-  KernelFunction conv_dot_to_floats, depthwise_indirect_dot, depthwise_zipped_dot
+PLUMB_DECLARE_VECTOR_KERNEL(conv_float);
+PLUMB_DECLARE_VECTOR_KERNEL(conv_q8);
+PLUMB_DECLARE_VECTOR_KERNEL(conv_wide);
+PLUMB_DECLARE_VECTOR_KERNEL(depthwise_flat_float);
+PLUMB_DECLARE_VECTOR_KERNEL(depthwise_flat_q8);
+PLUMB_DECLARE_VECTOR_KERNEL(depthwise_flat_wide);
+PLUMB_DECLARE_VECTOR_KERNEL(depthwise_sliding_float);
+
+// The rest are compiled only for some instruction sets.
 
 namespace avx2 {
-PLUMB_BASE_ENTRIES;
-PLUMB_X86_BASE_ENTRIES;
-}  // namespace avx2
+KernelFunction conv_q8_few_pixels, depthwise_indirect_float, depthwise_indirect_q8,
+    depthwise_paired_q8;
+}
 
 namespace avx512 {
-PLUMB_BASE_ENTRIES;
-PLUMB_X86_BASE_ENTRIES;
-}  // namespace avx512
+KernelFunction conv_q8_few_pixels, depthwise_indirect_float, depthwise_indirect_q8,
+    depthwise_paired_q8;
+}
 
 namespace avxvnni {
-PLUMB_DOT_ENTRIES;
-PLUMB_X86_DOT_ENTRIES;
-}  // namespace avxvnni
+KernelFunction conv_dot, conv_dot_to_floats, depthwise_flat_dot, depthwise_indirect_dot,
+    depthwise_sliding_dot, depthwise_zipped_dot;
+}
 
 namespace avx512vnni {
-PLUMB_DOT_ENTRIES;
-PLUMB_X86_DOT_ENTRIES;
-}  // namespace avx512vnni
+KernelFunction conv_dot, conv_dot_to_floats, depthwise_flat_dot, depthwise_indirect_dot,
+    depthwise_sliding_dot, depthwise_zipped_dot;
+}
 
 namespace neon {
-PLUMB_BASE_ENTRIES;
 KernelFunction conv_dot, depthwise_listed_bytes, depthwise_listed_q8;
-}  // namespace neon
+}
 
 namespace neon_dot {
-PLUMB_DOT_ENTRIES;
-KernelFunction depthwise_listed_bytes;
-}  // namespace neon_dot
+KernelFunction conv_dot, depthwise_flat_dot, depthwise_listed_bytes, depthwise_sliding_dot;
+}
 
 namespace neon_i8mm {
 KernelFunction conv_dot;
 }
-
-#undef PLUMB_BASE_ENTRIES
-#undef PLUMB_DOT_ENTRIES
-#undef PLUMB_X86_BASE_ENTRIES
-#undef PLUMB_X86_DOT_ENTRIES
 
 }  // namespace plumb

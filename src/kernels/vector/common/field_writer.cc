@@ -26,7 +26,9 @@ class FieldWriter {
         block_(block) {}
 
   void write() const {
-    if (format_.multiplication == Multiplication::floats) {
+    if (problem_.output_kind == ConvOutput::float_sums) {
+      write_float_sum_fields();
+    } else if (format_.multiplication == Multiplication::floats) {
       write_float_biases();
     } else if (format_.multiplication == Multiplication::doubles) {
       if (!write_linear_fields()) write_wide_fields();
@@ -63,6 +65,13 @@ class FieldWriter {
     const std::int64_t zero_point =
         problem_.input_zero_point + (flips ? quad_input_offset(format_, problem_) : 0);
     return bias(lane) - zero_point * weight_total(lane);
+  }
+
+  void write_float_sum_fields() const {
+    set_rescaling(Rescaling::general);
+    for (std::int32_t lane = 0; lane < lanes_.count; ++lane) {
+      set(lane, float_sum_fields::kWeightTotal, static_cast<std::int32_t>(weight_total(lane)));
+    }
   }
 
   void write_float_biases() const {

@@ -90,6 +90,11 @@ void split_if_quicker(VectorFormat format, const ConvParams& p, const MemoryLayo
 }  // namespace
 
 bool accepts(VectorFormat format, const ConvProblem& problem) {
+  if (problem.output_kind == ConvOutput::float_sums) {
+    // Groups would leave lanes empty, and the scratch for NCHW results is sized for bytes.
+    PLUMB_DCHECK(problem.type == DType::uint8 && quad_input_offset(format, problem) == 0);
+    return problem.groups == 1 && problem.layout == Layout::nhwc;
+  }
   if (format.byte_instruction == ByteInstruction::matrix &&
       !suits_matrix_instruction(format, problem)) {
     return false;
