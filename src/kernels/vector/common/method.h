@@ -2,8 +2,8 @@
 //
 // A vector convolution is a method and a format. The *method* is the algorithm: the order of its
 // loops, and how it gets inputs into vectors. The *format* (format.h) is an instruction set and a
-// way to multiply. The rows of kernels/table/vector_conv_*.cc pair them up, and the first row that
-// accepts a layer runs it.
+// way to multiply. The rows of kernels/table/vector_conv_*.cc pair them up, and a layer goes to
+// the cheapest row that accepts it.
 //
 //   gemm                 any convolution or dense layer, as a matrix product
 //   depthwise/sliding    3x3 and 5x5 filters, with the window in registers

@@ -10,7 +10,7 @@
 // adjacent values, usually one for each filter row, at the same offsets from the window's first
 // value. Here is the 3x3 window of one pixel, with each box holding all the input channels:
 //
-//                  window address
+//                  windows[p]
 //                  v
 //          +---+---+---+---+---+---+
 //          |   |   |  run 0    |   |
