@@ -4,14 +4,14 @@
 #include <utility>
 
 #include "formats/plans/micro_plan.h"
-#include "formats/plans/one_plan.h"
-#include "formats/plans/one_walk.h"
 #include "formats/tflite/portability.h"
 #include "formats/tflite/reader.h"
 #include "formats/tflite/writer.h"
 #include "passes/passes.h"
 #include "passes/pipeline.h"
-#include "plan/foreign/file_plan.h"
+#include "plan/foreign/exported_plan.h"
+#include "plan/foreign/one_plan.h"
+#include "plan/foreign/one_walk.h"
 
 namespace plumb::analysis {
 namespace {

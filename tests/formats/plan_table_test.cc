@@ -3,8 +3,8 @@
 
 #include "formats/plans/keyed_table.h"
 #include "formats/plans/micro_plan.h"
-#include "formats/plans/one_plan.h"
 #include "formats/raw_model.h"
+#include "plan/foreign/one_plan.h"
 
 namespace plumb::test {
 namespace {

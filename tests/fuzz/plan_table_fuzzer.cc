@@ -1,8 +1,8 @@
 // Decodes both plan tables for one small graph. A plan that Plumb accepts must not change results.
 #include "analysis/runner.h"
 #include "formats/plans/micro_plan.h"
-#include "formats/plans/one_plan.h"
 #include "fuzz/fuzzer.h"
+#include "plan/foreign/one_plan.h"
 
 namespace plumb::fuzz {
 namespace {

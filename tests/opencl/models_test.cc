@@ -11,7 +11,7 @@
 #include "opencl/engine/placement.h"
 #include "opencl/engine/schedule.h"
 #include "opencl/engine/translations.h"
-#include "plan/foreign/file_plan.h"
+#include "plan/foreign/exported_plan.h"
 #include "runtime/instance.h"
 #include "support/random_graph.h"
 #include "support/running.h"

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "plan/foreign/file_plan.h"
+#include "plan/foreign/exported_plan.h"
 #include "support/graph_builder.h"
 
 namespace plumb::test {

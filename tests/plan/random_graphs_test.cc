@@ -8,7 +8,7 @@
 #include "ops/framework/registry.h"
 #include "passes/pipeline.h"
 #include "plan/emit.h"
-#include "plan/foreign/file_plan.h"
+#include "plan/foreign/exported_plan.h"
 #include "plan/planner.h"
 #include "plan/schedule/chain_survey.h"
 #include "support/random_graph.h"

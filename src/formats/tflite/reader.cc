@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/error.h"
-#include "formats/plans/read_plan.h"
+#include "formats/plans/stored_plan.h"
 #include "formats/tflite/bias.h"
 #include "formats/tflite/codes.h"
 #include "formats/tflite/custom_options.h"

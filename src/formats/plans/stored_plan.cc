@@ -1,10 +1,10 @@
-#include "formats/plans/read_plan.h"
+#include "formats/plans/stored_plan.h"
 
 #include <utility>
 
 #include "core/error.h"
 #include "formats/plans/micro_plan.h"
-#include "formats/plans/one_plan.h"
+#include "plan/foreign/one_plan.h"
 
 namespace plumb::formats {
 namespace {

@@ -1,4 +1,4 @@
-#include "formats/plans/one_walk.h"
+#include "plan/foreign/one_walk.h"
 
 #include <utility>
 

@@ -1,4 +1,4 @@
-#include "plan/foreign/file_plan.h"
+#include "plan/foreign/exported_plan.h"
 
 #include <algorithm>
 #include <vector>

@@ -1,4 +1,4 @@
-#include "formats/plans/one_plan.h"
+#include "plan/foreign/one_plan.h"
 
 #include <algorithm>
 #include <numeric>
@@ -7,7 +7,7 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "formats/plans/keyed_table.h"
-#include "formats/plans/one_walk.h"
+#include "plan/foreign/one_walk.h"
 
 namespace plumb::formats {
 namespace {
