@@ -30,7 +30,8 @@ Graph parallel_branches(int operators) {
   const TensorId input = builder.input(kImage);
   std::vector<TensorId> branches(operators / 2);
   for (TensorId& branch : branches) branch = builder.conv(builder.conv(input, {16}), {2});
-  return builder.finish({builder.add(Op::concatenation, branches, {.axis = 3})});
+  return builder.finish(
+      {builder.add(Op::concatenation, branches, ConcatenationOptions{.axis = 3})});
 }
 
 // As in a U-Net, the way up reads the results of the way down, the last first.

@@ -95,7 +95,7 @@ Row report_peak(const Program& program, Reply& reply) {
                    " of it in use in " + analysis::title_of(program, step));
 }
 
-Row report_file_plan(const FilePlan& plan, const Program& program, Reply& reply) {
+Row report_file_plan(const formats::StoredPlan& plan, const Program& program, Reply& reply) {
   const std::optional<std::size_t>& bytes = program.file_arena_bytes;
   reply.json.emplace_back("file_arena_bytes", bytes ? Json(*bytes) : Json());
   if (!bytes) return {"file's plan", "", concat(plan.table, " is unusable; --plan file says why")};

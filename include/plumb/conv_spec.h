@@ -50,6 +50,8 @@ struct TensorSpec {
 struct Size2D {
   std::int32_t height = 1;
   std::int32_t width = 1;
+
+  constexpr bool operator==(const Size2D&) const = default;
 };
 
 // Padded taps read as real zero.
@@ -72,6 +74,8 @@ struct Padding {
                                 std::int32_t right, Rounding rounding = Rounding::floor) {
     return {Mode::pads, top, bottom, left, right, rounding};
   }
+
+  constexpr bool operator==(const Padding&) const = default;
 };
 
 // Bounds on the output.

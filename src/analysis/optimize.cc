@@ -1,12 +1,15 @@
 #include "analysis/optimize.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
+#include "analysis/portability.h"
 #include "formats/plans/micro_plan.h"
-#include "formats/tflite/portability.h"
 #include "formats/tflite/reader.h"
+#include "formats/tflite/source_repairs.h"
 #include "formats/tflite/writer.h"
+#include "ops/framework/definition.h"
 #include "passes/passes.h"
 #include "passes/pipeline.h"
 #include "plan/foreign/exported_plan.h"
@@ -40,8 +43,8 @@ struct ForeignPlanner {
 void reorder_if_smaller(Graph& graph, const ForeignPlanner& planner) {
   Graph depth_first = graph;
   depth_first.nodes.clear();
-  for (const formats::OneNode& node : formats::walk_as_one_does(graph)) {
-    if (node.kind == formats::OneNode::Kind::operation) {
+  for (const plan::OneNode& node : plan::walk_as_one_does(graph)) {
+    if (node.kind == plan::OneNode::Kind::operation) {
       depth_first.nodes.push_back(graph.nodes[node.operation]);
     }
   }
@@ -53,7 +56,9 @@ void reorder_if_smaller(Graph& graph, const ForeignPlanner& planner) {
 
 // Folding SHAPE bakes in every dimension. Other rewrites may depend on any but the batch.
 bool depends_on_open_axis(const Graph& before, const Graph& after, int last_open_axis) {
-  const auto is_shape = [](const Node& node) { return node.op == Op::shape; };
+  const auto is_shape = [](const Node& node) {
+    return ops::definition_of(node.op).traits.reads_only_shape;
+  };
   const auto is_merged = [](const Node& node) {
     return std::ranges::any_of(node.fused, [](Op op) {
       return op == Op::pad || op == Op::padv2 || op == Op::space_to_batch_nd;
@@ -79,11 +84,22 @@ std::vector<formats::MetadataEntry> plan_metadata(const Graph& graph, const Fore
     return {{result.plan_table,
              formats::encode_micro_plan(planned->plan, formats::written_tensors(graph))}};
   }
-  const auto encoded = formats::encode_one_plan(planned->plan, planned->arena_bytes, graph);
+  const auto encoded = plan::encode_one_plan(planned->plan, planned->arena_bytes, graph);
   if (!encoded) return without_plan(encoded.error());
   result.plan_table = formats::kOnePlanTable;
   result.plan_arena_bytes = encoded->arena_bytes;
   return {{result.plan_table, encoded->table}};
+}
+
+// Mends what other runtimes would refuse or misread, and returns a sentence for each change.
+Outcome<std::vector<std::string>> repair(Graph& graph, const SharedBytes& source) {
+  std::vector<std::string> repairs = repair_scales(graph);
+  if (!repairs.empty()) {
+    PLUMB_TRY(passes::run_passes(graph, {passes::Rewrites::expressible, Target::reference}));
+  }
+  std::ranges::move(formats::repairs_by_writing(graph, source), std::back_inserter(repairs));
+  std::ranges::move(repair_operands(graph), std::back_inserter(repairs));
+  return repairs;
 }
 
 Outcome<> check_arena_limit(const Optimized& result, std::size_t limit) {
@@ -112,10 +128,9 @@ Outcome<Optimized> optimize(const SharedBytes& source, formats::Format format,
   passes::drop_dead_code(original);  // No pass has checked what is dead.
   result.before.arena_bytes = planner.arena_bytes(original);
 
-  result.repairs = formats::repairs_by_writing(graph, source);
-  for (std::string& repair : formats::repair_operands(graph))
-    result.repairs.push_back(std::move(repair));
-  if (format == formats::Format::tflite) result.warnings = formats::beyond_tflite(graph);
+  PLUMB_TRY_VALUE(repairs, repair(graph, source));
+  result.repairs = std::move(repairs);
+  if (format == formats::Format::tflite) result.warnings = beyond_tflite(graph);
   const int open_axis = formats::last_open_axis(graph, source);
   const bool fixes_shapes = depends_on_open_axis(original, graph, open_axis) ||
                             (open_axis >= 0 && !options.shapes.empty());

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/check.h"
+#include "ops/framework/definition.h"
 #include "ops/framework/registry.h"
 #include "passes/input_shapes.h"
 #include "passes/lone_node.h"
@@ -82,7 +83,7 @@ class Interpreter {
   // Makes a RESHAPE's first dimension the -1 that takes up the rest of its input.
   Status open_first_axis(Node& node) {
     Graph& graph = run_.graph;
-    std::vector<std::int32_t>& dims = node.options.dims;
+    std::vector<std::int32_t>& dims = node.edit_options<ReshapeOptions>().shape;
     if (node.input(1) != kAbsent && graph.tensors[node.inputs[1]].shape.rank() == 1) {
       PLUMB_TRY_VALUE(operand, ops::NodeView(graph, node).constant_integers(1, "new shape"));
       dims.assign(operand.begin(), operand.end());
@@ -103,10 +104,10 @@ class Interpreter {
     PLUMB_TRY_VALUE(lone, passes::LoneNode::lower(values, node, Target::reference));
     const Result<std::vector<SharedBytes>> results = lone.run();
     if (!results) return ops::blame(node, results.error());
-    const bool is_constant =
-        node.op == Op::shape || std::ranges::all_of(node.inputs, [&](TensorId id) {
-          return id == kAbsent || tensors[id].is_constant();
-        });
+    const bool is_constant = ops::definition_of(node.op).traits.reads_only_shape ||
+                             std::ranges::all_of(node.inputs, [&](TensorId id) {
+                               return id == kAbsent || tensors[id].is_constant();
+                             });
     for (std::size_t k = 0; k < node.outputs.size(); ++k) {
       values[node.outputs[k]].data = (*results)[k];
       if (is_constant) tensors[node.outputs[k]].data = (*results)[k];

@@ -7,32 +7,10 @@
 
 #include "analysis/reference.h"
 #include "core/dtype.h"
-#include "formats/tflite/bias.h"
+#include "ops/framework/definition.h"
 
 namespace plumb::analysis {
 namespace {
-
-// In float these sum or approximate, so their last bits depend on the kernel.
-constexpr Op kInexactInFloat[] = {Op::average_pool_2d,
-                                  Op::conv_2d,
-                                  Op::convolution_2d_transpose_bias,
-                                  Op::depthwise_conv_2d,
-                                  Op::elu,
-                                  Op::exp,
-                                  Op::fully_connected,
-                                  Op::gelu,
-                                  Op::hard_swish,
-                                  Op::instance_norm,
-                                  Op::l2_normalization,
-                                  Op::logistic,
-                                  Op::mean,
-                                  Op::reduce_prod,
-                                  Op::resize_bilinear,
-                                  Op::rsqrt,
-                                  Op::softmax,
-                                  Op::sum,
-                                  Op::tanh,
-                                  Op::transpose_conv};
 
 // By TensorId: whether an inexact float lies on the way to it, so that its bytes depend on the
 // target.
@@ -40,20 +18,19 @@ std::vector<bool> find_inexact_tensors(const Graph& graph) {
   std::vector<bool> is_inexact(graph.tensors.size());
   const auto is_inexact_input = [&](TensorId id) { return id != kAbsent && is_inexact[id]; };
   for (const Node& node : graph.nodes) {
-    if (node.op == Op::shape) continue;
+    const ops::Traits& traits = ops::definition_of(node.op).traits;
+    if (traits.reads_only_shape) continue;
     const bool inherits = std::ranges::any_of(node.inputs, is_inexact_input);
-    const bool rounds = std::ranges::count(kInexactInFloat, node.op) != 0;
     for (const TensorId id : node.outputs) {
-      is_inexact[id] = inherits || (rounds && is_float(graph.tensors[id].type));
+      is_inexact[id] = inherits || (traits.inexact_in_float && is_float(graph.tensors[id].type));
     }
   }
   return is_inexact;
 }
 
 double tolerance_of(const Graph& graph, const Node& node) {
-  const bool has_8bit_filter =
-      formats::layer_operands(node) &&
-      is_8bit(graph.tensors[node.inputs[formats::LayerOperands::kFilter]].type);
+  const std::optional<ops::WeightRoles>& weights = ops::definition_of(node.op).roles.weights;
+  const bool has_8bit_filter = weights && is_8bit(graph.tensors[node.inputs[weights->filter]].type);
   return has_8bit_filter ? kDynamicRangeTolerance : kFloatTolerance;
 }
 

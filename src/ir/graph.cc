@@ -1,6 +1,9 @@
 #include "ir/graph.h"
 
+#include <algorithm>
 #include <utility>
+
+#include "core/bytes.h"
 
 namespace plumb::inline ir {
 
@@ -15,6 +18,21 @@ const char* name_of(Op op) {
 SharedBytes share(std::vector<std::byte> bytes) {
   const auto owner = std::make_shared<const std::vector<std::byte>>(std::move(bytes));
   return {owner, *owner};
+}
+
+bool fits_size_limit(const Tensor& tensor) {
+  // An empty tensor's other dimensions count too, so that no partial product overflows.
+  auto bytes = static_cast<std::int64_t>(size_of(tensor.type));
+  for (const std::int32_t dim : tensor.shape) {
+    if (dim < 0) return false;
+    bytes = capped_product(bytes, std::max(dim, 1));
+  }
+  return bytes <= kMaxBytes;
+}
+
+std::string label_of(const Node& node) {
+  const std::string name = node.op == Op::foreign ? printable(node.foreign_name) : name_of(node.op);
+  return "operator " + std::to_string(node.file_index) + " (" + name + ")";
 }
 
 TensorId Graph::add(Tensor tensor) {

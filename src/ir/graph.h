@@ -1,14 +1,19 @@
 // A model in memory: plain data.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
+#include <variant>
 #include <vector>
 
+#include "core/check.h"
 #include "ir/op.h"
+#include "ir/options.h"
 #include "plumb/types.h"
 
 namespace plumb::inline ir {
@@ -33,6 +38,11 @@ struct TensorQuantization {
   std::int32_t axis = 0;
 
   [[nodiscard]] bool per_channel() const { return scales.size() > 1; }
+  // By TFLite's convention, a scale of 0 is none.
+  [[nodiscard]] bool states_scale() const { return per_channel() || scale() != 0; }
+  [[nodiscard]] bool is_symmetric() const {
+    return std::ranges::all_of(zero_points, [](std::int32_t zero) { return zero == 0; });
+  }
   [[nodiscard]] float scale() const { return scales.empty() ? 0 : scales[0]; }
   [[nodiscard]] std::int32_t zero_point() const { return zero_points.empty() ? 0 : zero_points[0]; }
   bool operator==(const TensorQuantization&) const = default;
@@ -52,11 +62,16 @@ struct Tensor {
   [[nodiscard]] std::size_t bytes() const { return shape.elements() * size_of(type); }
 };
 
+// Whether no dimension is negative, and no product of dimensions exceeds kMaxBytes.
+bool fits_size_limit(const Tensor& tensor);
+
+// One use of an operator.
 struct Node {
   Op op = Op::foreign;
   std::vector<TensorId> inputs = {};  // An optional input is kAbsent, or left off the end.
   std::vector<TensorId> outputs = {};
   Options options = {};
+  Activation activation = {};     // Bounds on the result, which is called a fused activation.
   std::vector<Op> fused = {};     // Operators that passes merged into this one.
   std::int32_t file_index = -1;   // Its position among the file's operators.
   std::string foreign_name = {};  // For Op::foreign.
@@ -66,7 +81,25 @@ struct Node {
   [[nodiscard]] TensorId input(std::size_t position) const {
     return position < inputs.size() ? inputs[position] : kAbsent;
   }
+
+  // In both, T is the operator's own struct of options.
+  template <class T>
+  [[nodiscard]] const T& options_as() const {
+    static const T defaults = {};
+    PLUMB_DCHECK(std::holds_alternative<T>(options) || std::holds_alternative<NoOptions>(options));
+    const T* const own = std::get_if<T>(&options);
+    return own == nullptr ? defaults : *own;
+  }
+
+  template <class T>
+  T& edit_options() {
+    if (!std::holds_alternative<T>(options)) options = options_as<T>();
+    return *std::get_if<T>(&options);
+  }
 };
+
+// As in "operator 3 (CONV_2D)", with its number in the file.
+std::string label_of(const Node& node);
 
 // Every id is in range. Each tensor that is read is a constant, a graph input, or the result of
 // exactly one earlier node.

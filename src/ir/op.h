@@ -1,10 +1,8 @@
-// The operators that Plumb knows, and their options.
+// Names the operators that Plumb knows. What each one is, its definition in ops/ says, and how a
+// file spells it, its codec in formats/.
 #pragma once
 
 #include <cstdint>
-#include <vector>
-
-#include "plumb/conv_spec.h"
 
 namespace plumb::inline ir {
 
@@ -81,66 +79,21 @@ namespace plumb::inline ir {
   X(transpose_conv, "TRANSPOSE_CONV")                            \
   X(unpack, "UNPACK")
 
-enum class Op : std::uint8_t {
 #define PLUMB_OP_ENUMERATOR(enumerator, name) enumerator,
+enum class Op : std::uint8_t {
   PLUMB_FOR_EACH_OP(PLUMB_OP_ENUMERATOR)
-#undef PLUMB_OP_ENUMERATOR
-      foreign,  // Any other. Node::foreign_name says which.
-  lookup,  // Made by a pass, and in no file: each byte of input 0 picks one of the 256 of input 1.
+  // Any other operator of a file. Node::foreign_name says which.
+  foreign,
+  // Made by a pass, and in no file: each byte of input 0 picks one of the 256 of input 1.
+  lookup,
 };
+#undef PLUMB_OP_ENUMERATOR
+
+// The operators that both Plumb and a file can have, in the order of their enumerators.
+#define PLUMB_OP_VALUE(enumerator, name) Op::enumerator,
+inline constexpr Op kFileOps[] = {PLUMB_FOR_EACH_OP(PLUMB_OP_VALUE)};
+#undef PLUMB_OP_VALUE
 
 const char* name_of(Op op);
-
-struct DetectionOptions {
-  std::int32_t max_detections = 0;
-  std::int32_t max_classes_per_detection = 0;
-  std::int32_t detections_per_class = 100;
-  std::int32_t num_classes = 0;
-  bool use_regular_nms = false;
-  float nms_score_threshold = 0;
-  float nms_iou_threshold = 0;
-  float y_scale = 0;
-  float x_scale = 0;
-  float h_scale = 0;
-  float w_scale = 0;
-};
-
-// The options of all operators, unchecked, as the file gives them. Each operator reads its own.
-struct Options {
-  Activation activation = {};
-  Padding padding = {};  // Files hold SAME or VALID; passes make the rest.
-  Size2D stride = {};
-  Size2D dilation = {};
-  Size2D filter = {};  // Of a pooling.
-
-  std::int32_t axis = 0;                // CONCATENATION, GATHER, PACK, UNPACK.
-  std::int32_t batch_dims = 0;          // GATHER.
-  std::int32_t count = 0;               // PACK's values, UNPACK's and SPLIT's results.
-  std::int32_t block_size = 0;          // DEPTH_TO_SPACE, SPACE_TO_DEPTH.
-  bool keep_dims = false;               // Reductions, FULLY_CONNECTED.
-  std::vector<std::int32_t> dims = {};  // RESHAPE's new shape, SQUEEZE's axes.
-
-  float alpha = 0;              // LEAKY_RELU.
-  float beta = 0;               // SOFTMAX.
-  float epsilon = 0;            // INSTANCE_NORM.
-  bool approximate = false;     // GELU.
-  bool pot_scale_int16 = true;  // ADD, SUB.
-  bool symmetric = false;       // MIRROR_PAD repeats the edge.
-  bool align_corners = false;   // Resizes.
-  bool half_pixel_centers = false;
-
-  // STRIDED_SLICE.
-  std::int32_t begin_mask = 0;
-  std::int32_t end_mask = 0;
-  std::int32_t ellipsis_mask = 0;
-  std::int32_t new_axis_mask = 0;
-  std::int32_t shrink_axis_mask = 0;
-  bool end_is_offset = false;
-
-  // Dynamic-range FULLY_CONNECTED. Whether each row of its input gets a zero point.
-  bool asymmetric_quantize_inputs = false;
-
-  DetectionOptions detection = {};
-};
 
 }  // namespace plumb::inline ir

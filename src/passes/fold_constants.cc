@@ -7,6 +7,7 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/target.h"
+#include "ops/framework/definition.h"
 #include "passes/lone_node.h"
 
 namespace plumb::passes {
@@ -45,7 +46,9 @@ Status ConstantFolder::fold(const Node& node) {
   const auto is_known = [&](TensorId id) {
     return id == kAbsent || graph_.tensors[id].is_constant();
   };
-  if (node.op != Op::shape && !std::ranges::all_of(node.inputs, is_known)) return {};
+  if (!ops::definition_of(node.op).traits.reads_only_shape &&
+      !std::ranges::all_of(node.inputs, is_known))
+    return {};
   const std::int64_t bytes = total_bytes(graph_, node.outputs);
   const std::int64_t allowed =
       std::max(kSmallResultBytes, kMaxGrowth * total_bytes(graph_, node.inputs));

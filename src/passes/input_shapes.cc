@@ -8,16 +8,12 @@
 #include "core/dtype.h"
 #include "core/error.h"
 #include "core/window.h"
+#include "ops/framework/definition.h"
 #include "ops/framework/registry.h"
 #include "passes/rewriting.h"
 
 namespace plumb::passes {
 namespace {
-
-// Where a TRANSPOSE_CONV has its operands.
-constexpr std::size_t kOutputSizeOperand = 0;
-constexpr std::size_t kFilterOperand = 1;
-constexpr std::size_t kPictureOperand = 2;
 
 Result<std::size_t> find_input_position(const Graph& graph, const std::string& name) {
   const std::size_t count = graph.inputs.size();
@@ -48,7 +44,7 @@ TensorId add_shape_constant(Graph& graph, const Shape& shape) {
 }
 
 void set_new_shape(Graph& graph, Node& reshape, const Shape& shape) {
-  reshape.options.dims.assign(shape.begin(), shape.end());
+  reshape.edit_options<ReshapeOptions>().shape.assign(shape.begin(), shape.end());
   reshape.inputs = {reshape.inputs[0], add_shape_constant(graph, shape)};
 }
 
@@ -75,28 +71,27 @@ Status set_input_shapes(Graph& graph, std::span<const InputShape> shapes) {
 }
 
 void follow_picture_size(Graph& graph, Node& node, std::span<const Original> originals) {
+  const ops::Roles& roles = ops::definition_of(node.op).roles;
   // A size that the model computes is the model's own answer to the new input.
-  if (node.op != Op::transpose_conv || !originals[node.inputs[kOutputSizeOperand]].is_stored) {
-    return;
-  }
-  const Shape original = originals[node.inputs[kPictureOperand]].shape.value_or(Shape());
-  const Shape input = graph.tensors[node.inputs[kPictureOperand]].shape;
-  const Shape filter = graph.tensors[node.inputs[kFilterOperand]].shape;
+  if (!roles.output_shape || !originals[node.inputs[*roles.output_shape]].is_stored) return;
+  const Shape original = originals[node.inputs[roles.data]].shape.value_or(Shape());
+  const Shape input = graph.tensors[node.inputs[roles.data]].shape;
+  const Shape filter = graph.tensors[node.inputs[roles.weights->filter]].shape;
   if (input == original || input.rank() != 4 || original.rank() != 4 || filter.rank() != 4) return;
-  const auto size = integers_of(graph, node, kOutputSizeOperand, 4);
+  const auto size = integers_of(graph, node, *roles.output_shape, 4);
   if (!size) return;
 
   // The size was made for the input that an ordinary convolution would get back from it.
   const auto to_int32 = [](std::int64_t value) { return range_of(DType::int32).clamp(value); };
-  const auto back =
-      make_window({to_int32((*size)[1]), to_int32((*size)[2])}, {filter[1], filter[2]},
-                  node.options.stride, {}, node.options.padding);
+  const auto& options = node.options_as<TransposeConvOptions>();
+  const auto back = make_window({to_int32((*size)[1]), to_int32((*size)[2])},
+                                {filter[1], filter[2]}, options.stride, {}, options.padding);
   if (!back || back->y.output != original[1] || back->x.output != original[2]) return;
   // Each further pixel of the input adds a stride to the output.
   const auto grown = [&](const WindowAxis& axis, std::int64_t pixels) {
     return to_int32(axis.input + (pixels - axis.output) * axis.stride);
   };
-  node.inputs[kOutputSizeOperand] = add_shape_constant(
+  node.inputs[*roles.output_shape] = add_shape_constant(
       graph, {input[0], grown(back->y, input[1]), grown(back->x, input[2]), filter[0]});
 }
 
@@ -188,7 +183,8 @@ void spell_out_computed_shapes(Graph& graph) {
   std::vector<bool> follows_shape(graph.tensors.size());
   const auto is_computed = [&](TensorId id) { return id != kAbsent && follows_shape[id]; };
   for (Node& node : graph.nodes) {
-    const bool computes = node.op == Op::shape || std::ranges::any_of(node.inputs, is_computed);
+    const bool computes = ops::definition_of(node.op).traits.reads_only_shape ||
+                          std::ranges::any_of(node.inputs, is_computed);
     for (const TensorId id : node.outputs) {
       follows_shape[id] = computes && graph.tensors[id].is_constant();
     }

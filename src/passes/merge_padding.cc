@@ -36,7 +36,8 @@ bool merge_into(Graph& graph, Node& conv, const Node* pad, Rewrites rewrites) {
 
   Pads pads = pads_of(graph, conv);
   for (std::size_t side = 0; side < pads.size(); ++side) pads[side] += by[2 + side];
-  if (!rewire_convolution(graph, conv, pad->inputs[0], conv.options.dilation, pads, rewrites)) {
+  const Size2D dilation = conv.options_as<ConvOptions>().dilation;
+  if (!rewire_convolution(graph, conv, pad->inputs[0], dilation, pads, rewrites)) {
     return false;
   }
   conv.fused.insert(conv.fused.begin(), pad->op);

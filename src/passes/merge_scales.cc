@@ -8,6 +8,7 @@
 
 #include "core/bytes.h"
 #include "core/dtype.h"
+#include "ops/framework/definition.h"
 #include "passes/passes.h"
 #include "passes/rewriting.h"
 
@@ -54,7 +55,7 @@ std::vector<float> floats_of(const Tensor& tensor) {
 
 bool is_linear_layer(const Graph& graph, const Node& node) {
   return (is_convolution(node.op) || node.op == Op::fully_connected) &&
-         node.options.activation == Activation::none() &&
+         node.activation == Activation::none() &&
          is_float_constant(graph.tensors[node.inputs[1]]) &&
          (node.input(2) == kAbsent || is_float_constant(graph.tensors[node.inputs[2]]));
 }
@@ -90,9 +91,9 @@ class ScaledLayer {
  public:
   ScaledLayer(const Graph& graph, const Node& layer) {
     const Tensor& filter = graph.tensors[layer.inputs[1]];
-    const bool is_depthwise = layer.op == Op::depthwise_conv_2d;
-    channels_.resize(filter.shape[is_depthwise ? 3 : 0]);
-    run_ = is_depthwise ? 1 : filter.shape.elements() / channels_.size();
+    const int axis = ops::definition_of(layer.op).roles.weights->channel_axis;
+    channels_.resize(filter.shape[axis]);
+    for (int inner = axis + 1; inner < filter.shape.rank(); ++inner) run_ *= filter.shape[inner];
     const std::vector<float> weights = floats_of(filter);
     for (std::size_t i = 0; i < weights.size(); ++i) {
       float& largest = channels_[channel_of(i)].largest_weight;
@@ -146,7 +147,7 @@ class ScaledLayer {
   }
 
   std::vector<Channel> channels_;
-  std::size_t run_;  // So many weights in a row belong to one channel.
+  std::size_t run_ = 1;  // So many weights in a row belong to one channel.
   bool has_changed_ = false;
 };
 
@@ -158,7 +159,7 @@ bool merge_into_producer(const Graph& graph, Dataflow& flow, Node& node, int var
   if (layer == nullptr || !is_linear_layer(graph, *layer)) return false;
   const auto map = channel_map(graph, node, variable);
   if (!map || !layers.try_emplace(layer, graph, *layer).first->second.take_over(*map)) return false;
-  layer->options.activation = node.options.activation;
+  layer->activation = node.activation;
   flow.absorb(*layer, node);
   return true;
 }

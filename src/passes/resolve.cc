@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "ops/framework/definition.h"
 #include "ops/framework/registry.h"
 #include "passes/fold_constants.h"
 #include "passes/input_shapes.h"
@@ -61,7 +62,7 @@ class Resolver {
 
   static Status check_edge(const char* role, std::size_t position, const Tensor& tensor) {
     if (!tensor.unsupported.empty()) return unsupported(role, position, " ", tensor.unsupported);
-    if (ops::fits_size_limit(tensor)) return {};
+    if (fits_size_limit(tensor)) return {};
     return unsupported(role, position, " of shape ", tensor.shape,
                        " has a negative dimension or is larger than ", kMaxBytes, " bytes");
   }
@@ -80,7 +81,7 @@ class Resolver {
     for (const TensorId id : node.outputs) {
       const Tensor& output = graph_.tensors[id];
       const bool lacks_value = !output.is_constant() && would_fold(node);
-      trust_[id] = lacks_value || !ops::fits_size_limit(output) ? Trust::missing : Trust::declared;
+      trust_[id] = lacks_value || !fits_size_limit(output) ? Trust::missing : Trust::declared;
     }
   }
 
@@ -92,7 +93,8 @@ class Resolver {
   }
 
   [[nodiscard]] bool would_fold(const Node& node) const {
-    return node.op == Op::shape || std::ranges::all_of(node.inputs, [&](TensorId id) {
+    return ops::definition_of(node.op).traits.reads_only_shape ||
+           std::ranges::all_of(node.inputs, [&](TensorId id) {
              return id == kAbsent || graph_.tensors[id].is_constant() ||
                     trust_[id] == Trust::missing;
            });

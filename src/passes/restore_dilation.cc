@@ -23,10 +23,11 @@ bool merge(Graph& graph, const Node& to_batch, Node& conv, const Node& to_space,
   if (is_float(graph.tensors[conv.inputs[0]].type) && is_8bit(graph.tensors[conv.inputs[1]].type)) {
     return false;
   }
-  if (conv.options.stride.height != 1 || conv.options.stride.width != 1) return false;
+  const ConvOptions options = conv.options_as<ConvOptions>();
+  if (options.stride != Size2D{1, 1}) return false;
 
-  const std::int64_t height = capped_product((*block)[0], conv.options.dilation.height);
-  const std::int64_t width = capped_product((*block)[1], conv.options.dilation.width);
+  const std::int64_t height = capped_product((*block)[0], options.dilation.height);
+  const std::int64_t width = capped_product((*block)[1], options.dilation.width);
   if (height > kMaxBytes || width > kMaxBytes) return false;
   Pads pads = pads_of(graph, conv);
   for (std::size_t side = 0; side < pads.size(); ++side) {

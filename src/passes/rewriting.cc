@@ -13,8 +13,8 @@ Result<Window2D> window_of(const Graph& graph, const Node& conv, TensorId input,
                            const Padding& padding) {
   const Shape& image = graph.tensors[input].shape;
   const Shape& filter = graph.tensors[conv.inputs[1]].shape;
-  return make_window({image[1], image[2]}, {filter[1], filter[2]}, conv.options.stride, dilation,
-                     padding);
+  return make_window({image[1], image[2]}, {filter[1], filter[2]},
+                     conv.options_as<ConvOptions>().stride, dilation, padding);
 }
 
 std::int64_t pad_after(const WindowAxis& axis) {
@@ -57,11 +57,12 @@ std::optional<std::vector<std::int64_t>> integers_of(Graph& graph, const Node& n
 }
 
 Pads pads_of(const Graph& graph, const Node& conv) {
-  const Padding& padding = conv.options.padding;
+  const auto& options = conv.options_as<ConvOptions>();
+  const Padding& padding = options.padding;
   if (padding.mode == Padding::Mode::pads) {
     return {padding.top, padding.bottom, padding.left, padding.right};
   }
-  const Window2D window = *window_of(graph, conv, conv.inputs[0], conv.options.dilation, padding);
+  const Window2D window = *window_of(graph, conv, conv.inputs[0], options.dilation, padding);
   return {window.y.pad_before, pad_after(window.y), window.x.pad_before, pad_after(window.x)};
 }
 
@@ -83,8 +84,9 @@ bool rewire_convolution(const Graph& graph, Node& conv, TensorId input, Size2D d
   }
   if (!padding) return false;
   conv.inputs[0] = input;
-  conv.options.dilation = dilation;
-  conv.options.padding = *padding;
+  auto& options = conv.edit_options<ConvOptions>();
+  options.dilation = dilation;
+  options.padding = *padding;
   return true;
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "ir/graph.h"
+#include "ops/framework/definition.h"
 #include "passes/pipeline.h"
 
 namespace plumb::passes {
@@ -36,7 +37,10 @@ class Dataflow {
   std::vector<bool> is_output_;
 };
 
-inline bool is_convolution(Op op) { return op == Op::conv_2d || op == Op::depthwise_conv_2d; }
+// CONV_2D and DEPTHWISE_CONV_2D.
+inline bool is_convolution(Op op) {
+  return std::holds_alternative<ConvOptions>(ops::definition_of(op).options);
+}
 
 // Whether one stored value means the same real number in both.
 inline bool same_encoding(const Tensor& a, const Tensor& b) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/dtype.h"
+#include "ops/framework/definition.h"
 #include "passes/fold_constants.h"
 #include "passes/passes.h"
 #include "passes/rewriting.h"
@@ -22,16 +23,6 @@ struct ByteFunction {
   std::vector<Op> ops = {};  // The start of the longest path from the source.
 };
 
-bool works_on_each_element(Op op) {
-  using enum Op;
-  constexpr Op kOps[] = {
-      abs,        add,      div,     elu,         exp,          gelu,  hard_swish,
-      leaky_relu, logistic, maximum, minimum,     mul,          neg,   prelu,
-      quantize,   relu,     relu6,   relu_0_to_1, relu_n1_to_1, rsqrt, squared_difference,
-      sub,        tanh};
-  return std::ranges::count(kOps, op) > 0;
-}
-
 SharedBytes every_byte() {
   std::vector<std::byte> bytes(kByteValues);
   for (std::int32_t i = 0; i < kByteValues; ++i) bytes[i] = static_cast<std::byte>(i);
@@ -44,13 +35,13 @@ class FunctionFinder {
 
   // Null unless the node's result depends on one 8-bit tensor, byte by byte.
   const ByteFunction* follow(const Node& node) {
-    if (!works_on_each_element(node.op)) return nullptr;
+    if (!ops::definition_of(node.op).traits.elementwise) return nullptr;
     const Tensor& output = graph_.tensors[node.outputs[0]];
     if (!is_8bit(output.type)) return nullptr;
 
     // The node alone, on all the values that its inputs take.
     Graph alone;
-    Node sampled = {.op = node.op, .options = node.options};
+    Node sampled = {.op = node.op, .options = node.options, .activation = node.activation};
     ByteFunction function;
     for (const TensorId id : node.inputs) {
       Tensor input = graph_.tensors[id];
@@ -106,6 +97,7 @@ bool tabulate_functions(Graph& graph, Rewrites rewrites) {
     node.op = Op::lookup;
     node.inputs = {function->source, table};
     node.options = {};
+    node.activation = Activation::none();
     node.fused = function->ops;
     changed = true;
   }

@@ -123,7 +123,7 @@ std::size_t arena_bytes_of(const Graph& graph, const FilePlan& file) {
   std::size_t top = 0;
   for (std::size_t id = 0; id < std::min(file.tensor_offsets.size(), graph.tensors.size()); ++id) {
     const std::int64_t offset = file.tensor_offsets[id];
-    if (offset >= 0 && ops::fits_size_limit(graph.tensors[id])) {
+    if (offset >= 0 && fits_size_limit(graph.tensors[id])) {
       top = std::max(top, static_cast<std::size_t>(offset) + graph.tensors[id].bytes());
     }
   }

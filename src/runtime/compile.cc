@@ -6,6 +6,7 @@
 #include "core/float_mode.h"
 #include "core/target.h"
 #include "passes/pipeline.h"
+#include "plan/foreign/decode_plan.h"
 #include "plan/planner.h"
 #include "runtime/backends.h"
 
@@ -45,13 +46,20 @@ std::vector<TensorInfo> describe_tensors(const Graph& graph, const std::vector<T
 }
 
 Result<CompiledModel, LoadError> compile(formats::ModelFile file, ModelOptions options) {
+  std::optional<FilePlan> file_plan;
+  if (file.plan) file_plan = plan::decode_plan(*file.plan, file.graph);
+  return compile_graph(std::move(file.graph), file_plan, std::move(options));
+}
+
+Result<CompiledModel, LoadError> compile_graph(Graph graph,
+                                               const std::optional<FilePlan>& file_plan,
+                                               ModelOptions options) {
   const DefaultFloatMode float_mode;
-  Graph& graph = file.graph;
   PLUMB_TRY(check_options(options));
   options.target = resolve(options.target);
   PLUMB_TRY_VALUE(backend, find_backend(options.target));
   PLUMB_TRY(passes::run_passes(graph, passes::pass_options(options)));
-  PLUMB_TRY_VALUE(program, plan::make_program(graph, file.plan, options));
+  PLUMB_TRY_VALUE(program, plan::make_program(graph, file_plan, options));
   if (backend != nullptr) backend->place_layers(program, options.device);
   return CompiledModel{std::move(program), describe_tensors(graph, graph.inputs),
                        describe_tensors(graph, graph.outputs), options.device, options.tune};

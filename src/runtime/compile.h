@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "formats/tflite/reader.h"
+#include "ir/file_plan.h"
 #include "plumb/model.h"
 #include "program/program.h"
 
@@ -28,5 +29,10 @@ Result<SharedBytes, LoadError> read_file(const std::filesystem::path& path);
 // Works for any target, also one that cannot run here. No pass removes or changes a graph output,
 // so to see a tensor, make it one.
 Result<CompiledModel, LoadError> compile(formats::ModelFile file, ModelOptions options);
+
+// Likewise, once the file's plan has been decoded.
+Result<CompiledModel, LoadError> compile_graph(Graph graph,
+                                               const std::optional<FilePlan>& file_plan,
+                                               ModelOptions options);
 
 }  // namespace plumb::runtime

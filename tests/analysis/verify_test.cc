@@ -42,7 +42,7 @@ Engine with_faulty_kernel(Damage damage) {
 Graph amplifier() {
   GraphBuilder b(DType::float32);
   TensorId x = b.conv(b.input({1, 24, 8, 8}), {32, 3});
-  x = b.conv(b.add(Op::leaky_relu, {x}, {.alpha = 0.5F}), {2, 3});
+  x = b.conv(b.add(Op::leaky_relu, {x}, LeakyReluOptions{.alpha = 0.5F}), {2, 3});
   x = b.add(Op::mul, {x, b.real(1e6F)});
   return b.finish({b.add(Op::sub, {x, b.add(Op::floor_div, {x, b.real(1)})})});
 }
@@ -61,7 +61,7 @@ TEST(Verify, ReportsAmplifiedRoundingAsDrift) {
   const Graph graph = amplifier();
   // This kernel is off in its last bits, as a sound one may be.
   const Engine engine = with_faulty_kernel([](Node& node) {
-    if (node.op == Op::leaky_relu) node.options.alpha = 0.500001F;
+    if (node.op == Op::leaky_relu) node.edit_options<LeakyReluOptions>().alpha = 0.500001F;
   });
   const std::size_t small = compiled(graph, {.prefer = Preference::memory})->program.arena_bytes;
   const ModelOptions variants[] = {
@@ -77,7 +77,7 @@ TEST(Verify, ReportsAmplifiedRoundingAsDrift) {
 TEST(Verify, BlamesOnlyTheFaultyKernel) {
   const Graph graph = amplifier();
   const Engine engine = with_faulty_kernel([](Node& node) {
-    if (node.op == Op::leaky_relu) node.options.alpha = 0.501F;
+    if (node.op == Op::leaky_relu) node.edit_options<LeakyReluOptions>().alpha = 0.501F;
   });
   const Verification result = verified(graph, {}, *engine.compile({graph}, {}), engine);
   ASSERT_EQ(result.layers.different, 1);
@@ -107,7 +107,7 @@ TEST(Verify, FindsAFaultyPass) {
     Graph rewritten = graph;
     const Engine engine = {.run_passes = [](Graph& damaged, const passes::PassOptions& options) {
       const Outcome<> status = passes::run_passes(damaged, options);
-      damaged.nodes[0].options.activation = Activation::none();
+      damaged.nodes[0].activation = Activation::none();
       return status;
     }};
     ASSERT_TRUE(engine.run_passes(rewritten, {}));
@@ -180,8 +180,9 @@ TEST(Verify, FollowsResizedInputs) {
   const TensorId size = b.integers({4}, {1, 8, 8, 5});
   const TensorId larger =
       b.add(Op::transpose_conv, {size, b.constant({5, 3, 3, 2}), b.input({1, 4, 4, 2})},
-            {.padding = Padding::same(), .stride = {2, 2}});
-  const TensorId mean = b.add(Op::mean, {larger, b.integers({2}, {1, 2})}, {.keep_dims = true});
+            TransposeConvOptions{.padding = Padding::same(), .stride = {2, 2}});
+  const TensorId mean =
+      b.add(Op::mean, {larger, b.integers({2}, {1, 2})}, ReduceOptions{.keep_dims = true});
   const Graph graph = b.finish({larger, b.reshape(mean, {1, 5})});
   const ModelOptions options = {.shapes = {{"", {3, 5, 6, 2}}}};
   const Verification result = verified(graph, options, compiled(graph, options));

@@ -139,11 +139,41 @@ TEST(Optimize, WarnsOfExactlyTheTypesThatTfliteLacks) {
   EXPECT_GT(warned, 40);
 }
 
-TEST(Optimize, DoesNotWarnOfLayersThatTfliteRan) {
+TEST(Optimize, WarnsOfNoLayerThatTfliteComputesRightly) {
   for (const StoredCase& stored : read_family("convolution")) {
     if (stored.outputs.empty()) continue;
-    EXPECT_THAT(optimized(shared_text(stored.model)).warnings, IsEmpty()) << stored.name;
+    const bool tflite_ignores_it = stored.name.find("filter_zero_point") != std::string::npos &&
+                                   !stored.name.starts_with("FULLY_CONNECTED_one_");
+    EXPECT_EQ(optimized(shared_text(stored.model)).warnings.size(), tflite_ignores_it ? 1 : 0)
+        << stored.name;
   }
+}
+
+TEST(Optimize, SpellsOutScalesThatOtherRuntimesIgnore) {
+  const auto bytes_at = [](float scale) {
+    return RawTensor{.type = schema::Type::int8, .scales = {scale}};
+  };
+  const RawModel model = {.tensors = {bytes_at(0.5F), bytes_at(0.25F)},
+                          .operators = {{Builtin::MAXIMUM, {0, 0}}}};
+  const analysis::Optimized result = optimized(model.bytes());
+  EXPECT_THAT(result.repairs, ElementsAre(HasSubstr("that other runtimes ignore")));
+  const Graph graph = formats::read_model(share(result.file))->graph;
+  EXPECT_EQ(graph.nodes.front().op, Op::quantize);
+  for (const TensorId id : graph.nodes.back().inputs)
+    EXPECT_EQ(graph.tensors[id].quant.scale(), 0.25F);
+  EXPECT_EQ(results_of(share(result.file)), results_of(model.bytes()));
+}
+
+TEST(Optimize, DeclaresTheTypeOfAnInt16LayersBias) {
+  RawModel model = raw_convolution();
+  for (const TensorId id : {0, 3})
+    model.tensors[id] = {model.tensors[id].shape, schema::Type::int16, {}, "", {1}};
+  model.tensors[1] = {{2, 3, 3, 1}, schema::Type::int8, RawBytes(18, 1), "", {1}};
+  model.tensors[2].type = schema::Type::int32;
+  const analysis::Optimized result = optimized(model.bytes());
+  EXPECT_THAT(result.repairs, ElementsAre("operator 0 (CONV_2D) did not declare its int32 bias"));
+  EXPECT_EQ(declared_bias_type(formats::read_model(share(result.file))->graph.nodes[0].options),
+            DType::int32);
 }
 
 TEST(Optimize, LeavesOutAPlanThatOneCouldNotRunSafely) {

@@ -4,6 +4,7 @@
 #include "formats/plans/keyed_table.h"
 #include "formats/plans/micro_plan.h"
 #include "formats/raw_model.h"
+#include "plan/foreign/decode_plan.h"
 #include "plan/foreign/one_plan.h"
 
 namespace plumb::test {
@@ -15,7 +16,8 @@ using ::testing::HasSubstr;
 
 FilePlan plan_of(RawModel model, std::string_view table, const std::vector<std::int32_t>& words) {
   model.metadata.push_back({std::string(table), raw_bytes(words)});
-  return model.read()->plan.value();
+  const formats::ModelFile file = *model.read();
+  return plan::decode_plan(file.plan.value(), file.graph);
 }
 
 FilePlan one_plan_of(const RawModel& model, const std::vector<std::int32_t>& words) {
@@ -93,7 +95,7 @@ TEST(OnePlan, AMalformedTableIsAProblemButNoRefusal) {
 
 TEST(OnePlan, EncodesEveryKeyAndGivesConstantsRoomOfTheirOwn) {
   const FilePlan plan = {.tensor_offsets = {0, -1, -1, 640}, .scratch_offsets = {64}};
-  const auto encoded = formats::encode_one_plan(plan, 768, raw_convolution().read()->graph);
+  const auto encoded = plan::encode_one_plan(plan, 768, raw_convolution().read()->graph);
   EXPECT_EQ(*formats::decode_keyed_table(encoded->table),
             (formats::KeyedTable{
                 {0, {0, 0}}, {1, {1, 768}}, {2, {2, 848}}, {3, {3, 640, 64}}, {4, {4, 640}}}));
@@ -103,8 +105,7 @@ TEST(OnePlan, EncodesEveryKeyAndGivesConstantsRoomOfTheirOwn) {
 TEST(OnePlan, EncodesTheGraphsOrderAndNotTheWalks) {
   const Graph graph = two_branches().read()->graph;
   const FilePlan plan = {.tensor_offsets = {0, 16, 32}, .scratch_offsets = {-1, -1}};
-  const auto decoded =
-      formats::decode_one_plan(formats::encode_one_plan(plan, 48, graph)->table, graph);
+  const auto decoded = plan::decode_one_plan(plan::encode_one_plan(plan, 48, graph)->table, graph);
   EXPECT_THAT(decoded->order, ElementsAre(0, 1));
   EXPECT_EQ(decoded->tensor_offsets, plan.tensor_offsets);
 }
@@ -112,7 +113,7 @@ TEST(OnePlan, EncodesTheGraphsOrderAndNotTheWalks) {
 TEST(OnePlan, CannotPlaceAResultThatNoOutputNeeds) {
   const RawModel model = {.tensors = {{}, {}, {}}, .operators = {{Builtin::UNPACK, {0}, {1, 2}}}};
   const FilePlan plan = {.tensor_offsets = {0, 16, 32}, .scratch_offsets = {-1}};
-  EXPECT_THAT(formats::encode_one_plan(plan, 48, model.read()->graph).error().message(),
+  EXPECT_THAT(plan::encode_one_plan(plan, 48, model.read()->graph).error().message(),
               HasSubstr("no output needs"));
 }
 
@@ -120,7 +121,7 @@ TEST(OnePlan, WalksAGraphDeeperThanTheStack) {
   constexpr TensorId kDepth = 100'000;
   Graph graph = {.tensors = std::vector<Tensor>(kDepth + 1), .inputs = {0}, .outputs = {kDepth}};
   for (TensorId id = 0; id < kDepth; ++id) graph.nodes.push_back({Op::abs, {id}, {id + 1}});
-  EXPECT_THAT(formats::decode_one_plan(formats::encode_keyed_table({{kDepth + 2, {0}}}), graph)
+  EXPECT_THAT(plan::decode_one_plan(formats::encode_keyed_table({{kDepth + 2, {0}}}), graph)
                   .error()
                   .message(),
               HasSubstr("only 100002 nodes"));

@@ -22,13 +22,13 @@ TEST(Reader, ReadsBothFormatsAlike) {
           .Union();
     };
     const Graph graph = model.read()->graph;
-    const Options& options = graph.nodes[0].options;
+    const auto& options = graph.nodes[0].options_as<ConvOptions>();
     EXPECT_EQ(graph.nodes[0].op, Op::conv_2d);
     EXPECT_EQ(options.padding.mode, Padding::Mode::pads);
     EXPECT_THAT((std::array{options.stride.width, options.stride.height, options.dilation.width,
                             options.dilation.height}),
                 ElementsAre(2, 3, 4, 5));
-    EXPECT_EQ(options.activation, Activation::relu6());
+    EXPECT_EQ(graph.nodes[0].activation, Activation::relu6());
     EXPECT_EQ(graph.tensors[0].name, "input");
     EXPECT_EQ(graph.tensors[1].shape, (Shape{2, 3, 3, 1}));
     EXPECT_EQ(graph.tensors[1].data.bytes.size(), 72);
@@ -99,22 +99,7 @@ TEST(Reader, AnEmptyTensorThatNothingWritesIsAConstant) {
 
 TEST(Reader, AbsentOptionsAreZeroAsInTflite) {
   const RawModel model = {.operators = {{Builtin::ADD, {0, 0}}}};
-  EXPECT_FALSE(model.read()->graph.nodes[0].options.pot_scale_int16);
-}
-
-TEST(Reader, AnInt16LayerThatDeclaresAnInt32BiasGetsOne) {
-  RawModel model = raw_convolution();
-  model.tensors[0].type = schema::Type::int16;
-  model.operators[0].inputs = {0, 1, -1};
-  EXPECT_EQ(model.read()->graph.nodes[0].input(2), kAbsent);
-
-  model.operators[0].options = [](flatbuffers::FlatBufferBuilder& builder) {
-    return schema::CreateConvOptions(builder, {}, 1, 1, {}, 1, 1, schema::Type::int32).Union();
-  };
-  const Graph graph = model.read()->graph;
-  const Tensor& bias = graph.tensors.at(graph.nodes[0].input(2));
-  EXPECT_EQ(bias.type, DType::int32);
-  EXPECT_THAT(bias.data.bytes, ::testing::ElementsAreArray(std::vector<std::byte>(8)));
+  EXPECT_FALSE(model.read()->graph.nodes[0].options_as<AddOptions>().pot_scale_int16);
 }
 
 TEST(Reader, ReadsAnySubgraph) {
@@ -137,7 +122,7 @@ TEST(Reader, ReadsMediaPipesOptions) {
   const RawModel model = {.operators = {{.code = Builtin::CUSTOM,
                                          .custom_name = "Convolution2DTransposeBias",
                                          .custom_options = raw_bytes<std::int32_t>({1, 2, 3})}}};
-  const Options options = model.read()->graph.nodes[0].options;
+  const auto options = model.read()->graph.nodes[0].options_as<TransposeConvOptions>();
   EXPECT_EQ(options.padding.mode, Padding::Mode::same);
   EXPECT_EQ(options.stride.width, 2);
   EXPECT_EQ(options.stride.height, 3);

@@ -139,7 +139,7 @@ TEST(Refusal, MalformedCustomOptions) {
               HasSubstr("unknown padding"));
   const char* detection = name_of(Op::detection_post_process);
   EXPECT_THAT(with_custom(detection).refusal(), HasSubstr("not a FlexBuffers map"));
-  RawBytes options = formats::encode_custom_options(Op::detection_post_process, {});
+  RawBytes options = formats::encode_detection({});
   EXPECT_EQ(with_custom(detection, options).refusal(), "");
   options.erase(options.begin(), options.begin() + 40);
   EXPECT_THAT(with_custom(detection, options).refusal(), HasSubstr("not a FlexBuffers map"));

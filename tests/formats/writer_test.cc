@@ -6,7 +6,6 @@
 #include "core/bytes.h"
 #include "formats/plans/keyed_table.h"
 #include "formats/raw_model.h"
-#include "formats/tflite/codes.h"
 #include "formats/tflite/verified_file.h"
 #include "runtime/compile.h"
 
@@ -26,81 +25,12 @@ formats::VerifiedFile rewritten(const RawModel& model, formats::WriteOptions opt
   return *formats::VerifiedFile::open(written(formats::read_model(options.source)->graph, options));
 }
 
-Graph graph_of(Op op, const Options& options) {
-  return {{{}, {}}, {{op, {0}, {1}, options}}, {0}, {1}};
-}
-
-Options read_back(Op op, const Options& options) {
-  return formats::read_model(written(graph_of(op, options)))->graph.nodes[0].options;
-}
-
-// No field has its default, and no two numbers are equal.
-Options unusual_options() {
-  return {Activation::relu6(),
-          Padding::same(),
-          {2, 3},
-          {4, 5},
-          {6, 7},
-          8,
-          9,
-          10,
-          11,
-          true,
-          {12, 13},
-          0.25F,
-          0.5F,
-          0.75F,
-          true,
-          false,
-          true,
-          true,
-          true,
-          14,
-          15,
-          16,
-          17,
-          18,
-          true,
-          true,
-          {19, 20, 21, 22, true, 1.5F, 2.5F, 3.5F, 4.5F, 5.5F, 6.5F}};
-}
-
-TEST(Writer, EveryOperatorReadsBackAndThenWritesTheSameBytes) {
-  for (int index = 0; index < static_cast<int>(Op::foreign); ++index) {
-    for (const formats::Format format : {formats::Format::tflite, formats::Format::circle}) {
-      const auto op = static_cast<Op>(index);
-      const SharedBytes bytes = written(graph_of(op, unusual_options()), {format});
-      const Graph graph = formats::read_model(bytes)->graph;
-      EXPECT_EQ(graph.nodes[0].op, op) << name_of(op);
-      EXPECT_TRUE(std::ranges::equal(written(graph, {format}).bytes, bytes.bytes)) << name_of(op);
-      const bool shows_options =
-          !std::ranges::equal(written(graph_of(op, {}), {format}).bytes, bytes.bytes);
-      const bool has_only_types =
-          op == Op::cast || op == Op::shape || op == Op::arg_max || op == Op::arg_min;
-      EXPECT_EQ(shows_options,
-                formats::is_custom(op) ||
-                    (formats::options_tag(op) != schema::Options::NONE && !has_only_types))
-          << name_of(op);
-    }
-  }
-}
-
-TEST(Writer, KeepsWindowsAndDetectionOptions) {
-  const Options pool = read_back(Op::max_pool_2d, unusual_options());
-  EXPECT_THAT(
-      (std::array{pool.stride.height, pool.stride.width, pool.filter.height, pool.filter.width}),
-      ElementsAre(2, 3, 6, 7));
-  const DetectionOptions detection =
-      read_back(Op::detection_post_process, unusual_options()).detection;
-  EXPECT_EQ(detection.detections_per_class, 21);
-  EXPECT_TRUE(detection.use_regular_nms);
-  EXPECT_EQ(detection.w_scale, 6.5F);
-}
-
 TEST(Writer, RefusesWhatAFileCannotHold) {
-  for (const Options& options : {Options{.activation = Activation::clamp(1, 2)},
-                                 Options{.padding = Padding::pads(1, 0, 0, 0)}}) {
-    EXPECT_THAT(formats::write_model(graph_of(Op::conv_2d, options), {}).error().message(),
+  for (const Node& node :
+       {Node{Op::conv_2d, {0}, {1}, {}, Activation::clamp(1, 2)},
+        Node{Op::conv_2d, {0}, {1}, ConvOptions{.padding = Padding::pads(1, 0, 0, 0)}},
+        Node{Op::lookup, {0}, {1}}}) {
+    EXPECT_THAT(formats::write_model({{{}, {}}, {node}, {0}, {1}}, {}).error().message(),
                 HasSubstr("cannot hold"));
   }
   const SharedBytes source = RawModel{.subgraphs = 2}.bytes();

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/bytes.h"
+#include "ops/framework/definition.h"
 
 namespace plumb::fuzz {
 namespace {
@@ -100,8 +101,9 @@ class Mutator {
 
   void change_operator() {
     Node& node = one_of(graph_.nodes);
-    node.op = static_cast<Op>(below(static_cast<int>(Op::foreign)));
-    if (below(2) == 0) node.options = one_of(graph_.nodes).options;
+    node.op = kFileOps[below(std::size(kFileOps))];
+    const Options& defaults = ops::definition_of(node.op).options;
+    if (node.options.index() != defaults.index()) node.options = defaults;
   }
 
   void change_operands() {
@@ -120,40 +122,65 @@ class Mutator {
     graph_.nodes.push_back(std::move(node));
   }
 
-  void change_window() {
-    Options& options = one_of(graph_.nodes).options;
-    Size2D& size = *pick({&options.stride, &options.dilation, &options.filter});
-    *pick({&size.height, &size.width}) = integer();
-    if (below(3) == 0) options.padding = pick({Padding::same(), Padding::valid()});
-    if (below(3) == 0) {
-      options.activation = pick({Activation::none(), Activation::relu(), Activation::relu6()});
-    }
+  void change_activation() {
+    one_of(graph_.nodes).activation =
+        pick({Activation::none(), Activation::relu(), Activation::relu6()});
   }
 
-  // A file keeps only its operator's own options, so several are changed at once.
   void change_options() {
-    Options& o = one_of(graph_.nodes).options;
-    DetectionOptions& d = o.detection;
-    for (std::int32_t* field :
-         {&o.axis, &o.batch_dims, &o.count, &o.block_size, &o.begin_mask, &o.end_mask,
-          &o.ellipsis_mask, &o.new_axis_mask, &o.shrink_axis_mask, &d.max_detections,
-          &d.max_classes_per_detection, &d.detections_per_class, &d.num_classes}) {
-      if (below(3) == 0) *field = integer();
-    }
-    for (float* field : {&o.alpha, &o.beta, &o.epsilon, &d.nms_score_threshold,
-                         &d.nms_iou_threshold, &d.y_scale, &d.h_scale}) {
-      if (below(3) == 0) *field = real();
-    }
-    for (bool* field :
-         {&o.keep_dims, &o.approximate, &o.pot_scale_int16, &o.symmetric, &o.align_corners,
-          &o.half_pixel_centers, &o.end_is_offset, &d.use_regular_nms}) {
-      if (below(3) == 0) *field = !*field;
-    }
-    if (below(3) == 0) o.dims.resize(below(10), 1);
-    if (!o.dims.empty()) one_of(o.dims) = integer();
+    std::visit([&](auto& options) { change(options); }, one_of(graph_.nodes).options);
   }
 
  private:
+  // Each field changes one time in three.
+  void change_some(auto&... fields) { ((below(3) == 0 ? change(fields) : void()), ...); }
+
+  void change(bool& flag) { flag = !flag; }
+  void change(std::int32_t& number) { number = integer(); }
+  void change(float& number) { number = real(); }
+  void change(Size2D& size) { change(*pick({&size.height, &size.width})); }
+  void change(Padding& padding) { padding = pick({Padding::same(), Padding::valid()}); }
+  void change(std::optional<DType>& type) {
+    type = pick({DType::int32, DType::int64, DType::int8});
+  }
+  void change(std::vector<std::int32_t>& numbers) {
+    if (below(3) == 0) numbers.resize(below(10), 1);
+    if (!numbers.empty()) change(one_of(numbers));
+  }
+
+  void change(NoOptions& /*none*/) {}
+  void change(AddOptions& o) { change(o.pot_scale_int16); }
+  void change(BlockOptions& o) { change(o.block_size); }
+  void change(ConcatenationOptions& o) { change(o.axis); }
+  void change(ConvOptions& o) { change_some(o.padding, o.stride, o.dilation, o.bias_type); }
+  void change(DenseOptions& o) {
+    change_some(o.keep_dims, o.asymmetric_quantize_inputs, o.bias_type);
+  }
+  void change(DetectionOptions& o) {
+    change_some(o.max_detections, o.max_classes_per_detection, o.detections_per_class,
+                o.num_classes, o.use_regular_nms, o.nms_score_threshold, o.nms_iou_threshold,
+                o.y_scale, o.h_scale);
+  }
+  void change(GatherOptions& o) { change_some(o.axis, o.batch_dims); }
+  void change(GeluOptions& o) { change(o.approximate); }
+  void change(IndexOptions& o) { change(o.output_type); }
+  void change(InstanceNormOptions& o) { change(o.epsilon); }
+  void change(LeakyReluOptions& o) { change(o.alpha); }
+  void change(MirrorPadOptions& o) { change(o.symmetric); }
+  void change(PackOptions& o) { change_some(o.count, o.axis); }
+  void change(PoolOptions& o) { change_some(o.padding, o.stride, o.filter); }
+  void change(ReduceOptions& o) { change(o.keep_dims); }
+  void change(ReshapeOptions& o) { change(o.shape); }
+  void change(ResizeOptions& o) { change_some(o.align_corners, o.half_pixel_centers); }
+  void change(SoftmaxOptions& o) { change(o.beta); }
+  void change(SplitOptions& o) { change(o.count); }
+  void change(SqueezeOptions& o) { change(o.axes); }
+  void change(StridedSliceOptions& o) {
+    change_some(o.begin_mask, o.end_mask, o.ellipsis_mask, o.new_axis_mask, o.shrink_axis_mask,
+                o.end_is_offset);
+  }
+  void change(TransposeConvOptions& o) { change_some(o.padding, o.stride, o.bias_type); }
+
   template <class T>
   T& one_of(std::vector<T>& items) {
     return items[below(items.size())];
@@ -222,7 +249,7 @@ void mutate_graph(Graph& graph, unsigned seed) {
       &Mutator::change_operator,
       &Mutator::change_operands,
       &Mutator::repeat_node,
-      &Mutator::change_window,
+      &Mutator::change_activation,
       &Mutator::change_options,
   };
   if (graph.nodes.empty()) return;

@@ -13,7 +13,7 @@ Graph branching_graph() {
   Tensor filter = {.type = DType::int8, .shape = {2, 2, 2, 2}, .quant = {{0.01F}, {0}}};
   filter.data = share(std::vector(filter.bytes(), std::byte{25}));
   Graph graph = {{activation, activation, activation, activation, filter},
-                 {{Op::conv_2d, {0, 4}, {1}, {.padding = Padding::same()}},
+                 {{Op::conv_2d, {0, 4}, {1}, ConvOptions{.padding = Padding::same()}},
                   {Op::relu, {0}, {2}},
                   {Op::add, {1, 2}, {3}}},
                  {0},
@@ -28,9 +28,10 @@ void check_plan(const Graph& graph, const Result<FilePlan>& plan) {
   static const std::vector<runtime::Bytes> inputs = runtime::random_inputs(fresh->inputs);
   static const std::vector<runtime::Bytes> expected = *analysis::run_once(fresh, inputs);
   if (!plan) return;
-  const auto model = analysis::compile_shared({graph, *plan}, {.plan = PlanSource::file});
-  if (!model || (*model)->program.arena_bytes > kMostArenaBytes) return;
-  require(*analysis::run_once(*model, inputs) == expected, "an accepted plan is safe");
+  auto model = runtime::compile_graph(graph, *plan, {.plan = PlanSource::file});
+  if (!model || model->program.arena_bytes > kMostArenaBytes) return;
+  const auto shared = std::make_shared<const runtime::CompiledModel>(std::move(*model));
+  require(*analysis::run_once(shared, inputs) == expected, "an accepted plan is safe");
 }
 
 }  // namespace
@@ -40,7 +41,7 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace plumb;
   static const Graph graph = fuzz::branching_graph();
   const std::span<const std::byte> bytes = std::as_bytes(std::span(data, size));
-  fuzz::check_plan(graph, formats::decode_one_plan(bytes, graph));
+  fuzz::check_plan(graph, plan::decode_one_plan(bytes, graph));
   fuzz::check_plan(graph, formats::decode_micro_plan(bytes, graph, graph.tensors.size()));
   return 0;
 }

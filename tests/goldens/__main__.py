@@ -10,10 +10,13 @@ and a list is a 32-bit count and then its items. A case is:
 import argparse
 import importlib
 import pkgutil
+import re
 import struct
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+
+import numpy as np
 
 from goldens import arithmetic, families
 from goldens.case import Array, Case
@@ -53,10 +56,35 @@ def encode(case: Case) -> bytes:
     )
 
 
+def cases_of(family: str) -> list[Case]:
+    return list(importlib.import_module(f"goldens.families.{family}").cases())
+
+
+def test_name(case: Case) -> str:
+    """As ops_test names the case."""
+    return re.sub("[^A-Za-z0-9]+", "_", case.name).rstrip("_")
+
+
+def extract(family: str, name: str) -> bool:
+    """Writes a case as a folder for `plumb run`, `plumb verify` or check_models.py."""
+    found = [case for case in cases_of(family) if test_name(case) == name]
+    for number, case in enumerate(found):
+        folder = Path("build/goldens", family, f"{name}_{number}" if number else name)
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "model.tflite").write_bytes(case.model())
+        for role, values in (("input", case.input_values), ("output", expected_outputs(case))):
+            for position, value in enumerate(values):
+                np.save(folder / f"{role}_{position}.npy", value)
+        print(folder)
+    if not found:
+        print(f"{family} has no case {name}", file=sys.stderr)
+    return bool(found)
+
+
 def write_family(family: str) -> bool:
     """Writes nothing, and names each such case, if TFLite refuses any."""
     records, complete = [], True
-    for case in importlib.import_module(f"goldens.families.{family}").cases():
+    for case in cases_of(family):
         try:
             records.append(encode(case))
         except (RuntimeError, ValueError) as error:
@@ -75,11 +103,14 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="goldens", description="Writes the operators' cases.")
     parser.add_argument("family", nargs="*", help=f"by default all of {', '.join(known)}")
     parser.add_argument("--rounds", type=int, default=3, help="more search further; commit only 3")
+    parser.add_argument("--extract", metavar="CASE", help="write it as files under build/goldens")
     args = parser.parse_args()
     arithmetic.ROUNDS = range(args.rounds)
     chosen = args.family or known
     if unknown := set(chosen) - set(known):
         parser.error(f"there is no family {', '.join(sorted(unknown))}")
+    if args.extract:
+        return 0 if any(extract(family, args.extract) for family in chosen) else 1
     failed = [family for family in chosen if not write_family(family)]
     return 1 if failed else 0
 

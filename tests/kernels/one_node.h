@@ -26,7 +26,11 @@ class OneNode {
  public:
   explicit OneNode(Op op);
 
-  Options& options() { return graph_.nodes[0].options; }
+  template <class T>
+  T& options() {
+    return graph_.nodes[0].edit_options<T>();
+  }
+  Activation& activation() { return graph_.nodes[0].activation; }
   [[nodiscard]] const Tensor& output() const { return graph_.tensors.back(); }
 
   void add_input(Tensor tensor, Bytes value, bool is_constant = false);

@@ -20,7 +20,7 @@ class NodeMaker {
     const Op op = random_.one_of(ops);
     const DType type = random_.one_of(types);
     OneNode node(op);
-    if (op == Op::add || op == Op::mul) node.options().activation = activation();
+    if (op == Op::add || op == Op::mul) node.activation() = activation();
     const Shape full = shape();
     // Now and then the inputs and the output share their quantization.
     const Tensor output = tensor(type, {}, 16);
@@ -46,23 +46,25 @@ class NodeMaker {
     for (int i = 0; i < 256; ++i) every_byte[i] = static_cast<std::byte>(i);
     const DType type = random_.one_of({int8, uint8});
     OneNode node(random_.one_of({Op::add, Op::sub}));
-    node.options().activation = activation();
+    node.activation() = activation();
     node.add_input(tensor(type, {256, 1}), every_byte);
     node.add_input(tensor(type, {256}), every_byte);
     return finished(node, tensor(type, {}, random_.one_of({1.0F, 16.0F, 200.0F})));
   }
 
   OneNode float_function(std::initializer_list<Op> ops, float tolerance = 0) {
-    OneNode node(random_.one_of(ops));
-    node.options().alpha = random_.signed_unit();
-    node.options().approximate = random_.percent(50);
+    const Op op = random_.one_of(ops);
+    OneNode node(op);
+    if (op == Op::leaky_relu) node.options<LeakyReluOptions>().alpha = random_.signed_unit();
+    if (op == Op::gelu) node.options<GeluOptions>().approximate = random_.percent(50);
     add_input(node, tensor(float32, shape()));
     return finished(node, tensor(float32), tolerance);
   }
 
   OneNode quantized_function() {
-    OneNode node(random_.one_of({Op::relu, Op::relu6, Op::leaky_relu}));
-    node.options().alpha = 2 * random_.signed_unit();
+    const Op op = random_.one_of({Op::relu, Op::relu6, Op::leaky_relu});
+    OneNode node(op);
+    if (op == Op::leaky_relu) node.options<LeakyReluOptions>().alpha = 2 * random_.signed_unit();
     const Tensor input = tensor(random_.one_of({int8, uint8, int16}), shape());
     add_input(node, input);
     return finished(node, random_.percent(30) ? input : tensor(input.type));
@@ -89,11 +91,11 @@ class NodeMaker {
   OneNode pooling(Op op) {
     OneNode node(op);
     const Tensor input = tensor(random_.one_of({float32, int8, uint8, int16}), image());
-    Options& options = node.options();
+    auto& options = node.options<PoolOptions>();
     options.filter = {random_.between(1, input.shape[1]), random_.between(1, input.shape[2])};
     options.stride = {random_.between(1, 3), random_.between(1, 3)};
     options.padding = random_.one_of({Padding::same(), Padding::valid()});
-    options.activation = activation();
+    node.activation() = activation();
     add_input(node, input);
     return finished(node, random_.percent(80) ? input : tensor(input.type),
                     op == Op::max_pool_2d ? 0 : 2e-6F);
@@ -140,7 +142,7 @@ class NodeMaker {
   OneNode concatenation() {
     OneNode node(Op::concatenation);
     const std::int32_t axis = random_.between(2, 3);
-    node.options().axis = axis;
+    node.options<ConcatenationOptions>().axis = axis;
     Tensor part = tensor(random_.one_of({float32, int8, int16}), image());
     for (int parts = random_.between(2, 4); parts > 0; --parts) {
       part.shape[axis] = random_.between(1, 20);
@@ -150,8 +152,9 @@ class NodeMaker {
   }
 
   OneNode padding() {
-    OneNode node(random_.one_of({Op::pad, Op::mirror_pad}));
-    node.options().symmetric = random_.percent(50);
+    const Op op = random_.one_of({Op::pad, Op::mirror_pad});
+    OneNode node(op);
+    if (op == Op::mirror_pad) node.options<MirrorPadOptions>().symmetric = random_.percent(50);
     const Tensor input = tensor(random_.one_of({float32, int8, int16}), image());
     add_input(node, input);
     std::vector<std::int32_t> pads(8);
@@ -163,8 +166,8 @@ class NodeMaker {
   OneNode resizing(Op op) {
     OneNode node(op);
     const int sampling = random_.between(0, 2);
-    node.options().align_corners = sampling == 1;
-    node.options().half_pixel_centers = sampling == 2;
+    node.options<ResizeOptions>() = {.align_corners = sampling == 1,
+                                     .half_pixel_centers = sampling == 2};
     const Tensor input = tensor(random_.one_of({float32, int8, uint8}), image());
     add_input(node, input);
     // Factors of two have weights of few bits, and kernels of their own.
@@ -179,7 +182,7 @@ class NodeMaker {
 
   OneNode softmax() {
     OneNode node(Op::softmax);
-    node.options().beta = random_.one_of({1.0F, 0.01F, 5.0F});
+    node.options<SoftmaxOptions>().beta = random_.one_of({1.0F, 0.01F, 5.0F});
     const DType type = random_.one_of({float32, int8, uint8});
     add_input(node, tensor(type, shape()));
     Tensor output = {.type = type};
@@ -192,8 +195,8 @@ class NodeMaker {
     const bool is_dense = random_.percent(50);
     OneNode node(is_dense ? Op::fully_connected : Op::conv_2d);
     const bool symmetric = random_.percent(50);
-    node.options().asymmetric_quantize_inputs = !symmetric;
-    node.options().activation = activation();
+    if (is_dense) node.options<DenseOptions>().asymmetric_quantize_inputs = !symmetric;
+    node.activation() = activation();
     const Tensor input = tensor(float32, image());
     node.add_input(input, values_to_quantize(input, symmetric));
     const std::int32_t inputs = input.shape[3];

@@ -31,12 +31,14 @@ Graph random_dynamic_range_layer(std::uint32_t seed) {
   }
   // Far from the middle, the zero point differs from any that padding could have by mistake.
   const TensorId shifted = b.add(Op::maximum, {input, b.constant({1})});
-  return b.finish({b.add(is_dense ? Op::fully_connected : Op::conv_2d,
-                         {shifted, filter, b.constant({channels})},
-                         {.padding = Padding::same(),
-                          .stride = {between(1, 2), between(1, 2)},
-                          .dilation = {between(1, 2), between(1, 2)},
-                          .asymmetric_quantize_inputs = seed % 8 == 0})});
+  const TensorId bias = b.constant({channels});
+  if (is_dense) {
+    const DenseOptions options = {.asymmetric_quantize_inputs = seed % 8 == 0};
+    return b.finish({b.add(Op::fully_connected, {shifted, filter, bias}, options)});
+  }
+  const ConvOptions options = {
+      Padding::same(), {between(1, 2), between(1, 2)}, {between(1, 2), between(1, 2)}};
+  return b.finish({b.add(Op::conv_2d, {shifted, filter, bias}, options)});
 }
 
 TEST(DynamicRangeLayers, EqualTheReference) {

@@ -1,10 +1,18 @@
 // Runs every stored case through the public API, on every target that runs here.
+//
+// Each case is a test of its own, named after its family and itself. To run one again, and then to
+// get its model and arrays as files for the command:
+//
+//     ops_test --gtest_filter=Golden_activation.GELU_int8_0
+//     PYTHONPATH=tests python -m goldens activation --extract GELU_int8_0
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "core/target.h"
 #include "plumb/model.h"
@@ -85,27 +93,60 @@ std::vector<ModelOptions> options_to_try() {
   return all;
 }
 
-class Goldens : public ::testing::TestWithParam<std::string> {};
+class Golden : public ::testing::Test {
+ public:
+  explicit Golden(StoredCase stored) : stored_(std::move(stored)) {}
 
-TEST_P(Goldens, GiveTheStoredOutputsOrTheRefusal) {
-  const std::vector<StoredCase> cases = read_family(GetParam());
-  ASSERT_FALSE(cases.empty());
-  for (const StoredCase& stored : cases) {
-    if (stored.outputs.empty() && stored.refusal.empty()) continue;
+  void TestBody() override {
     for (const ModelOptions& options : options_to_try()) {
-      SCOPED_TRACE(stored.name + " on " + name_of(options.target));
-      const std::string error = run_and_check(stored, options);
-      if (stored.refusal.empty()) {
+      SCOPED_TRACE(::testing::Message()
+                   << "on " << name_of(options.target) << ", with " << options.threads
+                   << " thread(s), preferring "
+                   << (options.prefer == Preference::speed ? "speed" : "memory"));
+      const std::string error = run_and_check(stored_, options);
+      if (stored_.refusal.empty()) {
         EXPECT_EQ(error, "");
       } else {
-        EXPECT_THAT(error, ::testing::HasSubstr(stored.refusal));
+        EXPECT_THAT(error, ::testing::HasSubstr(stored_.refusal));
       }
     }
   }
+
+ private:
+  StoredCase stored_;
+};
+
+// Letters, digits and underscores, so that a filter can hold it. goldens/__main__.py does the same.
+std::string test_name_of(const std::string& name) {
+  std::string plain;
+  for (const char letter : name) {
+    if (std::isalnum(static_cast<unsigned char>(letter)) != 0) {
+      plain += letter;
+    } else if (!plain.ends_with('_')) {
+      plain += '_';
+    }
+  }
+  if (plain.ends_with('_')) plain.pop_back();
+  return plain;
 }
 
-INSTANTIATE_TEST_SUITE_P(Ops, Goldens, ::testing::ValuesIn(stored_families()),
-                         [](const auto& family) { return family.param; });
+int register_goldens() {
+  int count = 0;
+  for (const std::string& family : stored_families()) {
+    for (const StoredCase& stored : read_family(family)) {
+      if (stored.outputs.empty() && stored.refusal.empty()) continue;
+      ::testing::RegisterTest(("Golden_" + family).c_str(), test_name_of(stored.name).c_str(),
+                              nullptr, nullptr, __FILE__, __LINE__,
+                              [stored]() -> Golden* { return new Golden(stored); });
+      ++count;
+    }
+  }
+  return count;
+}
+
+const int kGoldenCount = register_goldens();
+
+TEST(Goldens, AreFound) { EXPECT_GT(kGoldenCount, 1000); }
 
 }  // namespace
 }  // namespace plumb::test

@@ -40,9 +40,12 @@ std::string table_from_the_code() {
     rule += ":-:|";
   }
   std::string table = heading + "\n" + rule + "\n";
-  for (int index = 0; index < static_cast<int>(Op::foreign); ++index) {
-    const auto op = static_cast<Op>(index);
+  for (const Op op : kFileOps) {
     const std::string name = name_of(op);
+    if (!cases.contains(name + " float32")) {
+      ADD_FAILURE() << name << " has no entry in tests/goldens/families/every_type.py";
+      continue;
+    }
     table += "| `" + name + "` |";
     for (const DType type : kColumns) {
       table += mark_for(cases.at(name + " " + name_of(type)), op, type) + "|";

@@ -39,7 +39,7 @@ TEST(Shapes, ChangeThePictureSizeThroughATransposedConvolution) {
     const TensorId filter = b.constant({5, 3, 3, 2});
     const TensorId size = b.integers({4}, {output.begin(), output.end()});
     return b.finish({b.add(Op::transpose_conv, {size, filter, b.input(input)},
-                           {.padding = padding, .stride = {2, 3}})});
+                           TransposeConvOptions{.padding = padding, .stride = {2, 3}})});
   };
   const std::tuple<Padding, Shape, Shape> sizes[] = {
       {Padding::same(), {1, 8, 11, 5}, {2, 14, 5, 5}},
@@ -99,7 +99,8 @@ TEST(Shapes, RefuseToFollowABatchThatAnOperatorThenMixes) {
   GraphBuilder b(DType::float32);
   const TensorId items = b.reshape(b.input({1, 12}), {1, 3, 4});
   const auto mean_over = [&](std::int32_t axis) {
-    return b.finish({b.add(Op::mean, {items, b.integers({1}, {axis})}, {.keep_dims = true})});
+    return b.finish(
+        {b.add(Op::mean, {items, b.integers({1}, {axis})}, ReduceOptions{.keep_dims = true})});
   };
   EXPECT_EQ(output_shape(mean_over(1), {3, 12}), (Shape{3, 1, 4}));
   EXPECT_THAT(refusal_at(mean_over(0), {3, 12}), HasSubstr("(MEAN): it does not keep the batch"));
@@ -107,8 +108,8 @@ TEST(Shapes, RefuseToFollowABatchThatAnOperatorThenMixes) {
 
 TEST(Shapes, FollowABatchBesideANewPictureSizeAndASharedInput) {
   GraphBuilder b(DType::float32);
-  const TensorId pooled =
-      b.add(Op::mean, {b.input({1, 4, 4, 2}), b.integers({2}, {1, 2})}, {.keep_dims = true});
+  const TensorId pooled = b.add(Op::mean, {b.input({1, 4, 4, 2}), b.integers({2}, {1, 2})},
+                                ReduceOptions{.keep_dims = true});
   const Graph graph = b.finish({b.add(Op::add, {b.reshape(pooled, {1, 2}), b.input({1, 2})})});
   EXPECT_EQ(output_shape(graph, {3, 6, 5, 2}), (Shape{3, 2}));
 }
@@ -118,7 +119,7 @@ TEST(Shapes, LeaveAComputedSizeOfATransposedConvolution) {
   const TensorId picture = b.input({1, 4, 4, 2});
   const TensorId size = b.add(Op::shape, {b.input({1, 8, 8, 5})});
   const TensorId result = b.add(Op::transpose_conv, {size, b.constant({5, 3, 3, 2}), picture},
-                                {.padding = Padding::same(), .stride = {2, 2}});
+                                TransposeConvOptions{.padding = Padding::same(), .stride = {2, 2}});
   b.tensor(result).shape = {1, 8, 8, 5};
   EXPECT_EQ(output_shape(b.finish({result}), {1, 5, 5, 2}), (Shape{1, 8, 8, 5}));
 }

@@ -89,7 +89,8 @@ TEST(Padding, MergesIntoConvolutionsOnly) {
   const ConvShape valid = {.filter = 3, .stride = 2, .padding = Padding::valid()};
   const Graph like_same = b.finish({b.conv(b.pad(x, 0, 1), valid)});
   const Graph lopsided = b.finish({b.conv(b.pad(x, 4, 1), {2, 3})});
-  const Graph pooled = b.finish({b.add(Op::max_pool_2d, {b.pad(x, 1, 1)}, {.filter = {3, 3}})});
+  const Graph pooled =
+      b.finish({b.add(Op::max_pool_2d, {b.pad(x, 1, 1)}, PoolOptions{.filter = {3, 3}})});
   EXPECT_EQ(rewritten(like_same, passes::Rewrites::expressible), Ops{Op::depthwise_conv_2d});
   EXPECT_EQ(rewritten(lopsided), Ops{Op::conv_2d});
   EXPECT_EQ(rewritten(lopsided, passes::Rewrites::expressible), (Ops{Op::pad, Op::conv_2d}));
@@ -185,7 +186,7 @@ TEST(Scales, StayOnTheWayToAnInteger) {
 TEST(Tables, ListOnlyTheStartOfALongFunction) {
   GraphBuilder b(DType::int8);
   TensorId x = b.input({1, 8});
-  for (int i = 0; i < 40; ++i) x = b.add(Op::leaky_relu, {x}, {.alpha = 0.99F});
+  for (int i = 0; i < 40; ++i) x = b.add(Op::leaky_relu, {x}, LeakyReluOptions{.alpha = 0.99F});
   const Graph graph = b.finish({x});
   const SharedModel model = compiled(graph, {});
   ASSERT_EQ(model->program.layers.size(), 1);

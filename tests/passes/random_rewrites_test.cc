@@ -97,7 +97,7 @@ class RewritableGraph {
         return builder_.add(one_of({Op::relu, Op::relu6, Op::relu_0_to_1, Op::relu_n1_to_1}), {x});
       case 5:
         return builder_.add(one_of({Op::average_pool_2d, Op::max_pool_2d}), {x},
-                            {.padding = Padding::same(), .filter = {2, 2}});
+                            PoolOptions{.padding = Padding::same(), .filter = {2, 2}});
       case 6: {
         const TensorId other = any();
         return builder_.add(one_of({Op::add, Op::sub, Op::minimum}),
@@ -141,9 +141,10 @@ TEST(Activations, KeepWhatIsNotFiniteWhenTheyFuse) {
     for (const Op op : {Op::add, Op::mul, Op::max_pool_2d, Op::average_pool_2d, Op::conv_2d}) {
       GraphBuilder b(DType::float32);
       const TensorId x = b.input({1, 1, 4, 1});
-      const TensorId first = op == Op::conv_2d                ? b.conv(x, {1})
-                             : op == Op::add || op == Op::mul ? b.add(op, {x, x})
-                                                              : b.add(op, {x}, {.filter = {1, 1}});
+      const TensorId first = op == Op::conv_2d ? b.conv(x, {1})
+                             : op == Op::add || op == Op::mul
+                                 ? b.add(op, {x, x})
+                                 : b.add(op, {x}, PoolOptions{.filter = {1, 1}});
       const Graph graph = b.finish({b.add(activation, {first})});
       const auto results = [&](const SharedModel& model) {
         std::vector<float> output(values.size());

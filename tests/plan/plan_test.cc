@@ -72,7 +72,8 @@ TEST(Streaming, KeepsWholeOnlyTheTensorUnderAMean) {
   GraphBuilder b(DType::int8);
   const TensorId x = b.input({1, 32, 16, 8});
   const TensorId wide = b.conv(b.conv(x, {48}), {.filter = 3});
-  const TensorId mean = b.add(Op::mean, {wide, b.integers({2}, {1, 2})}, {.keep_dims = true});
+  const TensorId mean =
+      b.add(Op::mean, {wide, b.integers({2}, {1, 2})}, ReduceOptions{.keep_dims = true});
   const TensorId excited = b.add(Op::mul, {wide, b.conv(b.conv(mean, {8}), {48})});
   const Graph graph = b.finish({b.add(Op::add, {x, b.conv(excited, {8})})});
   EXPECT_LT(arena_of(graph, kFrugal), 24576 + 2 * 4096);

@@ -56,9 +56,9 @@ TensorId GraphBuilder::conv(TensorId input, const ConvShape& conv) {
   if (type_ == DType::int8) filter.quant = {{magnitude / 128}, {0}};
   filter.data = share(random_values(filter, magnitude, random_));
   return add(is_depthwise ? Op::depthwise_conv_2d : Op::conv_2d, {input, graph_.add(filter)},
-             {.padding = conv.padding,
-              .stride = {conv.stride, conv.stride},
-              .dilation = {conv.dilation, conv.dilation}});
+             ConvOptions{.padding = conv.padding,
+                         .stride = {conv.stride, conv.stride},
+                         .dilation = {conv.dilation, conv.dilation}});
 }
 
 TensorId GraphBuilder::pad(TensorId input, std::int32_t before, std::int32_t after) {
@@ -70,7 +70,7 @@ TensorId GraphBuilder::reshape(TensorId input, const Shape& shape) {
 }
 
 std::vector<TensorId> GraphBuilder::split(TensorId input, std::int32_t axis) {
-  add(Op::split, {integers({}, {axis}), input}, {.count = 2});
+  add(Op::split, {integers({}, {axis}), input}, SplitOptions{.count = 2});
   Node& node = graph_.nodes.back();
   node.outputs.push_back(graph_.add(activation({})));
   static_cast<void>(ops::infer_node(graph_, node));
@@ -86,8 +86,12 @@ TensorId GraphBuilder::residual(TensorId input, std::int32_t expansion) {
 TensorId GraphBuilder::add(Op op, const std::vector<TensorId>& inputs, const Options& options) {
   const TensorId result =
       graph_.add(op == Op::shape ? Tensor{.type = DType::int32} : activation({}));
-  graph_.nodes.push_back(
-      {op, inputs, {result}, options, {}, static_cast<std::int32_t>(graph_.nodes.size())});
+  const auto file_index = static_cast<std::int32_t>(graph_.nodes.size());
+  graph_.nodes.push_back({.op = op,
+                          .inputs = inputs,
+                          .outputs = {result},
+                          .options = options,
+                          .file_index = file_index});
   static_cast<void>(ops::infer_node(graph_, graph_.nodes.back()));
   return result;
 }

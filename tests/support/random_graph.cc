@@ -53,8 +53,8 @@ class RandomGraph {
   }
 
   TensorId squeeze_and_excite(TensorId x) {
-    const TensorId mean =
-        builder_.add(Op::mean, {x, builder_.integers({2}, {1, 2})}, {.keep_dims = true});
+    const TensorId mean = builder_.add(Op::mean, {x, builder_.integers({2}, {1, 2})},
+                                       ReduceOptions{.keep_dims = true});
     return builder_.add(Op::mul, {x, builder_.conv(mean, {builder_.shape(x)[3]})});
   }
 
@@ -62,11 +62,13 @@ class RandomGraph {
     std::vector<TensorId> parts = {x};
     for (int more = pick(1, 5); more > 0; --more)
       parts.push_back(builder_.conv(x, {pick(1, 3), pick(1, 3)}));
-    return builder_.conv(builder_.add(Op::concatenation, parts, {.axis = 3}), {pick(1, 6)});
+    return builder_.conv(builder_.add(Op::concatenation, parts, ConcatenationOptions{.axis = 3}),
+                         {pick(1, 6)});
   }
 
   TensorId concatenate_with_partner(TensorId x) {
-    return builder_.add(Op::concatenation, {partner_of(x), x}, {.axis = pick(1, 3)});
+    return builder_.add(Op::concatenation, {partner_of(x), x},
+                        ConcatenationOptions{.axis = pick(1, 3)});
   }
 
   // The half that is not used at once may be later, or never.
@@ -86,14 +88,14 @@ class RandomGraph {
   TensorId mirror(TensorId x) {
     return builder_.add(Op::mirror_pad,
                         {x, builder_.integers({4, 2}, {0, 0, pick(0, 1), 0, 1, pick(0, 1), 0, 0})},
-                        {.symmetric = true});
+                        MirrorPadOptions{.symmetric = true});
   }
 
   // The filter is computed, and so packed on every run.
   TensorId filter_by_mean(TensorId x) {
-    const TensorId mean =
-        builder_.add(Op::mean, {x, builder_.integers({3}, {0, 1, 2})}, {.keep_dims = true});
-    return builder_.add(Op::depthwise_conv_2d, {x, mean}, {.padding = Padding::same()});
+    const TensorId mean = builder_.add(Op::mean, {x, builder_.integers({3}, {0, 1, 2})},
+                                       ReduceOptions{.keep_dims = true});
+    return builder_.add(Op::depthwise_conv_2d, {x, mean}, ConvOptions{.padding = Padding::same()});
   }
 
   TensorId grow(TensorId x) {
@@ -114,7 +116,8 @@ class RandomGraph {
       case 7:
         return builder_.add(
             pick(0, 1) == 0 ? Op::max_pool_2d : Op::average_pool_2d, {x},
-            {.padding = Padding::same(), .stride = {pick(1, 2), 1}, .filter = {pick(1, 3), 2}});
+            PoolOptions{
+                .padding = Padding::same(), .stride = {pick(1, 2), 1}, .filter = {pick(1, 3), 2}});
       case 8:
         return builder_.pad(x, pick(0, 3), pick(0, 3));
       case 9:
@@ -137,7 +140,7 @@ class RandomGraph {
       case 17:
         return builder_.add(Op::transpose, {x, builder_.integers({4}, {0, 2, 1, 3})});
       case 18:
-        return builder_.add(Op::leaky_relu, {x}, {.alpha = 0.25F});
+        return builder_.add(Op::leaky_relu, {x}, LeakyReluOptions{.alpha = 0.25F});
       default:
         return builder_.add(Op::mul, {x, builder_.constant({shape[3]})});
     }

@@ -39,14 +39,14 @@ Tensors run_on_own_buffers(runtime::Instance& instance, const Tensors& inputs) {
 
 SharedModel compiled(const Graph& graph, const ModelOptions& options,
                      const std::optional<FilePlan>& plan) {
-  auto model = runtime::compile({graph, plan}, options);
+  auto model = runtime::compile_graph(graph, plan, options);
   if (!model) throw std::runtime_error(model.error().message());
   return std::make_shared<const runtime::CompiledModel>(std::move(*model));
 }
 
 std::string refusal_of(const Graph& graph, const ModelOptions& options,
                        const std::optional<FilePlan>& plan) {
-  const auto model = runtime::compile({graph, plan}, options);
+  const auto model = runtime::compile_graph(graph, plan, options);
   return model ? "" : model.error().message();
 }
 

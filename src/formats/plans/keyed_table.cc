@@ -24,8 +24,9 @@ Result<KeyedTable> decode_keyed_table(std::span<const std::byte> bytes) {
     for (std::uint32_t& word : entry->second) word = next_word();
   }
   if (position != end) return invalid("it is truncated after ", table.size(), " entries");
-  if (table.size() != count)
+  if (table.size() != count) {
     return invalid("it claims ", count, " entries, but has ", table.size());
+  }
   return table;
 }
 

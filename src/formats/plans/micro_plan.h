@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <span>
-#include <string_view>
 #include <vector>
 
 #include "ir/file_plan.h"
@@ -12,8 +11,6 @@
 #include "plumb/result.h"
 
 namespace plumb::formats {
-
-inline constexpr std::string_view kMicroPlanTable = "OfflineMemoryAllocation";
 
 // `graph` is the file's first, and `file_tensors` counts those of all its graphs. Whether the plan
 // is safe is not checked.

@@ -1,15 +1,29 @@
 // Finds the memory plan among a file's metadata.
 #pragma once
 
+#include <cstddef>
 #include <optional>
+#include <string>
+#include <string_view>
 
-#include "formats/tflite/verified_file.h"
-#include "ir/file_plan.h"
+#include "ir/graph.h"
 
 namespace plumb::formats {
 
-// Either table in either format; the format's own if there are both. One that cannot be decoded
-// comes back with its problem, since the model runs without it.
-std::optional<FilePlan> read_plan(const VerifiedFile& file, const Graph& graph);
+class VerifiedFile;
+
+// The names of the metadata entries that hold tflite-micro's plan and ONE's.
+inline constexpr std::string_view kMicroPlanTable = "OfflineMemoryAllocation";
+inline constexpr std::string_view kOnePlanTable = "ONE_execution_plan_table";
+
+// A plan that is not yet decoded. That takes knowledge of the operators, so plan/foreign does it.
+struct StoredPlan {
+  std::string table = {};
+  SharedBytes contents = {};     // Empty if the entry names no buffer of the file.
+  std::size_t file_tensors = 0;  // Of all the file's graphs.
+};
+
+// Either table in either format, and the format's own if there are both.
+std::optional<StoredPlan> find_plan(const VerifiedFile& file);
 
 }  // namespace plumb::formats

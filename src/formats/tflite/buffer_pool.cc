@@ -15,9 +15,9 @@ std::uint32_t BufferPool::add(std::span<const std::byte> contents) {
 
 Result<BufferPool::Written> BufferPool::write(flatbuffers::FlatBufferBuilder& builder) const {
   constexpr std::size_t kAlignment = 16;
-  constexpr std::size_t kMostOverhead = 64;  // Of one buffer, or of the model's own table.
-  std::size_t bytes = builder.GetSize() + 2 * kMostOverhead;
-  for (const std::string_view buffer : buffers_) bytes += buffer.size() + kMostOverhead;
+  constexpr std::size_t kMaxOverhead = 64;  // Of one buffer, or of the model's own table.
+  std::size_t bytes = builder.GetSize() + 2 * kMaxOverhead;
+  for (const std::string_view buffer : buffers_) bytes += buffer.size() + kMaxOverhead;
   if (bytes >= kMaxBytes) return unsupported("the file would be larger than ", kMaxBytes, " bytes");
 
   std::vector<flatbuffers::Offset<schema::Buffer>> written = {schema::CreateBuffer(builder)};

@@ -20,47 +20,6 @@ constexpr std::pair<Activation, schema::Fused> kActivationCodes[] = {
     {Activation::relu6(), schema::Fused::RELU6},
 };
 
-constexpr std::pair<Op, schema::Options> kOptionsTags[] = {
-    {Op::add, schema::Options::add},
-    {Op::arg_max, schema::Options::arg_max},
-    {Op::arg_min, schema::Options::arg_min},
-    {Op::average_pool_2d, schema::Options::pool},
-    {Op::cast, schema::Options::cast},
-    {Op::concatenation, schema::Options::concatenation},
-    {Op::conv_2d, schema::Options::conv},
-    {Op::depth_to_space, schema::Options::depth_to_space},
-    {Op::depthwise_conv_2d, schema::Options::depthwise},
-    {Op::div, schema::Options::div},
-    {Op::fully_connected, schema::Options::dense},
-    {Op::gather, schema::Options::gather},
-    {Op::gelu, schema::Options::gelu},
-    {Op::instance_norm, schema::Options::instance_norm},
-    {Op::l2_normalization, schema::Options::l2_normalization},
-    {Op::leaky_relu, schema::Options::leaky_relu},
-    {Op::max_pool_2d, schema::Options::pool},
-    {Op::mean, schema::Options::reduce},
-    {Op::mirror_pad, schema::Options::mirror_pad},
-    {Op::mul, schema::Options::mul},
-    {Op::pack, schema::Options::pack},
-    {Op::reduce_max, schema::Options::reduce},
-    {Op::reduce_min, schema::Options::reduce},
-    {Op::reduce_prod, schema::Options::reduce},
-    {Op::reshape, schema::Options::reshape},
-    {Op::resize_bilinear, schema::Options::bilinear},
-    {Op::resize_nearest_neighbor, schema::Options::nearest},
-    {Op::shape, schema::Options::shape},
-    {Op::softmax, schema::Options::softmax},
-    {Op::space_to_depth, schema::Options::space_to_depth},
-    {Op::split, schema::Options::split},
-    {Op::split_v, schema::Options::split_v},
-    {Op::squeeze, schema::Options::squeeze},
-    {Op::strided_slice, schema::Options::strided_slice},
-    {Op::sub, schema::Options::sub},
-    {Op::sum, schema::Options::reduce},
-    {Op::transpose_conv, schema::Options::transpose_conv},
-    {Op::unpack, schema::Options::unpack},
-};
-
 template <class Ours, class Code, std::size_t kRows>
 std::optional<Code> code_for(const std::pair<Ours, Code> (&table)[kRows], const Ours& ours) {
   for (const auto& row : table) {
@@ -82,6 +41,11 @@ std::optional<Ours> meaning_of(const std::pair<Ours, Code> (&table)[kRows], Code
 std::optional<DType> decode_type(schema::Type type) { return meaning_of(kTypeCodes, type); }
 schema::Type encode_type(DType type) { return *code_for(kTypeCodes, type); }
 
+std::string type_name(schema::Type type) {
+  const std::string name = schema::EnumNameType(type);
+  return name.empty() ? "number " + std::to_string(static_cast<int>(type)) : name;
+}
+
 std::optional<Activation> decode_activation(schema::Fused fused) {
   return meaning_of(kActivationCodes, fused);
 }
@@ -97,29 +61,11 @@ schema::Builtin builtin_of(const schema::OperatorCode& code, Format format) {
   return std::max(narrow, code.code());
 }
 
-bool is_custom(Op op) {
-  return op == Op::convolution_2d_transpose_bias || op == Op::detection_post_process;
-}
-
-Op decode_op(schema::Builtin builtin, std::string_view custom_name) {
-  const bool custom = builtin == schema::Builtin::CUSTOM;
-  const std::string_view name = custom ? custom_name : schema::EnumNameBuiltin(builtin);
-  for (int index = 0; index < static_cast<int>(Op::foreign); ++index) {
-    const auto op = static_cast<Op>(index);
-    if (is_custom(op) == custom && name == name_of(op)) return op;
-  }
-  return Op::foreign;
-}
-
-schema::Builtin encode_op(Op op) {
-  for (const schema::Builtin builtin : schema::EnumValuesBuiltin()) {
-    if (std::string_view(name_of(op)) == schema::EnumNameBuiltin(builtin)) return builtin;
-  }
-  return schema::Builtin::CUSTOM;
-}
-
-schema::Options options_tag(Op op) {
-  return code_for(kOptionsTags, op).value_or(schema::Options::NONE);
+std::int32_t depth_multiplier(const Graph& graph, const Node& node) {
+  const auto channels = [&](std::size_t position) {
+    return node.input(position) == kAbsent ? 0 : graph.tensors[node.inputs[position]].shape[3];
+  };
+  return channels(0) == 0 ? 0 : channels(1) / channels(0);
 }
 
 }  // namespace plumb::formats

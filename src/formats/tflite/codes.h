@@ -1,12 +1,13 @@
-// The formats' numbers for Plumb's types, operators and activations, in both directions.
+// The formats' numbers for Plumb's types and activations, and other values that a file spells
+// differently from a graph.
 #pragma once
 
 #include <optional>
-#include <string_view>
+#include <string>
 
 #include "formats/tflite/format.h"
 #include "formats/tflite/schema_generated.h"
-#include "ir/op.h"
+#include "ir/graph.h"
 #include "plumb/types.h"
 
 namespace plumb::formats {
@@ -17,16 +18,13 @@ schema::Type encode_type(DType type);
 std::optional<Activation> decode_activation(schema::Fused fused);
 std::optional<schema::Fused> encode_activation(const Activation& activation);
 
+// For a message. It also names types that Plumb lacks.
+std::string type_name(schema::Type type);
+
 // Reconciles the old one-byte field with the newer one.
 schema::Builtin builtin_of(const schema::OperatorCode& code, Format format);
 
-bool is_custom(Op op);
-
-// Op::foreign if Plumb does not know the operator. Only CUSTOM has a `custom_name`.
-Op decode_op(schema::Builtin builtin, std::string_view custom_name);
-schema::Builtin encode_op(Op op);
-
-// The tag of the operator's options; NONE if it has none.
-schema::Options options_tag(Op op);
+// The output channels that a depthwise layer makes of each input channel, by its shapes.
+std::int32_t depth_multiplier(const Graph& graph, const Node& node);
 
 }  // namespace plumb::formats

@@ -23,35 +23,6 @@ struct TransposeBiasRecord {
   std::int32_t stride_height;
 };
 
-Result<Options> decode_transpose_bias(std::span<const std::byte> bytes) {
-  if (bytes.size() < sizeof(TransposeBiasRecord)) {
-    return invalid("its options have only ", bytes.size(), " bytes");
-  }
-  // Newer writers go on with an activation and a bias type, which MediaPipe's own kernel ignores
-  // and its delegates may not.
-  if (std::ranges::any_of(bytes.subspan(sizeof(TransposeBiasRecord)),
-                          [](std::byte byte) { return byte != std::byte{0}; })) {
-    return unsupported("its options hold more than a padding and two strides");
-  }
-  const auto record = load<TransposeBiasRecord>(bytes.data());
-  const bool same = record.padding == TransposeBiasRecord::kSame;
-  if (!same && record.padding != TransposeBiasRecord::kValid) {
-    return invalid("it has the unknown padding ", record.padding);
-  }
-  return Options{.padding = same ? Padding::same() : Padding::valid(),
-                 .stride = {record.stride_height, record.stride_width}};
-}
-
-std::vector<std::uint8_t> encode_transpose_bias(const Options& options) {
-  const bool same = options.padding.mode == Padding::Mode::same;
-  const TransposeBiasRecord record = {
-      same ? TransposeBiasRecord::kSame : TransposeBiasRecord::kValid, options.stride.width,
-      options.stride.height};
-  std::vector<std::uint8_t> bytes(sizeof record);
-  std::memcpy(bytes.data(), &record, sizeof record);
-  return bytes;
-}
-
 // TFLite_Detection_PostProcess stores a FlexBuffers map with these keys.
 void for_each_detection_field(auto& options, const auto& visit) {
   visit("max_detections", options.max_detections);
@@ -78,9 +49,42 @@ bool assign_number(const flexbuffers::Reference& value, Field& field) {
   return true;
 }
 
-Result<Options> decode_detection(std::span<const std::byte> bytes) {
-  constexpr std::size_t kMostBytes = 1024;  // Converters write about 250.
-  if (bytes.size() > kMostBytes) return invalid("its options have ", bytes.size(), " bytes");
+}  // namespace
+
+Status decode_transpose_bias(std::span<const std::byte> bytes, Node& node) {
+  if (bytes.size() < sizeof(TransposeBiasRecord)) {
+    return invalid("its options have only ", bytes.size(), " bytes");
+  }
+  // Newer writers go on with an activation and a bias type, which MediaPipe's own kernel ignores
+  // and its delegates may not.
+  if (std::ranges::any_of(bytes.subspan(sizeof(TransposeBiasRecord)),
+                          [](std::byte byte) { return byte != std::byte{0}; })) {
+    return unsupported("its options hold more than a padding and two strides");
+  }
+  const auto record = load<TransposeBiasRecord>(bytes.data());
+  const bool same = record.padding == TransposeBiasRecord::kSame;
+  if (!same && record.padding != TransposeBiasRecord::kValid) {
+    return invalid("it has the unknown padding ", record.padding);
+  }
+  node.options = TransposeConvOptions{.padding = same ? Padding::same() : Padding::valid(),
+                                      .stride = {record.stride_height, record.stride_width}};
+  return {};
+}
+
+std::vector<std::uint8_t> encode_transpose_bias(const Node& node) {
+  const auto& options = node.options_as<TransposeConvOptions>();
+  const bool same = options.padding.mode == Padding::Mode::same;
+  const TransposeBiasRecord record = {
+      same ? TransposeBiasRecord::kSame : TransposeBiasRecord::kValid, options.stride.width,
+      options.stride.height};
+  std::vector<std::uint8_t> bytes(sizeof record);
+  std::memcpy(bytes.data(), &record, sizeof record);
+  return bytes;
+}
+
+Status decode_detection(std::span<const std::byte> bytes, Node& node) {
+  constexpr std::size_t kMaxOptionBytes = 1024;  // Converters write about 250.
+  if (bytes.size() > kMaxOptionBytes) return invalid("its options have ", bytes.size(), " bytes");
   // The verifier ensures neither that a key ends within the buffer, nor that each has a value. The
   // copy is aligned and ends in a zero.
   std::vector<std::uint8_t> copy(bytes.size() + 1);
@@ -92,34 +96,24 @@ Result<Options> decode_detection(std::span<const std::byte> bytes) {
   const flexbuffers::Map map = root.AsMap();
   if (!root.IsMap() || map.Keys().size() != map.size()) return malformed;
 
-  Options options;
   const char* bad_key = nullptr;
-  for_each_detection_field(options.detection, [&](const char* key, auto& field) {
-    const flexbuffers::Reference value = map[key];
-    if (!value.IsNull() && !assign_number(value, field)) bad_key = key;
-  });
+  for_each_detection_field(node.edit_options<DetectionOptions>(),
+                           [&](const char* key, auto& field) {
+                             const flexbuffers::Reference value = map[key];
+                             if (!value.IsNull() && !assign_number(value, field)) bad_key = key;
+                           });
   if (bad_key != nullptr) return invalid("its option ", bad_key, " is not a number in range");
-  return options;
+  return {};
 }
 
-std::vector<std::uint8_t> encode_detection(const DetectionOptions& options) {
+std::vector<std::uint8_t> encode_detection(const Node& node) {
   flexbuffers::Builder builder;
   const std::size_t start = builder.StartMap();
-  for_each_detection_field(options, [&](const char* key, auto field) { builder.Add(key, field); });
+  for_each_detection_field(node.options_as<DetectionOptions>(),
+                           [&](const char* key, auto field) { builder.Add(key, field); });
   builder.EndMap(start);
   builder.Finish();
   return builder.GetBuffer();
-}
-
-}  // namespace
-
-Result<Options> decode_custom_options(Op op, std::span<const std::byte> bytes) {
-  return op == Op::detection_post_process ? decode_detection(bytes) : decode_transpose_bias(bytes);
-}
-
-std::vector<std::uint8_t> encode_custom_options(Op op, const Options& options) {
-  return op == Op::detection_post_process ? encode_detection(options.detection)
-                                          : encode_transpose_bias(options);
 }
 
 }  // namespace plumb::formats

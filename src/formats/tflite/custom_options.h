@@ -6,13 +6,19 @@
 #include <span>
 #include <vector>
 
-#include "ir/op.h"
+#include "ir/graph.h"
 #include "plumb/result.h"
 
 namespace plumb::formats {
 
-// `op` is Op::detection_post_process or Op::convolution_2d_transpose_bias.
-Result<Options> decode_custom_options(Op op, std::span<const std::byte> bytes);
-std::vector<std::uint8_t> encode_custom_options(Op op, const Options& options);
+// Each operator has a pair of functions, for its row in codecs.cc. Both work on Node::options.
+
+// Convolution2DTransposeBias.
+Status decode_transpose_bias(std::span<const std::byte> bytes, Node& node);
+std::vector<std::uint8_t> encode_transpose_bias(const Node& node);
+
+// TFLite_Detection_PostProcess.
+Status decode_detection(std::span<const std::byte> bytes, Node& node);
+std::vector<std::uint8_t> encode_detection(const Node& node);
 
 }  // namespace plumb::formats

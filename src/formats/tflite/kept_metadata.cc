@@ -2,8 +2,7 @@
 
 #include "core/error.h"
 #include "formats/plans/keyed_table.h"
-#include "formats/plans/micro_plan.h"
-#include "plan/foreign/one_plan.h"
+#include "formats/plans/stored_plan.h"
 
 namespace plumb::formats {
 namespace {

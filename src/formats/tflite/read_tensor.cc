@@ -1,6 +1,5 @@
 #include "formats/tflite/read_tensor.h"
 
-#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -13,19 +12,7 @@
 namespace plumb::formats {
 namespace {
 
-std::string type_name(schema::Type type) {
-  const std::string name = schema::EnumNameType(type);
-  return name.empty() ? "number " + std::to_string(static_cast<int>(type)) : name;
-}
-
-// An empty tensor's other dimensions count too, so that no partial product overflows.
-bool exceeds_byte_limit(std::span<const std::int32_t> dims, DType type) {
-  auto bytes = static_cast<std::int64_t>(size_of(type));
-  for (const std::int32_t dim : dims) bytes = capped_product(bytes, std::max(dim, 1));
-  return bytes > kMaxBytes;
-}
-
-// Empty if Plumb can use the tensor.
+// Empty if Plumb has tensors of this kind.
 std::string why_unusable(const schema::Tensor& stored, Format format) {
   const std::optional<DType> type = decode_type(stored.type());
   const std::span<const std::int32_t> dims = values_of(stored.shape());
@@ -42,9 +29,6 @@ std::string why_unusable(const schema::Tensor& stored, Format format) {
   if (dims.size() > Shape::kMaxRank) {
     return "has rank " + std::to_string(dims.size()) + "; the limit is " +
            std::to_string(Shape::kMaxRank);
-  }
-  if (exceeds_byte_limit(dims, *type)) {
-    return "is larger than the limit of " + std::to_string(kMaxBytes) + " bytes";
   }
   return {};
 }
@@ -105,6 +89,11 @@ Result<Tensor> read_tensor(const VerifiedFile& file, const schema::Tensor& store
   tensor.type = *decode_type(stored.type());
   PLUMB_TRY_VALUE(shape, read_shape(stored));
   tensor.shape = shape;
+  if (!fits_size_limit(tensor)) {
+    return Tensor{
+        .name = std::move(tensor.name),
+        .unsupported = "is larger than the limit of " + std::to_string(kMaxBytes) + " bytes"};
+  }
   for (const auto dims : {values_of(stored.shape()), values_of(stored.shape_signature())}) {
     tensor.has_open_first_axis |= !dims.empty() && dims[0] == -1;
   }

@@ -1,17 +1,13 @@
 #include "formats/tflite/reader.h"
 
-#include <algorithm>
 #include <string>
 #include <utility>
 
 #include "core/error.h"
-#include "formats/plans/stored_plan.h"
-#include "formats/tflite/bias.h"
+#include "formats/tflite/codecs.h"
 #include "formats/tflite/codes.h"
-#include "formats/tflite/custom_options.h"
 #include "formats/tflite/dataflow.h"
 #include "formats/tflite/limits.h"
-#include "formats/tflite/read_options.h"
 #include "formats/tflite/read_tensor.h"
 #include "formats/tflite/verified_file.h"
 
@@ -71,19 +67,18 @@ Result<Node> read_node(const VerifiedFile& file, const schema::Operator& stored)
   const std::string_view custom_name = string_of(code.custom_name());
   PLUMB_TRY(check_not_precompiled(custom_name));
 
-  Node node = {decode_op(builtin, custom_name), read_ids(stored.inputs()),
-               read_ids(stored.outputs())};
-  if (node.op == Op::foreign) {
+  Node node = {.inputs = read_ids(stored.inputs()), .outputs = read_ids(stored.outputs())};
+  const Codec* const codec = find_codec(builtin, custom_name);
+  if (codec == nullptr) {
     node.foreign_name = foreign_name(builtin, custom_name);
-  } else if (stored.second_options_tag() != 0 ||
-             (stored.options_type() != options_tag(node.op) && file.stores_options(stored))) {
+    return node;
+  }
+  node.op = codec->op;
+  const bool has_own_table = stored.options_type() == codec->tag;
+  PLUMB_TRY_VALUE(custom, file.custom_options(stored));
+  PLUMB_TRY(codec->read({has_own_table ? stored.options() : nullptr, custom}, node));
+  if (stored.second_options_tag() != 0 || (!has_own_table && file.stores_options(stored))) {
     node.unsupported = "has options that Plumb does not know for this operator";
-  } else if (builtin == schema::Builtin::CUSTOM) {
-    PLUMB_TRY_VALUE(bytes, file.custom_options(stored));
-    PLUMB_TRY_VALUE(options, decode_custom_options(node.op, bytes));
-    node.options = std::move(options);
-  } else {
-    read_options(stored, node);
   }
   return node;
 }
@@ -113,38 +108,13 @@ Result<Graph> read_graph(const VerifiedFile& file) {
   return graph;
 }
 
-// An int16 layer rounds differently with int32 sums than with int64. In a graph the bias's type
-// says which, so a layer that declares int32 and has no bias gets one.
-void add_declared_biases(const VerifiedFile& file, Graph& graph) {
-  auto bytes_left = std::ssize(file.bytes().bytes);
-  for (Node& node : graph.nodes) {
-    const std::optional<LayerOperands> operands = layer_operands(node);
-    if (!operands || node.input(operands->bias) != kAbsent ||
-        graph.tensors[node.inputs[operands->input]].type != DType::int16 ||
-        !declares_narrow_bias(*file.subgraph().operators()->Get(node.file_index))) {
-      continue;
-    }
-    // Only a filter that is computed, or shared by many layers, has more channels than the file.
-    const Tensor& filter = graph.tensors[node.inputs[LayerOperands::kFilter]];
-    bytes_left -= std::max<std::int64_t>(filter.shape[0], std::ssize(filter.quant.scales));
-    if (bytes_left >= 0 && node.op != Op::depthwise_conv_2d) {
-      add_zero_bias(graph, node, DType::int32);
-    } else {
-      node.unsupported = "declares an int32 bias, but has none";
-    }
-  }
-}
-
 }  // namespace
 
 Result<ModelFile, LoadError> read_model(const SharedBytes& file, std::uint32_t subgraph) {
   PLUMB_TRY_VALUE(verified, VerifiedFile::open(file, subgraph));
   PLUMB_TRY(check_dialect(verified));
   PLUMB_TRY_VALUE(graph, read_graph(verified));
-  std::optional<FilePlan> plan = subgraph == 0 ? read_plan(verified, graph) : std::nullopt;
-  add_declared_biases(verified, graph);
-  if (plan) plan->tensor_offsets.resize(graph.tensors.size(), FilePlan::kUnplaced);
-  return ModelFile{std::move(graph), std::move(plan)};
+  return ModelFile{std::move(graph), subgraph == 0 ? find_plan(verified) : std::nullopt};
 }
 
 }  // namespace plumb::formats

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "ir/file_plan.h"
+#include "formats/plans/stored_plan.h"
 #include "ir/graph.h"
 #include "plumb/load_error.h"
 
@@ -11,7 +11,7 @@ namespace plumb::formats {
 
 struct ModelFile {
   Graph graph = {};  // Its constants point into the file's bytes.
-  std::optional<FilePlan> plan = {};
+  std::optional<StoredPlan> plan = {};
 };
 
 // Reads one of the file's graphs, of which the first is the model itself and alone has a plan.

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "formats/tflite/codecs.h"
 #include "formats/tflite/codes.h"
 
 namespace plumb::formats {
@@ -28,7 +29,8 @@ const schema::Operator* SourceFile::operation(const Node& node) const {
 bool SourceFile::has_same_operator(const Node& node) const {
   if (operation(node) == nullptr) return false;
   const schema::OperatorCode& code = code_of(node);
-  return decode_op(builtin_of(code, file_->format()), string_of(code.custom_name())) == node.op;
+  return find_codec(builtin_of(code, file_->format()), string_of(code.custom_name())) ==
+         find_codec(node.op);
 }
 
 std::int32_t SourceFile::version(const Node& node) const {

@@ -7,12 +7,11 @@
 #include "core/error.h"
 #include "formats/tflite/attachments.h"
 #include "formats/tflite/buffer_pool.h"
+#include "formats/tflite/codecs.h"
 #include "formats/tflite/codes.h"
-#include "formats/tflite/custom_options.h"
 #include "formats/tflite/kept_metadata.h"
 #include "formats/tflite/source_file.h"
 #include "formats/tflite/unknown_fields.h"
-#include "formats/tflite/write_options.h"
 
 namespace plumb::formats {
 namespace {
@@ -21,17 +20,6 @@ using flatbuffers::Offset;
 
 template <class T>
 using VectorOffset = Offset<flatbuffers::Vector<T>>;
-
-// The least version of an operator that has what passes may have added to it.
-std::int32_t least_version(const Node& node) {
-  const Options& options = node.options;
-  if (node.op == Op::depthwise_conv_2d) {
-    return options.dilation.height == 1 && options.dilation.width == 1 ? 1 : 2;
-  }
-  if (node.op != Op::transpose_conv) return 1;
-  if (options.activation != Activation::none()) return 4;
-  return node.input(3) == kAbsent ? 1 : 3;
-}
 
 // Operands of one call are built in named steps, since their order decides the file's bytes.
 class ModelWriter {
@@ -143,19 +131,24 @@ class ModelWriter {
   }
 
   Result<Offset<schema::Operator>> write_operator(const Node& node) {
-    if (node.op == Op::foreign) return unsupported("an unknown operator cannot be written");
-    const std::uint32_t code = code_index(node);
+    const Codec* const codec = find_codec(node.op);
+    if (codec == nullptr) return unsupported("a file cannot hold ", name_of(node.op));
+    PLUMB_TRY_VALUE(options, codec->write(builder_, graph_, node));
+    if (node.activation != Activation::none() && !options.holds_activation) {
+      return unsupported("a file cannot hold the activation of this ", name_of(node.op));
+    }
+    const std::uint32_t code =
+        code_index(*codec, std::max(source_.version(node), options.min_version));
     const auto inputs = write_ids(node.inputs);
     const auto outputs = write_ids(node.outputs);
-    PLUMB_TRY_VALUE(options, write_options(builder_, graph_, node));
-    PLUMB_TRY_VALUE(custom_options, write_custom_options(node));
+    PLUMB_TRY_VALUE(custom_options, write_custom_options(node, options.custom));
     schema::OperatorBuilder written(builder_);
     written.add_code_index(code);
     written.add_inputs(inputs);
     written.add_outputs(outputs);
-    written.add_options(options);
+    written.add_options(options.table);
     written.add_custom_options(custom_options);
-    written.add_options_type(options_tag(node.op));
+    written.add_options_type(codec->tag);
     if (const schema::Operator* stored = source_.operation(node)) {
       written.add_custom_options_format(stored->custom_options_format());
       written.add_debug_index(stored->debug_index());
@@ -164,25 +157,23 @@ class ModelWriter {
   }
 
   // No pass changes custom options. The source's own bytes also keep what Plumb does not read.
-  Result<VectorOffset<std::uint8_t>> write_custom_options(const Node& node) {
+  Result<VectorOffset<std::uint8_t>> write_custom_options(const Node& node,
+                                                          std::span<const std::uint8_t> encoded) {
     if (source_.has_same_operator(node)) {
       PLUMB_TRY_VALUE(bytes, source_.file()->custom_options(*source_.operation(node)));
       return write_unless_empty<std::uint8_t>(
           {reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()});
     }
-    if (!is_custom(node.op)) return VectorOffset<std::uint8_t>();
-    return builder_.CreateVector(encode_custom_options(node.op, node.options));
+    return write_unless_empty(encoded);
   }
 
-  std::uint32_t code_index(const Node& node) {
-    const std::int32_t version = std::max(source_.version(node), least_version(node));
-    const auto [entry, is_new] = code_indices_.try_emplace({node.op, version}, codes_.size());
+  std::uint32_t code_index(const Codec& codec, std::int32_t version) {
+    const auto [entry, is_new] = code_indices_.try_emplace({codec.op, version}, codes_.size());
     if (is_new) {
-      const schema::Builtin builtin = encode_op(node.op);
-      const auto narrow = std::min(builtin, schema::Builtin::PLACEHOLDER_FOR_GREATER_OP_CODES);
-      codes_.push_back(schema::CreateOperatorCodeDirect(
-          builder_, static_cast<std::int8_t>(narrow),
-          is_custom(node.op) ? name_of(node.op) : nullptr, version, builtin));
+      const auto narrow = std::min(codec.code, schema::Builtin::PLACEHOLDER_FOR_GREATER_OP_CODES);
+      const char* const name = codec.code == schema::Builtin::CUSTOM ? name_of(codec.op) : nullptr;
+      codes_.push_back(schema::CreateOperatorCodeDirect(builder_, static_cast<std::int8_t>(narrow),
+                                                        name, version, codec.code));
     }
     return entry->second;
   }

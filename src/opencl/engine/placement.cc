@@ -6,6 +6,7 @@
 
 #include "opencl/driver/devices.h"
 #include "opencl/engine/layer_launches.h"
+#include "ops/framework/definition.h"
 
 namespace plumb::opencl {
 namespace {
@@ -37,7 +38,7 @@ void place_layers(Program& program, std::string_view device) {
   std::set<TensorId> decisive;
   for (auto layer = program.layers.rbegin(); layer != program.layers.rend(); ++layer) {
     const bool must_be_exact = !is_float(layer->output_type) ||
-                               layer->op == Op::detection_post_process ||
+                               ops::definition_of(layer->op).traits.ranks_floats ||
                                decisive.contains(layer->output_contents[0].tensor);
     // A float convolution is exact nowhere, so what comes before it need not be.
     if (must_be_exact && layer->multiply_adds == 0) {

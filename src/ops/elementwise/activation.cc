@@ -15,9 +15,11 @@ Result<UnaryScales> unary_scales(const NodeView& view) {
 }
 
 // For floats, and for integers that stand for themselves.
-UnaryRecipe plain_function(const NodeView& view, FunctionConstants function) {
-  const bool of_floats = view.input().type == DType::float32;
-  return {of_floats ? table::function_float : table::function_integer, function};
+Result<UnaryRecipe> plain_function(const NodeView& view, FunctionConstants function) {
+  if (view.input().type == DType::float32) return UnaryRecipe(table::function_float, function);
+  // Only ABS and NEG take integers.
+  PLUMB_TRY(check_plain_integers(view, 1, /*is_linear=*/true));
+  return UnaryRecipe(table::function_integer, function);
 }
 
 // For float32 and the 8-bit types.
@@ -50,11 +52,7 @@ UnaryRecipe int16_table_recipe(const UnaryScales& scales, const Function& functi
 Result<UnaryRecipe> choose_relu(const NodeView& view, Target target) {
   using enum DType;
   PLUMB_TRY(check_same_type(view, {float32, int8, uint8, int16}));
-  const Op op = view.node().op;
-  const Activation bounds = op == Op::relu          ? Activation::relu()
-                            : op == Op::relu6       ? Activation::relu6()
-                            : op == Op::relu_0_to_1 ? Activation::clamp(0, 1)
-                                                    : Activation::relu_n1_to_1();
+  const Activation bounds = *view.definition().traits.clamp;
   if (view.input().type != float32) return two_slopes(view, 1, bounds, target);
   return UnaryRecipe(table::clamp_float, RealRange{bounds.lower, bounds.upper});
 }
@@ -62,7 +60,7 @@ Result<UnaryRecipe> choose_relu(const NodeView& view, Target target) {
 Result<UnaryRecipe> choose_leaky_relu(const NodeView& view, Target target) {
   using enum DType;
   PLUMB_TRY(check_same_type(view, {float32, int8, uint8, int16}));
-  const float alpha = view.options().alpha;
+  const float alpha = view.options<LeakyReluOptions>().alpha;
   if (!std::isfinite(alpha)) return invalid("its alpha is not a finite number");
   if (view.input().type != float32) return two_slopes(view, alpha, {}, target);
   return plain_function(view, {UnaryFunction::leaky_relu, alpha});
@@ -93,8 +91,9 @@ Result<UnaryRecipe> choose_elu(const NodeView& view, Target target) {
 
 Result<UnaryRecipe> choose_gelu(const NodeView& view, Target target) {
   PLUMB_TRY(check_same_type(view, {DType::float32, DType::int8, DType::uint8}));
-  return plain_or_sampled(
-      view, view.options().approximate ? UnaryFunction::gelu_by_tanh : UnaryFunction::gelu, target);
+  const bool approximate = view.options<GeluOptions>().approximate;
+  return plain_or_sampled(view, approximate ? UnaryFunction::gelu_by_tanh : UnaryFunction::gelu,
+                          target);
 }
 
 Result<UnaryRecipe> choose_exp(const NodeView& view, Target target) {
@@ -110,8 +109,8 @@ Result<UnaryRecipe> choose_rsqrt(const NodeView& view, Target target) {
   if (view.input().type == float32) return plain_function(view, {UnaryFunction::rsqrt});
   PLUMB_TRY_VALUE(scales, unary_scales(view));
   if (scales.type == int16) {
-    const float most = 32767 * scales.output.scale;
-    return int16_table_recipe(scales, [&](float x) { return x > 0 ? 1 / std::sqrt(x) : most; });
+    const float max = 32767 * scales.output.scale;
+    return int16_table_recipe(scales, [&](float x) { return x > 0 ? 1 / std::sqrt(x) : max; });
   }
   PLUMB_TRY_VALUE(table, rsqrt_table(scales));
   return table_recipe(table, target);
@@ -158,25 +157,46 @@ Result<UnaryRecipe> choose_lookup(const NodeView& view, Target target) {
 }  // namespace
 
 std::span<const OpDefinition> activation_ops() {
-  constexpr OpDefinition kLookup = unary_op<choose_lookup>(Op::lookup);
-  static constexpr OpDefinition kOps[] = {
-      unary_op<choose_abs>(Op::abs),
-      unary_op<choose_elu>(Op::elu),
-      unary_op<choose_exp>(Op::exp),
-      unary_op<choose_gelu>(Op::gelu),
-      unary_op<choose_hard_swish>(Op::hard_swish),
-      unary_op<choose_leaky_relu>(Op::leaky_relu),
-      unary_op<choose_sigmoid>(Op::logistic),
-      {Op::lookup, {2, 2}, kLookup.infer, kLookup.lower},
-      unary_op<choose_neg>(Op::neg),
-      unary_op<choose_relu>(Op::relu),
-      unary_op<choose_relu>(Op::relu6),
-      unary_op<choose_relu>(Op::relu_0_to_1),
-      unary_op<choose_relu>(Op::relu_n1_to_1),
-      unary_op<choose_rsqrt>(Op::rsqrt),
-      unary_op<choose_float_function<UnaryFunction::sqrt>>(Op::sqrt),
-      unary_op<choose_float_function<UnaryFunction::square>>(Op::square),
-      unary_op<choose_sigmoid>(Op::tanh),
+  constexpr Traits kExact = {.elementwise = true};
+  constexpr Traits kInexact = {.elementwise = true, .inexact_in_float = true};
+  static const OpDefinition kOps[] = {
+      {.op = Op::abs, .traits = kExact, .compute = unary<choose_abs>()},
+      {.op = Op::elu, .traits = kInexact, .compute = unary<choose_elu>()},
+      {.op = Op::exp, .traits = kInexact, .compute = unary<choose_exp>()},
+      {.op = Op::gelu,
+       .options = GeluOptions(),
+       .traits = kInexact,
+       .compute = unary<choose_gelu>()},
+      {.op = Op::hard_swish, .traits = kInexact, .compute = unary<choose_hard_swish>()},
+      {.op = Op::leaky_relu,
+       .options = LeakyReluOptions(),
+       .traits = kExact,
+       .compute = unary<choose_leaky_relu>()},
+      {.op = Op::logistic, .traits = kInexact, .compute = unary<choose_sigmoid>()},
+      {.op = Op::lookup, .arity = {2, 2}, .compute = unary<choose_lookup>()},
+      {.op = Op::neg, .traits = kExact, .compute = unary<choose_neg>()},
+      {.op = Op::relu,
+       .traits = {.elementwise = true, .clamp = Activation::relu()},
+       .compute = unary<choose_relu>()},
+      {.op = Op::relu6,
+       .traits = {.elementwise = true, .clamp = Activation::relu6()},
+       .compute = unary<choose_relu>()},
+      {.op = Op::relu_0_to_1,
+       .traits = {.elementwise = true, .clamp = Activation::clamp(0, 1)},
+       .portability = {.tflite_lacks = {DType::int16}},
+       .compute = unary<choose_relu>()},
+      {.op = Op::relu_n1_to_1,
+       .traits = {.elementwise = true, .clamp = Activation::relu_n1_to_1()},
+       .portability = {.tflite_lacks = {DType::int16}},
+       .compute = unary<choose_relu>()},
+      {.op = Op::rsqrt, .traits = kInexact, .compute = unary<choose_rsqrt>()},
+      {.op = Op::sqrt,
+       .traits = kExact,
+       .compute = unary<choose_float_function<UnaryFunction::sqrt>>()},
+      {.op = Op::square,
+       .traits = kExact,
+       .compute = unary<choose_float_function<UnaryFunction::square>>()},
+      {.op = Op::tanh, .traits = kInexact, .compute = unary<choose_sigmoid>()},
   };
   return kOps;
 }

@@ -19,10 +19,18 @@ Status check_binary_types(const NodeView& view, std::initializer_list<DType> typ
   return invalid("its inputs are ", view.input().type, " and ", view.input(1).type);
 }
 
-// For floats, and for integers that stand for themselves.
-BinaryRecipe plain_binary(const NodeView& view, const PlainBinaryConstants& constants) {
+// Works on the values as they are stored.
+BinaryRecipe stored_binary(const NodeView& view, const PlainBinaryConstants& constants) {
   const bool of_floats = view.input().type == DType::float32;
   return {of_floats ? table::binary_float : table::binary_integer, constants};
+}
+
+// Likewise, once it is sure that no operand has a scale that this would ignore.
+Result<BinaryRecipe> plain_binary(const NodeView& view, const PlainBinaryConstants& constants) {
+  const bool is_linear =
+      constants.function == BinaryFunction::add || constants.function == BinaryFunction::sub;
+  PLUMB_TRY(check_plain_integers(view, 2, is_linear));
+  return stored_binary(view, constants);
 }
 
 struct QuantizedBinary {
@@ -31,8 +39,8 @@ struct QuantizedBinary {
   QuantizedBinaryConstants constants = {};  // With no multipliers yet.
 
   // For the output. TFLite forms most ratios in float32, so callers do too.
-  Status set_ratio(double ratio, std::int32_t most_shift = Multiplier::kMaxShift) {
-    PLUMB_TRY_VALUE(multiplier, checked_multiplier(ratio, most_shift));
+  Status set_ratio(double ratio, std::int32_t max_shift = Multiplier::kMaxShift) {
+    PLUMB_TRY_VALUE(multiplier, checked_multiplier(ratio, max_shift));
     constants.output_multiplier = multiplier;
     return {};
   }
@@ -94,10 +102,13 @@ Result<BinaryRecipe> choose_add_or_sub(const NodeView& view, Target target) {
   const DType type = view.output().type;
   PLUMB_TRY_VALUE(sum, quantized_binary(view));
   sum.constants.second_sign = subtracts ? -1 : 1;
-  if (type != int16 || !view.options().pot_scale_int16 || !shift_in_place_of_scaling(sum)) {
+  if (type != int16 || !view.options<AddOptions>().pot_scale_int16 ||
+      !shift_in_place_of_scaling(sum)) {
     const std::int32_t left_shift = type == int16 ? 15 : 20;
     const double common = sum.share_scale(left_shift);
-    PLUMB_TRY(sum.set_ratio(std::ldexp(common, -left_shift) / sum.output_scale, 0));
+    // A sum of int16 values takes 31 bits, so TFLite can shift it left once without overflow.
+    const std::int32_t max_shift = type == int16 ? 1 : 0;
+    PLUMB_TRY(sum.set_ratio(std::ldexp(common, -left_shift) / sum.output_scale, max_shift));
   }
   return sum_recipe(sum.constants, type, target);
 }
@@ -131,12 +142,12 @@ Result<BinaryRecipe> choose_floor_div(const NodeView& view, Target /*target*/) {
   return plain_binary(view, {BinaryFunction::floor_div});
 }
 
-// As in TFLite, these compare stored values and pay no heed to scales.
+// These compare stored values, which by then all have the output's quantization.
 template <BinaryFunction kFunction>
 Result<BinaryRecipe> choose_extreme(const NodeView& view, Target /*target*/) {
   using enum DType;
   PLUMB_TRY(check_binary_types(view, {float32, int8, uint8, int16, int32, int64}));
-  return plain_binary(view, {kFunction});
+  return stored_binary(view, {kFunction});
 }
 
 Result<BinaryRecipe> choose_squared_difference(const NodeView& view, Target /*target*/) {
@@ -218,27 +229,60 @@ Status lower_binary(Lowering& lowering, BinaryChooser* choose) {
   return {};
 }
 
+// Computes an operator with the kernel that `kChoose` gives.
 template <BinaryChooser* kChoose>
-constexpr OpDefinition binary_op(Op op) {
-  return {op,
-          {2, 2},
-          [](Inference& inference) { return infer_binary(inference, kChoose); },
+constexpr Computation binary() {
+  return {[](Inference& inference) { return infer_binary(inference, kChoose); },
           [](Lowering& lowering) { return lower_binary(lowering, kChoose); }};
 }
 
 }  // namespace
 
 std::span<const OpDefinition> binary_ops() {
-  static constexpr OpDefinition kOps[] = {
-      binary_op<choose_add_or_sub>(Op::add),
-      binary_op<choose_div>(Op::div),
-      binary_op<choose_floor_div>(Op::floor_div),
-      binary_op<choose_extreme<BinaryFunction::maximum>>(Op::maximum),
-      binary_op<choose_extreme<BinaryFunction::minimum>>(Op::minimum),
-      binary_op<choose_mul>(Op::mul),
-      binary_op<choose_prelu>(Op::prelu),
-      binary_op<choose_squared_difference>(Op::squared_difference),
-      binary_op<choose_add_or_sub>(Op::sub),
+  constexpr Arity kTwo = {2, 2};
+  constexpr Traits kBounded = {.elementwise = true, .takes_activation = true};
+  constexpr Traits kUnbounded = {.elementwise = true};
+  constexpr Traits kSelects = {.elementwise = true, .requantize = Requantize::inputs};
+  static const OpDefinition kOps[] = {
+      {.op = Op::add,
+       .arity = kTwo,
+       .options = AddOptions(),
+       .traits = kBounded,
+       .portability = {.may_gain_activation = true},
+       .compute = binary<choose_add_or_sub>()},
+      {.op = Op::div,
+       .arity = kTwo,
+       .traits = kBounded,
+       .portability = {.tflite_lacks = {DType::int8}},
+       .compute = binary<choose_div>()},
+      {.op = Op::floor_div,
+       .arity = kTwo,
+       .traits = kUnbounded,
+       .compute = binary<choose_floor_div>()},
+      {.op = Op::maximum,
+       .arity = kTwo,
+       .traits = kSelects,
+       .compute = binary<choose_extreme<BinaryFunction::maximum>>()},
+      {.op = Op::minimum,
+       .arity = kTwo,
+       .traits = kSelects,
+       .compute = binary<choose_extreme<BinaryFunction::minimum>>()},
+      {.op = Op::mul,
+       .arity = kTwo,
+       .traits = kBounded,
+       .portability = {.may_gain_activation = true},
+       .compute = binary<choose_mul>()},
+      {.op = Op::prelu, .arity = kTwo, .traits = kUnbounded, .compute = binary<choose_prelu>()},
+      {.op = Op::squared_difference,
+       .arity = kTwo,
+       .traits = kUnbounded,
+       .compute = binary<choose_squared_difference>()},
+      {.op = Op::sub,
+       .arity = kTwo,
+       .options = AddOptions(),
+       .traits = kBounded,
+       .portability = {.may_gain_activation = true},
+       .compute = binary<choose_add_or_sub>()},
   };
   return kOps;
 }

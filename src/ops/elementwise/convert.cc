@@ -10,6 +10,7 @@ Error no_conversion(const NodeView& view) {
   return unsupported("it does not convert ", view.input().type, " to ", view.output().type);
 }
 
+// CAST converts stored values. That is its purpose, so a scale does not concern it.
 Result<UnaryRecipe> choose_cast(const NodeView& view, Target target) {
   // An integer is its own value, at a scale of one.
   const bool is_dequantization =
@@ -54,10 +55,14 @@ Result<UnaryRecipe> choose_quantize(const NodeView& view, Target target) {
   const DType from = view.input().type;
   if (!is_quantized(view.output().type)) return no_conversion(view);
   if (from == DType::float32) return choose_affine(view);
-  if (is_quantized(from) || from == DType::int32) {
-    return requantize_recipe(view, range_of(view.output().type), target);
-  }
-  return no_conversion(view);
+  if (!is_quantized(from) && from != DType::int32) return no_conversion(view);
+  const Tensor& input = view.input();
+  const Tensor& output = view.output();
+  PLUMB_TRY_VALUE(ratio, requantization_ratio(input, output));
+  return rescale_recipe(
+      view,
+      {input.quant.zero_point(), ratio, ratio, output.quant.zero_point(), range_of(output.type)},
+      target);
 }
 
 Result<UnaryRecipe> choose_dequantize(const NodeView& view, Target target) {
@@ -83,9 +88,8 @@ void emit_per_channel(Lowering& lowering, const UnaryRecipe& recipe) {
 }
 
 template <UnaryChooser* kChoose>
-constexpr OpDefinition quantization_op(Op op) {
-  OpDefinition definition = unary_op<kChoose>(op);
-  definition.lower = [](Lowering& lowering) -> Status {
+constexpr Computation conversion() {
+  const auto lower = [](Lowering& lowering) -> Status {
     PLUMB_TRY_VALUE(recipe, kChoose(lowering, lowering.target()));
     const Tensor& tensor = quantized_side(lowering);
     if (is_quantized(tensor.type) && tensor.quant.per_channel()) {
@@ -95,16 +99,17 @@ constexpr OpDefinition quantization_op(Op op) {
     }
     return {};
   };
-  return definition;
+  return {unary<kChoose>().infer, lower};
 }
 
 }  // namespace
 
 std::span<const OpDefinition> convert_ops() {
-  static constexpr OpDefinition kOps[] = {
-      unary_op<choose_cast>(Op::cast),
-      quantization_op<choose_dequantize>(Op::dequantize),
-      quantization_op<choose_quantize>(Op::quantize),
+  constexpr Traits kConverts = {.elementwise = true, .keeps_values = true};
+  static const OpDefinition kOps[] = {
+      {.op = Op::cast, .traits = {.elementwise = true}, .compute = unary<choose_cast>()},
+      {.op = Op::dequantize, .traits = kConverts, .compute = conversion<choose_dequantize>()},
+      {.op = Op::quantize, .traits = kConverts, .compute = conversion<choose_quantize>()},
   };
   return kOps;
 }

@@ -33,9 +33,8 @@ Int16Table sampled_int16_table(Real scale, std::int32_t zero_point, Real output_
   const Real last = scale * static_cast<Real>(kRange.max - zero_point);
   const Real step = (last - first) / Int16Table::kSteps;
   const Real gain = 65536 / (output_scale * kRange.max - output_scale * kRange.min);
-  // An overflow of the function ends as NaN.
   const auto to_stored = [](Real value) {
-    return saturating_cast<std::int16_t>(std::isnan(value) ? 32767 : static_cast<float>(value));
+    return saturating_cast<std::int16_t>(static_cast<float>(value));
   };
 
   Int16Table table;
@@ -44,7 +43,8 @@ Int16Table sampled_int16_table(Real scale, std::int32_t zero_point, Real output_
     const Real knot = std::round(function(x) * gain);
     const Real next = function(first + static_cast<Real>(i + 1) * step) * gain;
     const Real error = std::round((next + knot) / 2) - std::round(function(x + step / 2) * gain);
-    table.results[i] = to_stored(knot - std::round(error / 2));
+    // Where the function overflows, the error means nothing and the knot only saturates.
+    table.results[i] = to_stored(std::isfinite(error) ? knot - std::round(error / 2) : knot);
   }
   table.results[Int16Table::kSteps] = to_stored(std::round(function(last) * gain));
   return table;

@@ -28,8 +28,8 @@ std::optional<LinearSumConstants> closest_weights(const QuantizedBinaryConstants
 using ScaledInputs = std::int32_t[2][256];
 
 struct Interval {
-  std::int64_t least;
-  std::int64_t most;
+  std::int64_t min;
+  std::int64_t max;
 };
 
 // Each pair's result, before it is clamped, is given exactly by some constant term in this
@@ -40,18 +40,18 @@ Interval bound_constant(const QuantizedBinaryConstants& sum, const ScaledInputs&
   const double ratio = ratio_of(sum.output_multiplier) * unit;
   // The first rounding of `rescale`, its rule for ties, and the error of this function's doubles.
   const double slack = std::ldexp(1.5 * unit, sum.output_multiplier.shift) + 2;
-  double least = (sum.output_zero_point - lowest + 0.5) * unit - slack;
-  double most = least + 2 * slack;
+  double min = (sum.output_zero_point - lowest + 0.5) * unit - slack;
+  double max = min + 2 * slack;
   for (int input = 0; input < 2; ++input) {
     double shortfalls[256];
     for (int value = 0; value < 256; ++value) {
       shortfalls[value] =
           scaled[input][value] * ratio - static_cast<double>(linear.weights[input]) * value;
     }
-    least += std::ranges::min(shortfalls);
-    most += std::ranges::max(shortfalls);
+    min += std::ranges::min(shortfalls);
+    max += std::ranges::max(shortfalls);
   }
-  return {static_cast<std::int64_t>(least), static_cast<std::int64_t>(most)};
+  return {static_cast<std::int64_t>(min), static_cast<std::int64_t>(max)};
 }
 
 }  // namespace
@@ -71,13 +71,13 @@ std::optional<LinearSumConstants> find_linear_sum(const QuantizedBinaryConstants
   // Nearly all give one result over the whole interval, which is then theirs, and can be skipped.
   const std::int64_t unit = std::int64_t{1} << linear->shift;
   const Interval interval = bound_constant(sum, scaled, *linear, lowest);
-  const auto width = static_cast<std::int32_t>(std::min(interval.most - interval.least, unit));
+  const auto width = static_cast<std::int32_t>(std::min(interval.max - interval.min, unit));
   const std::int32_t weight_a = linear->weights[0];
   const std::int32_t weight_b = linear->weights[1];
-  auto [least, most] = interval;
+  auto [min, max] = interval;
   for (std::int64_t a = 0; a < 256; ++a) {
     const auto is_near_edge = [&](std::uint32_t b) {
-      const auto total = static_cast<std::uint32_t>(a * weight_a + interval.most) + b * weight_b;
+      const auto total = static_cast<std::uint32_t>(a * weight_a + interval.max) + b * weight_b;
       return static_cast<std::int32_t>(total & static_cast<std::uint32_t>(unit - 1)) < width;
     };
     // Counting first lets a compiler vectorize the search.
@@ -90,13 +90,13 @@ std::optional<LinearSumConstants> find_linear_sum(const QuantizedBinaryConstants
       const std::int32_t result =
           sum.to_stored(rescale(scaled[0][a] + scaled[1][b], sum.output_multiplier));
       const std::int64_t constant = (result - lowest) * unit - products;
-      if (result > sum.bounds.min) least = std::max(least, constant);
-      if (result < sum.bounds.max) most = std::min(most, constant + unit - 1);
+      if (result > sum.bounds.min) min = std::max(min, constant);
+      if (result < sum.bounds.max) max = std::min(max, constant + unit - 1);
     }
   }
-  if (least > most) return std::nullopt;
+  if (min > max) return std::nullopt;
 
-  const std::int64_t constant = std::clamp<std::int64_t>(0, least, most);
+  const std::int64_t constant = std::clamp<std::int64_t>(0, min, max);
   linear->rounding = static_cast<std::int32_t>(constant & (unit - 1));
   linear->offset = static_cast<std::int32_t>(constant >> linear->shift);
   linear->bounds = {sum.bounds.min - lowest, sum.bounds.max - lowest};

@@ -75,11 +75,4 @@ UnaryRecipe rescale_recipe(const NodeView& view, const RescaleConstants& constan
   return table_recipe(*tabulate(recipe.bind(Target::reference, bytes)), target);
 }
 
-Result<UnaryRecipe> requantize_recipe(const NodeView& view, IntegerRange bounds, Target target) {
-  PLUMB_TRY_VALUE(from, affine_of(view.input(), "input"));
-  PLUMB_TRY_VALUE(to, affine_of(view.output(), "output"));
-  PLUMB_TRY_VALUE(ratio, checked_multiplier(static_cast<double>(from.scale) / to.scale));
-  return rescale_recipe(view, {from.zero_point, ratio, ratio, to.zero_point, bounds}, target);
-}
-
 }  // namespace plumb::ops

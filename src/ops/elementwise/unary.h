@@ -25,8 +25,9 @@ void emit_unary(Lowering& lowering, const UnaryOperands& operands, const UnaryRe
 
 using UnaryChooser = Chooser<Items>;
 
+// Computes an operator with the one kernel that `kChoose` gives.
 template <UnaryChooser* kChoose, Reach kReach = Reach::element>
-constexpr OpDefinition unary_op(Op op) {
+constexpr Computation unary() {
   const auto infer = [](Inference& inference) -> Status {
     if (kReach == Reach::last_axis && inference.input().shape.rank() == 0) {
       return invalid("its input is a scalar");
@@ -40,7 +41,7 @@ constexpr OpDefinition unary_op(Op op) {
     emit_unary(lowering, lowering.node().inputs[0], recipe, kReach);
     return {};
   };
-  return {op, {}, infer, lower};
+  return {infer, lower};
 }
 
 // Runs a kernel here and now, with the bytes 0 to 255 as the input that `inputs` leaves null.
@@ -53,8 +54,5 @@ UnaryRecipe table_recipe(const ByteTable& results, Target target);
 
 // From the node's input to its output.
 UnaryRecipe rescale_recipe(const NodeView& view, const RescaleConstants& constants, Target target);
-
-// Likewise, as QUANTIZE changes one scale and zero point into another, and then within `bounds`.
-Result<UnaryRecipe> requantize_recipe(const NodeView& view, IntegerRange bounds, Target target);
 
 }  // namespace plumb::ops

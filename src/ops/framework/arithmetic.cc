@@ -45,21 +45,47 @@ Result<Affine> affine_of(const Tensor& tensor, const char* role) {
 }
 
 bool same_quantization(const Tensor& a, const Tensor& b) {
-  if (a.quant.scales.empty() || b.quant.scales.empty()) return true;
+  if (!a.quant.states_scale() || !b.quant.states_scale()) return true;
+  if (a.quant.per_channel() || b.quant.per_channel()) {
+    return a.quant.scales == b.quant.scales && a.quant.zero_points == b.quant.zero_points;
+  }
   const double gap = std::abs(static_cast<double>(a.quant.scale()) - b.quant.scale());
   return a.quant.zero_point() == b.quant.zero_point() &&
          gap <= std::min(1e-6, 0.01 * std::abs(a.quant.scale()));
 }
 
-Result<Multiplier> checked_multiplier(double ratio, std::int32_t most_shift) {
+Result<Multiplier> checked_multiplier(double ratio, std::int32_t max_shift) {
   if (std::isnan(ratio)) return invalid("the ratio of its scales is not a number");
   Multiplier multiplier = to_multiplier(std::abs(ratio));
-  if (multiplier.shift > most_shift) {
+  if (multiplier.shift > max_shift) {
     return unsupported("the ratio of its scales needs a shift of ", multiplier.shift, ", above ",
-                       most_shift);
+                       max_shift);
   }
   if (ratio < 0) multiplier.mantissa = -multiplier.mantissa;
   return multiplier;
+}
+
+Result<Multiplier> requantization_ratio(const Tensor& input, const Tensor& output) {
+  PLUMB_TRY_VALUE(from, affine_of(input, "input"));
+  PLUMB_TRY_VALUE(to, affine_of(output, "output"));
+  return checked_multiplier(static_cast<double>(from.scale) / to.scale);
+}
+
+Status check_plain_integers(const NodeView& view, std::size_t inputs, bool is_linear) {
+  const auto scale_of = [](const Tensor& tensor) {
+    return tensor.quant.states_scale() ? tensor.quant.scale() : 1;
+  };
+  const bool may_share_scale = is_linear && view.node().activation == Activation::none();
+  const float allowed = may_share_scale ? scale_of(view.output()) : 1;
+  for (std::size_t k = 0; k <= inputs; ++k) {
+    const Tensor& tensor = k < inputs ? view.input(k) : view.output();
+    if (tensor.quant.per_channel() || tensor.quant.zero_point() != 0 ||
+        scale_of(tensor) != allowed) {
+      return unsupported("it takes its ", tensor.type, " operands for plain integers, but its ",
+                         k < inputs ? "input" : "output", " has a scale or zero point of its own");
+    }
+  }
+  return {};
 }
 
 bool is_near_power_of_two(float scale, std::int32_t exponent) {
@@ -67,26 +93,28 @@ bool is_near_power_of_two(float scale, std::int32_t exponent) {
 }
 
 RealRange fused_real_bounds(const NodeView& view) {
-  const Activation& activation = view.options().activation;
+  const Activation& activation = view.node().activation;
   return {std::max(activation.lower, std::numeric_limits<float>::lowest()),
           std::min(activation.upper, std::numeric_limits<float>::max())};
 }
 
 Result<IntegerRange> fused_stored_bounds(const NodeView& view) {
-  const Activation& activation = view.options().activation;
+  const Activation& activation = view.node().activation;
   if (activation == Activation::none()) return range_of(view.output().type);
   PLUMB_TRY_VALUE(output, affine_of(view.output(), "output"));
   return stored_bounds(activation, view.output().type, output.scale, output.zero_point);
 }
 
 Domain split_outermost(Domain domain, std::int32_t granule) {
+  // Threads share work by whole items, so with fewer some would have much more than others.
   constexpr std::int32_t kEnoughItems = 6;
   Domain best = domain;
   for (const auto axis : {Domain::Axis::columns, Domain::Axis::blocks}) {
     domain.split = axis;
     domain.granule = axis == Domain::Axis::blocks ? granule : 1;
-    if (best.work_items() < std::min<std::int64_t>(kEnoughItems, domain.work_items()))
+    if (best.work_items() < std::min<std::int64_t>(kEnoughItems, domain.work_items())) {
       best = domain;
+    }
   }
   return best;
 }

@@ -30,9 +30,15 @@ Result<Affine> affine_of(const Tensor& tensor, const char* role);
 // with any.
 bool same_quantization(const Tensor& a, const Tensor& b);
 
-// Fails if the ratio is not a number, or needs more than `most_shift`.
-Result<Multiplier> checked_multiplier(double ratio,
-                                      std::int32_t most_shift = Multiplier::kMaxShift);
+// Fails if the ratio is not a number, or needs more than `max_shift`.
+Result<Multiplier> checked_multiplier(double ratio, std::int32_t max_shift = Multiplier::kMaxShift);
+
+// The multiplier with which QUANTIZE goes from one quantized tensor's steps to another's.
+Result<Multiplier> requantization_ratio(const Tensor& input, const Tensor& output);
+
+// For arithmetic on integers that stand for themselves, in which a scale would go unheeded. A
+// linear operator is right for any one scale that its first `inputs` inputs and its output share.
+Status check_plain_integers(const NodeView& view, std::size_t inputs, bool is_linear);
 
 // Whether TFLite takes `scale` for 2^exponent.
 bool is_near_power_of_two(float scale, std::int32_t exponent);

@@ -1,9 +1,9 @@
-// The operator definitions, a list per source file.
+// The operators' definitions, in a list for each source file. A new file adds its name twice.
 #pragma once
 
 #include <span>
 
-#include "ops/framework/operator.h"
+#include "ops/framework/definition.h"
 
 namespace plumb::ops {
 

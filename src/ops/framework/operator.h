@@ -1,4 +1,4 @@
-// What an operator implements, and what it is given.
+// What an operator's two functions are given: a view of one node, for inference or for lowering.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "ir/graph.h"
 #include "ops/framework/bound_kernel.h"
+#include "ops/framework/definition.h"
 #include "ops/framework/task.h"
 #include "plumb/model.h"
 
@@ -20,13 +21,18 @@ class NodeView {
   NodeView(Graph& graph, const Node& node) : graph_(graph), node_(node) {}
 
   [[nodiscard]] const Node& node() const { return node_; }
-  [[nodiscard]] const Options& options() const { return node_.options; }
+  [[nodiscard]] const OpDefinition& definition() const { return definition_of(node_.op); }
+  template <class T>
+  [[nodiscard]] const T& options() const {
+    return node_.options_as<T>();
+  }
   [[nodiscard]] bool has_input(std::size_t position) const {
     return node_.input(position) != kAbsent;
   }
   [[nodiscard]] const Tensor& input(std::size_t position = 0) const {
     return graph_.tensors[node_.inputs[position]];
   }
+  [[nodiscard]] const Tensor& data() const { return input(definition().roles.data); }
   [[nodiscard]] const Tensor& output(std::size_t position = 0) const {
     return graph_.tensors[node_.outputs[position]];
   }
@@ -68,11 +74,10 @@ struct LoweringOptions {
 
 class Lowering : public NodeView {
  public:
-  Lowering(Graph& graph, std::int32_t node, const LoweringOptions& options, Lowered& lowered)
-      : NodeView(graph, graph.nodes[node]),
-        node_index_(node),
-        options_(options),
-        lowered_(lowered) {}
+  // `node` is the graph's node at `node_index`, or one of those that stand for it.
+  Lowering(Graph& graph, const Node& node, std::int32_t node_index, const LoweringOptions& options,
+           Lowered& lowered)
+      : NodeView(graph, node), node_index_(node_index), options_(options), lowered_(lowered) {}
 
   [[nodiscard]] Target target() const { return options_.target; }
   [[nodiscard]] Preference prefer() const { return options_.prefer; }
@@ -104,24 +109,6 @@ class Lowering : public NodeView {
   std::int32_t node_index_;
   const LoweringOptions& options_;
   Lowered& lowered_;
-};
-
-struct Arity {
-  static constexpr std::size_t kAny = -1;
-
-  std::size_t required_inputs = 1;
-  std::size_t most_inputs = 1;
-  std::size_t outputs = 1;
-};
-
-struct OpDefinition {
-  Op op;
-  Arity arity;  // Checked before either function is called.
-  // Checks everything (types, quantization, shapes, options) and sets the output shapes. An input
-  // that depends only on constants and shapes has been folded by then, unless it is large.
-  Status (*infer)(Inference&);
-  // Called only once `infer` has passed, and never when every output is empty.
-  Status (*lower)(Lowering&);
 };
 
 }  // namespace plumb::ops

@@ -1,22 +1,22 @@
 #include "ops/framework/registry.h"
 
 #include <algorithm>
-#include <numeric>
 #include <string>
 #include <utility>
 
-#include "ops/framework/families.h"
+#include "core/check.h"
+#include "ops/framework/stated_scales.h"
 
 namespace plumb::ops {
 namespace {
 
 Status check_arity(const Node& node, const Arity& arity) {
-  if (node.inputs.size() > arity.most_inputs) {
-    return invalid("it has ", node.inputs.size(), " inputs, but takes at most ", arity.most_inputs);
+  if (node.inputs.size() > arity.max_inputs) {
+    return invalid("it has ", node.inputs.size(), " inputs, but takes at most ", arity.max_inputs);
   }
-  const std::size_t required = arity.most_inputs == Arity::kAny
-                                   ? std::max(arity.required_inputs, node.inputs.size())
-                                   : arity.required_inputs;
+  const std::size_t required = arity.max_inputs == Arity::kAny
+                                   ? std::max(arity.min_inputs, node.inputs.size())
+                                   : arity.min_inputs;
   for (std::size_t position = 0; position < required; ++position) {
     if (node.input(position) == kAbsent) return invalid("its input ", position, " is missing");
   }
@@ -46,32 +46,38 @@ Status check_size(const Tensor& output) {
   return {};
 }
 
+// Each tensor has bytes of its own until an operator makes it a view.
+void give_new_tensors_storage(const Graph& graph, Lowered& lowered) {
+  while (lowered.storage.size() < graph.tensors.size()) {
+    lowered.storage.push_back(static_cast<TensorId>(lowered.storage.size()));
+  }
+}
+
+Status lower_node(Graph& graph, const Node& node, std::int32_t index,
+                  const LoweringOptions& options, Lowered& lowered) {
+  const auto is_empty = [&](TensorId id) { return graph.tensors[id].bytes() == 0; };
+  if (std::ranges::all_of(node.outputs, is_empty)) return {};
+  Lowering lowering(graph, node, index, options, lowered);
+  PLUMB_TRY(lowering.definition().compute.lower(lowering));
+  for (const TensorId id : node.outputs) {
+    if (options.has_views || lowered.storage[id] == id) continue;
+    lowered.tasks.push_back(copy_task(graph, std::exchange(lowered.storage[id], id), id, index));
+  }
+  return {};
+}
+
 }  // namespace
 
-const OpDefinition* find_definition(Op op) {
-  for (OpFamily* const family : kOpFamilies) {
-    for (const OpDefinition& definition : family()) {
-      if (definition.op == op) return &definition;
-    }
-  }
-  return nullptr;
-}
-
-bool fits_size_limit(const Tensor& tensor) {
-  // An empty tensor's other dimensions count too, so that no partial product overflows.
-  auto bytes = static_cast<std::int64_t>(size_of(tensor.type));
-  for (const std::int32_t dim : tensor.shape) {
-    if (dim < 0) return false;
-    bytes = capped_product(bytes, std::max(dim, 1));
-  }
-  return bytes <= kMaxBytes;
-}
-
 Status check_support(const Graph& graph, const Node& node) {
-  const OpDefinition* definition = find_definition(node.op);
-  if (definition == nullptr) return unsupported("the operator is not supported");
+  const OpDefinition& definition = definition_of(node.op);
+  if (definition.compute.infer == nullptr) return unsupported("the operator is not supported");
+  PLUMB_DCHECK(std::holds_alternative<NoOptions>(node.options) ||
+               node.options.index() == definition.options.index());
   if (!node.unsupported.empty()) return unsupported("it ", node.unsupported);
-  PLUMB_TRY(check_arity(node, definition->arity));
+  if (node.activation != Activation::none() && !definition.traits.takes_activation) {
+    return unsupported("it has a fused activation");
+  }
+  PLUMB_TRY(check_arity(node, definition.arity));
   PLUMB_TRY(check_usable(graph, "input", node.inputs));
   return check_usable(graph, "output", node.outputs);
 }
@@ -79,15 +85,13 @@ Status check_support(const Graph& graph, const Node& node) {
 Status infer_node(Graph& graph, const Node& node) {
   PLUMB_TRY(check_support(graph, node));
   Inference inference(graph, node);
-  PLUMB_TRY(find_definition(node.op)->infer(inference));
+  PLUMB_TRY(inference.definition().compute.infer(inference));
   for (const TensorId output : node.outputs) PLUMB_TRY(check_size(graph.tensors[output]));
-  return {};
+  return check_stated_scales(inference);
 }
 
 LoadError blame(const Node& node, const Error& error) {
-  const std::string name = node.op == Op::foreign ? printable(node.foreign_name) : name_of(node.op);
-  return {error.code(),
-          "operator " + std::to_string(node.file_index) + " (" + name + "): " + error.message()};
+  return {error.code(), label_of(node) + ": " + error.message()};
 }
 
 Task copy_task(const Graph& graph, TensorId from, TensorId to, std::int32_t node) {
@@ -99,19 +103,14 @@ Task copy_task(const Graph& graph, TensorId from, TensorId to, std::int32_t node
 
 Result<Lowered, LoadError> lower_graph(Graph& graph, const LoweringOptions& options) {
   Lowered lowered;
-  lowered.storage.resize(graph.tensors.size());
-  std::iota(lowered.storage.begin(), lowered.storage.end(), 0);
-  const auto is_empty = [&](TensorId id) { return graph.tensors[id].bytes() == 0; };
+  give_new_tensors_storage(graph, lowered);
   for (std::int32_t index = 0; index < std::ssize(graph.nodes); ++index) {
     const Node& node = graph.nodes[index];
-    if (std::ranges::all_of(node.outputs, is_empty)) continue;
-    Lowering lowering(graph, index, options, lowered);
-    if (const Status status = find_definition(node.op)->lower(lowering); !status) {
-      return blame(node, status.error());
-    }
-    for (const TensorId id : node.outputs) {
-      if (options.has_views || lowered.storage[id] == id) continue;
-      lowered.tasks.push_back(copy_task(graph, std::exchange(lowered.storage[id], id), id, index));
+    const std::vector<Node> spelled = spell_out_scales(graph, node);
+    give_new_tensors_storage(graph, lowered);
+    for (const Node& part : spelled.empty() ? std::span(&node, 1) : std::span(spelled)) {
+      const Status status = lower_node(graph, part, index, options, lowered);
+      if (!status) return blame(node, status.error());
     }
   }
   return lowered;

@@ -1,4 +1,4 @@
-// Finds each operator's definition, and applies it to nodes.
+// Applies each operator's definition to nodes.
 #pragma once
 
 #include <cstdint>
@@ -7,12 +7,6 @@
 #include "ops/framework/operator.h"
 
 namespace plumb::ops {
-
-// Null if the operator is not supported.
-const OpDefinition* find_definition(Op op);
-
-// Whether no dimension is negative and no product of dimensions exceeds kMaxBytes.
-bool fits_size_limit(const Tensor& tensor);
 
 // The checks of a node that need no shape and no value.
 Status check_support(const Graph& graph, const Node& node);

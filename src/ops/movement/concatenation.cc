@@ -1,6 +1,7 @@
 // CONCATENATION and PACK.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "ops/elementwise/unary.h"
 #include "ops/framework/families.h"
@@ -15,26 +16,28 @@ bool adds_axis(const NodeView& view) {
   return view.node().op == Op::pack || view.input().shape.rank() == 0;
 }
 
-int joined_rank(const NodeView& view) {
-  return view.input().shape.rank() + (adds_axis(view) ? 1 : 0);
-}
-
 std::vector<std::int64_t> part_dims(const NodeView& view, std::size_t position, int axis) {
   std::vector<std::int64_t> dims = dims_of(view.input(position).shape);
   if (adds_axis(view)) dims.insert(dims.begin() + axis, 1);
   return dims;
 }
 
-bool needs_rescaling(const Tensor& input, const Tensor& output) {
-  return is_8bit(input.type) && (input.quant.scale() != output.quant.scale() ||
-                                 input.quant.zero_point() != output.quant.zero_point());
+Result<int> joined_axis(const NodeView& view) {
+  const std::int32_t axis = view.node().op == Op::pack ? view.options<PackOptions>().axis
+                                                       : view.options<ConcatenationOptions>().axis;
+  return checked_axis(axis, view.input().shape.rank() + (adds_axis(view) ? 1 : 0));
+}
+
+// TFLite's uint8 CONCATENATION has a rescaling of its own, which it applies to any difference in
+// scale.
+bool needs_rescaling(const NodeView& view, std::size_t position) {
+  const Tensor& input = view.input(position);
+  return view.definition().traits.rescales_itself.contains(input.type) &&
+         input.quant != view.output().quant;
 }
 
 Status check_part_scale(const NodeView& view, std::size_t position) {
-  if (!needs_rescaling(view.input(position), view.output())) return {};
-  if (view.node().op == Op::pack || view.output().type != DType::uint8) {
-    return invalid("its input ", position, " and its output differ in scale or zero point");
-  }
+  if (!needs_rescaling(view, position)) return {};
   PLUMB_TRY(affine_of(view.input(position), "input"));
   PLUMB_TRY(affine_of(view.output(), "output"));
   return {};
@@ -42,12 +45,12 @@ Status check_part_scale(const NodeView& view, std::size_t position) {
 
 Status infer_concatenation(Inference& inference) {
   const std::size_t parts = inference.node().inputs.size();
-  const Options& options = inference.options();
-  if (options.activation != Activation::none()) return unsupported("it has a fused activation");
-  if (inference.node().op == Op::pack && options.count != std::ssize(inference.node().inputs)) {
-    return invalid("it declares ", options.count, " inputs, but has ", parts);
+  if (inference.node().op == Op::pack) {
+    const std::int32_t count = inference.options<PackOptions>().count;
+    if (std::cmp_not_equal(count, parts))
+      return invalid("it declares ", count, " inputs, but has ", parts);
   }
-  PLUMB_TRY_VALUE(axis, checked_axis(options.axis, joined_rank(inference)));
+  PLUMB_TRY_VALUE(axis, joined_axis(inference));
   const Shape& first = inference.input().shape;
   std::vector<std::int64_t> joined = part_dims(inference, 0, axis);
   std::int64_t length = 0;
@@ -92,7 +95,7 @@ std::vector<Part> emit_parts(Lowering& lowering, int axis) {
     if (lowering.input(k).bytes() == 0) continue;
     const TensorId input = lowering.node().inputs[k];
     parts.push_back({input, static_cast<std::int32_t>(part_dims(lowering, k, axis)[axis])});
-    if (!needs_rescaling(lowering.input(k), lowering.output())) continue;
+    if (!needs_rescaling(lowering, k)) continue;
     const ByteTable table = rescaling_table(lowering.input(k).quant, lowering.output().quant);
     parts.back().tensor = add_temporary(lowering, lowering.output(), lowering.input(k).shape);
     emit_unary(lowering, {input, parts.back().tensor, lowering.input(k).shape},
@@ -117,7 +120,7 @@ void emit_join(Lowering& lowering, std::span<const Part> parts, int axis) {
 }
 
 Status lower_concatenation(Lowering& lowering) {
-  PLUMB_TRY_VALUE(axis, checked_axis(lowering.options().axis, joined_rank(lowering)));
+  PLUMB_TRY_VALUE(axis, joined_axis(lowering));
   const std::vector<Part> parts = emit_parts(lowering, axis);
   const TensorId output = lowering.node().outputs[0];
   const Shape shape = lowering.output().shape;
@@ -141,9 +144,20 @@ Status lower_concatenation(Lowering& lowering) {
 }  // namespace
 
 std::span<const OpDefinition> concatenation_ops() {
-  static constexpr OpDefinition kOps[] = {
-      {Op::concatenation, {1, Arity::kAny}, infer_concatenation, lower_concatenation},
-      {Op::pack, {1, Arity::kAny}, infer_concatenation, lower_concatenation},
+  using enum DType;
+  static const OpDefinition kOps[] = {
+      {.op = Op::concatenation,
+       .arity = {1, Arity::kAny},
+       .options = ConcatenationOptions(),
+       .traits = {.requantize = Requantize::inputs, .rescales_itself = {uint8}},
+       .portability = {.tflite_lacks = {float16}},
+       .compute = {infer_concatenation, lower_concatenation}},
+      {.op = Op::pack,
+       .arity = {1, Arity::kAny},
+       .options = PackOptions(),
+       .traits = kMergesValues,
+       .portability = {.tflite_lacks = {float16, boolean}},
+       .compute = {infer_concatenation, lower_concatenation}},
   };
   return kOps;
 }

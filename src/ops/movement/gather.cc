@@ -26,8 +26,9 @@ Result<GatheredAxes> gathered_axes(const NodeView& view) {
     }
     return GatheredAxes{0, 0, indices[indices.rank() - 1], indices.rank() - 1};
   }
-  PLUMB_TRY_VALUE(axis, checked_axis(view.options().axis, input.rank()));
-  const std::int32_t given = view.options().batch_dims;
+  const auto& options = view.options<GatherOptions>();
+  PLUMB_TRY_VALUE(axis, checked_axis(options.axis, input.rank()));
+  const std::int32_t given = options.batch_dims;
   const std::int32_t batch = given < 0 ? given + indices.rank() : given;
   if (batch < 0 || batch > std::min(axis, indices.rank()) ||
       !std::equal(input.begin(), input.begin() + batch, indices.begin())) {
@@ -68,9 +69,19 @@ Status lower_gather(Lowering& lowering) {
 }  // namespace
 
 std::span<const OpDefinition> gather_ops() {
-  static constexpr OpDefinition kOps[] = {
-      {Op::gather, {2, 2}, infer_gather, lower_gather},
-      {Op::gather_nd, {2, 2}, infer_gather, lower_gather},
+  using enum DType;
+  static const OpDefinition kOps[] = {
+      {.op = Op::gather,
+       .arity = {2, 2},
+       .options = GatherOptions(),
+       .traits = kMovesValues,
+       .portability = {.tflite_lacks = {float16}},
+       .compute = {infer_gather, lower_gather}},
+      {.op = Op::gather_nd,
+       .arity = {2, 2},
+       .traits = kMovesValues,
+       .portability = {.tflite_lacks = {float16}},
+       .compute = {infer_gather, lower_gather}},
   };
   return kOps;
 }

@@ -18,10 +18,14 @@ Status check_moved_type(const NodeView& view, std::size_t position) {
   return {};
 }
 
-Status check_index_output(const NodeView& view) {
-  const DType type = view.output().type;
-  if (type == DType::int32 || type == DType::int64) return {};
-  return invalid("its output must be int32 or int64, not ", type);
+Status infer_index_type(Inference& inference) {
+  const DType type =
+      inference.options<IndexOptions>().output_type.value_or(inference.output().type);
+  if (type != DType::int32 && type != DType::int64) {
+    return invalid("its output must be int32 or int64, not ", type);
+  }
+  inference.set_output_type(type, 0);
+  return {};
 }
 
 Status check_rank(const Tensor& tensor, const char* role, int rank) {

@@ -10,11 +10,17 @@
 
 namespace plumb::ops {
 
-// Input `position` has the type of every output. As in TFLite, scales may differ: bytes move as is.
+// The traits of an operator that gives each element of its data once, of one that may also repeat
+// some or leave some out, and of one that adds elements from other inputs.
+inline constexpr Traits kKeepsValues = {.keeps_values = true, .requantize = Requantize::outputs};
+inline constexpr Traits kMovesValues = {.requantize = Requantize::outputs};
+inline constexpr Traits kMergesValues = {.requantize = Requantize::inputs};
+
+// Input `position` has the type of every output.
 Status check_moved_type(const NodeView& view, std::size_t position = 0);
 
-// The output is int32 or int64.
-Status check_index_output(const NodeView& view);
+// For an operator with IndexOptions. As in TFLite, their type overrules that of the output.
+Status infer_index_type(Inference& inference);
 
 Status check_rank(const Tensor& tensor, const char* role, int rank);
 

@@ -12,7 +12,7 @@ namespace {
 
 PadMode mode_of(const Node& node) {
   if (node.op != Op::mirror_pad) return PadMode::constant;
-  return node.options.symmetric ? PadMode::symmetric : PadMode::reflect;
+  return node.options_as<MirrorPadOptions>().symmetric ? PadMode::symmetric : PadMode::reflect;
 }
 
 Result<std::vector<PadAxis>> pad_axes(const NodeView& view) {
@@ -21,11 +21,11 @@ Result<std::vector<PadAxis>> pad_axes(const NodeView& view) {
   const PadMode mode = mode_of(view.node());
   std::vector<PadAxis> axes;
   for (int axis = 0; axis < shape.rank(); ++axis) {
-    const auto [least, most] = std::minmax(pads[2 * axis], pads[2 * axis + 1]);
-    if (least < 0) return invalid("its padding of axis ", axis, " is ", least);
-    if (mode != PadMode::constant && most > 0 &&
-        most > shape[axis] - (mode == PadMode::reflect ? 1 : 0)) {
-      return invalid("it cannot mirror ", most, " elements of axis ", axis, " of ", shape);
+    const auto [min, max] = std::minmax(pads[2 * axis], pads[2 * axis + 1]);
+    if (min < 0) return invalid("its padding of axis ", axis, " is ", min);
+    if (mode != PadMode::constant && max > 0 &&
+        max > shape[axis] - (mode == PadMode::reflect ? 1 : 0)) {
+      return invalid("it cannot mirror ", max, " elements of axis ", axis, " of ", shape);
     }
     axes.push_back({static_cast<std::int32_t>(pads[2 * axis]), shape[axis],
                     static_cast<std::int32_t>(pads[2 * axis + 1])});
@@ -34,16 +34,11 @@ Result<std::vector<PadAxis>> pad_axes(const NodeView& view) {
 }
 
 Status check_pad_constant(const NodeView& view) {
-  const Tensor& output = view.output();
-  if (!view.has_input(2)) return check_zero_is_stored(output);
+  if (!view.has_input(2)) return check_zero_is_stored(view.output());
   PLUMB_TRY(check_moved_type(view, 2));
   const Tensor& constant = view.input(2);
   if (constant.shape.elements() != 1) {
     return invalid("its constant must be one value, not ", constant.shape.elements());
-  }
-  if (is_quantized(output.type) && (constant.quant.scale() != output.quant.scale() ||
-                                    constant.quant.zero_point() != output.quant.zero_point())) {
-    return invalid("its constant and its output differ in scale or zero point");
   }
   return {};
 }
@@ -111,10 +106,24 @@ void emit_pad(Lowering& lowering, std::span<const PadAxis> axes, PadMode mode,
 }
 
 std::span<const OpDefinition> pad_ops() {
-  static constexpr OpDefinition kOps[] = {
-      {Op::mirror_pad, {2, 2}, infer_pad, lower_pad},
-      {Op::pad, {2, 3}, infer_pad, lower_pad},
-      {Op::padv2, {2, 3}, infer_pad, lower_pad},
+  using enum DType;
+  static const OpDefinition kOps[] = {
+      {.op = Op::mirror_pad,
+       .arity = {2, 2},
+       .options = MirrorPadOptions(),
+       .traits = kMovesValues,
+       .portability = {.tflite_lacks = {float16, boolean}},
+       .compute = {infer_pad, lower_pad}},
+      {.op = Op::pad,
+       .arity = {2, 3},
+       .traits = kMergesValues,
+       .portability = {.tflite_lacks = {float16, boolean}},
+       .compute = {infer_pad, lower_pad}},
+      {.op = Op::padv2,
+       .arity = {2, 3},
+       .traits = kMergesValues,
+       .portability = {.tflite_lacks = {float16, boolean}},
+       .compute = {infer_pad, lower_pad}},
   };
   return kOps;
 }

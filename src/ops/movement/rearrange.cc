@@ -38,7 +38,7 @@ Result<Selection> select_tile(const NodeView& view) {
 Result<Selection> select_space_and_depth(const NodeView& view) {
   PLUMB_TRY(check_rank(view.input(), "input", 4));
   const Shape& in = view.input().shape;
-  const std::int64_t block = view.options().block_size;
+  const std::int64_t block = view.options<BlockOptions>().block_size;
   const bool to_space = view.node().op == Op::depth_to_space;
   if (block < 1 || (to_space ? in[3] % (block * block) : in[1] % block + in[2] % block) != 0) {
     return invalid("its block size of ", block, " does not divide its input of shape ", in);
@@ -120,13 +120,38 @@ Status lower_space_and_batch(Lowering& lowering) {
 }  // namespace
 
 std::span<const OpDefinition> rearrange_ops() {
-  static constexpr OpDefinition kOps[] = {
-      {Op::batch_to_space_nd, {3, 3}, infer_space_and_batch, lower_space_and_batch},
-      selection_op<select_space_and_depth>(Op::depth_to_space, 1),
-      {Op::space_to_batch_nd, {3, 3}, infer_space_and_batch, lower_space_and_batch},
-      selection_op<select_space_and_depth>(Op::space_to_depth, 1),
-      selection_op<select_tile>(Op::tile, 2),
-      selection_op<select_transpose>(Op::transpose, 2),
+  using enum DType;
+  static const OpDefinition kOps[] = {
+      {.op = Op::batch_to_space_nd,
+       .arity = {3, 3},
+       .traits = kMovesValues,
+       .portability = {.tflite_lacks = {float16, boolean}},
+       .compute = {infer_space_and_batch, lower_space_and_batch}},
+      {.op = Op::depth_to_space,
+       .options = BlockOptions(),
+       .traits = kKeepsValues,
+       .portability = {.tflite_lacks = {int16, float16, boolean}},
+       .compute = selecting<select_space_and_depth>()},
+      {.op = Op::space_to_batch_nd,
+       .arity = {3, 3},
+       .traits = kMovesValues,
+       .portability = {.tflite_lacks = {float16, boolean}},
+       .compute = {infer_space_and_batch, lower_space_and_batch}},
+      {.op = Op::space_to_depth,
+       .options = BlockOptions(),
+       .traits = kKeepsValues,
+       .portability = {.tflite_lacks = {int16, float16, boolean}},
+       .compute = selecting<select_space_and_depth>()},
+      {.op = Op::tile,
+       .arity = {2, 2},
+       .traits = kMovesValues,
+       .portability = {.tflite_lacks = {int16, float16}},
+       .compute = selecting<select_tile>()},
+      {.op = Op::transpose,
+       .arity = {2, 2},
+       .traits = kKeepsValues,
+       .portability = {.tflite_lacks = {float16}},
+       .compute = selecting<select_transpose>()},
   };
   return kOps;
 }

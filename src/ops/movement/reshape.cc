@@ -13,7 +13,7 @@ Result<std::vector<std::int64_t>> requested_dims(const NodeView& view) {
   if (view.has_input(1) && view.input(1).shape.rank() == 1) {
     return view.constant_integers(1, "new shape");
   }
-  const std::vector<std::int32_t>& dims = view.options().dims;
+  const std::vector<std::int32_t>& dims = view.options<ReshapeOptions>().shape;
   if (dims == std::vector<std::int32_t>{0}) return std::vector<std::int64_t>{};
   return std::vector<std::int64_t>(dims.begin(), dims.end());
 }
@@ -51,8 +51,9 @@ Status infer_reshape(Inference& inference) {
 Status infer_squeeze(Inference& inference) {
   PLUMB_TRY(check_moved_type(inference));
   const Shape& input = inference.input().shape;
-  std::vector<bool> is_named(input.rank(), inference.options().dims.empty());
-  for (const std::int32_t named : inference.options().dims) {
+  const std::vector<std::int32_t>& axes = inference.options<SqueezeOptions>().axes;
+  std::vector<bool> is_named(input.rank(), axes.empty());
+  for (const std::int32_t named : axes) {
     PLUMB_TRY_VALUE(axis, checked_axis(named, input.rank()));
     if (input[axis] != 1) return invalid("axis ", axis, " of its input ", input, " is not 1");
     is_named[axis] = true;
@@ -79,7 +80,7 @@ Status lower_view(Lowering& lowering) {
 }
 
 Status infer_shape(Inference& inference) {
-  PLUMB_TRY(check_index_output(inference));
+  PLUMB_TRY(infer_index_type(inference));
   inference.set_output_shape({inference.input().shape.rank()});
   return {};
 }
@@ -100,11 +101,24 @@ Status lower_shape(Lowering& lowering) {
 }  // namespace
 
 std::span<const OpDefinition> reshape_ops() {
-  static constexpr OpDefinition kOps[] = {
-      {Op::expand_dims, {2, 2}, infer_expand_dims, lower_view},
-      {Op::reshape, {1, 2}, infer_reshape, lower_view},
-      {Op::shape, {}, infer_shape, lower_shape},
-      {Op::squeeze, {}, infer_squeeze, lower_view},
+  static const OpDefinition kOps[] = {
+      {.op = Op::expand_dims,
+       .arity = {2, 2},
+       .traits = kKeepsValues,
+       .compute = {infer_expand_dims, lower_view}},
+      {.op = Op::reshape,
+       .arity = {1, 2},
+       .options = ReshapeOptions(),
+       .traits = kKeepsValues,
+       .compute = {infer_reshape, lower_view}},
+      {.op = Op::shape,
+       .options = IndexOptions(),
+       .traits = {.reads_only_shape = true},
+       .compute = {infer_shape, lower_shape}},
+      {.op = Op::squeeze,
+       .options = SqueezeOptions(),
+       .traits = kKeepsValues,
+       .compute = {infer_squeeze, lower_view}},
   };
   return kOps;
 }

@@ -1,4 +1,4 @@
-// Defines an operator whose output is one strided region of its first input.
+// Computes an operator whose output is one strided region of its first input.
 #pragma once
 
 #include "ops/movement/movement.h"
@@ -12,18 +12,18 @@ struct Selection {
 };
 
 template <Result<Selection> (*kSelect)(const NodeView&)>
-constexpr OpDefinition selection_op(Op op, std::size_t inputs) {
+constexpr Computation selecting() {
   const auto infer = [](Inference& inference) -> Status {
     PLUMB_TRY(check_moved_type(inference));
-    PLUMB_TRY_VALUE(selection, kSelect(inference));
-    return set_checked_shape(inference, selection.dims);
+    PLUMB_TRY_VALUE(selected, kSelect(inference));
+    return set_checked_shape(inference, selected.dims);
   };
   const auto lower = [](Lowering& lowering) -> Status {
-    PLUMB_TRY_VALUE(selection, kSelect(lowering));
-    emit_selection(lowering, 0, selection.region, lowering.node().outputs[0]);
+    PLUMB_TRY_VALUE(selected, kSelect(lowering));
+    emit_selection(lowering, 0, selected.region, lowering.node().outputs[0]);
     return {};
   };
-  return {op, {inputs, inputs}, infer, lower};
+  return {infer, lower};
 }
 
 }  // namespace plumb::ops

@@ -42,7 +42,7 @@ Result<std::vector<Subscript>> read_subscripts(const NodeView& view) {
   PLUMB_TRY_VALUE(begins, counted_integers(view, 1, "begin", count));
   PLUMB_TRY_VALUE(ends, counted_integers(view, 2, "end", count));
   PLUMB_TRY_VALUE(strides, counted_integers(view, 3, "strides", count));
-  const Options& options = view.options();
+  const auto& options = view.options<StridedSliceOptions>();
   std::vector<Subscript> subscripts(count);
   for (int k = 0; k < count; ++k) {
     const auto is_set = [k](std::int32_t mask) { return (mask >> k & 1) != 0; };
@@ -95,13 +95,14 @@ Result<Selection> select_strided_slice(const NodeView& view) {
   PLUMB_TRY_VALUE(subscripts, read_subscripts(view));
   PLUMB_TRY(expand_ellipsis(subscripts, view.input().shape.rank()));
   Selection selection = {Region::dense(dims_of(view.input().shape)), {}};
+  const bool end_is_offset = view.options<StridedSliceOptions>().end_is_offset;
   int axis = 0;
   for (const Subscript& subscript : subscripts) {
     if (subscript.kind == Subscript::Kind::new_axis) {
       selection.dims.push_back(1);
       continue;
     }
-    PLUMB_TRY(apply_subscript(subscript, view.options().end_is_offset, axis, selection.region));
+    PLUMB_TRY(apply_subscript(subscript, end_is_offset, axis, selection.region));
     if (subscript.kind == Subscript::Kind::range) {
       selection.dims.push_back(selection.region.axes[axis].count);
     }
@@ -129,14 +130,16 @@ Result<std::vector<std::int64_t>> listed_sizes(const NodeView& view, std::int64_
 
 Result<Division> divide(const NodeView& view) {
   const Op op = view.node().op;
-  const std::size_t input = op == Op::split ? 1 : 0;
+  const std::size_t input = view.definition().roles.data;
   const Shape& shape = view.input(input).shape;
   const auto parts = std::ssize(view.node().outputs);
-  if (view.options().count != parts) {
-    return invalid("it declares ", view.options().count, " outputs, but has ", parts);
+  const std::int32_t count =
+      op == Op::unpack ? view.options<PackOptions>().count : view.options<SplitOptions>().count;
+  if (count != parts) {
+    return invalid("it declares ", count, " outputs, but has ", parts);
   }
   PLUMB_TRY_VALUE(axis, op == Op::unpack
-                            ? checked_axis(view.options().axis, shape.rank())
+                            ? checked_axis(view.options<PackOptions>().axis, shape.rank())
                             : constant_axis(view, op == Op::split ? 0 : 2, shape.rank()));
   if (op == Op::split_v) {
     PLUMB_TRY_VALUE(sizes, listed_sizes(view, shape[axis]));
@@ -174,12 +177,38 @@ Status lower_division(Lowering& lowering) {
 }  // namespace
 
 std::span<const OpDefinition> slice_ops() {
-  static constexpr OpDefinition kOps[] = {
-      selection_op<select_slice>(Op::slice, 3),
-      selection_op<select_strided_slice>(Op::strided_slice, 4),
-      {Op::split, {2, 2, Arity::kAny}, infer_division, lower_division},
-      {Op::split_v, {3, 3, Arity::kAny}, infer_division, lower_division},
-      {Op::unpack, {1, 1, Arity::kAny}, infer_division, lower_division},
+  using enum DType;
+  static const OpDefinition kOps[] = {
+      {.op = Op::slice,
+       .arity = {3, 3},
+       .traits = kMovesValues,
+       .portability = {.tflite_lacks = {float16}},
+       .compute = selecting<select_slice>()},
+      {.op = Op::split,
+       .arity = {2, 2, Arity::kAny},
+       .roles = {.data = 1},
+       .options = SplitOptions(),
+       .traits = kMovesValues,
+       .portability = {.tflite_lacks = {float16, boolean}},
+       .compute = {infer_division, lower_division}},
+      {.op = Op::split_v,
+       .arity = {3, 3, Arity::kAny},
+       .options = SplitOptions(),
+       .traits = kMovesValues,
+       .portability = {.tflite_lacks = {float16, boolean}},
+       .compute = {infer_division, lower_division}},
+      {.op = Op::strided_slice,
+       .arity = {4, 4},
+       .options = StridedSliceOptions(),
+       .traits = kMovesValues,
+       .portability = {.tflite_lacks = {float16}},
+       .compute = selecting<select_strided_slice>()},
+      {.op = Op::unpack,
+       .arity = {1, 1, Arity::kAny},
+       .options = PackOptions(),
+       .traits = kMovesValues,
+       .portability = {.tflite_lacks = {int64, float16}},
+       .compute = {infer_division, lower_division}},
   };
   return kOps;
 }

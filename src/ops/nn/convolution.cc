@@ -8,6 +8,7 @@
 #include "kernels/api/deferred_pack.h"
 #include "ops/framework/families.h"
 #include "ops/nn/dynamic_range.h"
+#include "ops/nn/tflite_layers.h"
 
 namespace plumb::ops {
 namespace {
@@ -40,7 +41,7 @@ Status describe_dense(const NodeView& view, ConvLayer& layer) {
 
 Status check_weights(const NodeView& view, const ConvLayer& layer, std::int32_t channels) {
   const TensorQuantization& quant = layer.filter.quant;
-  const std::int32_t channel_axis = layer.kind == conv::ConvKind::depthwise ? 3 : 0;
+  const std::int32_t channel_axis = view.definition().roles.weights->channel_axis;
   if (quant.per_channel() && (quant.axis != channel_axis || std::ssize(quant.scales) != channels)) {
     return invalid("its filter has ", quant.scales.size(), " scales along axis ", quant.axis,
                    ", but ", channels, " output channels along axis ", channel_axis);
@@ -48,6 +49,7 @@ Status check_weights(const NodeView& view, const ConvLayer& layer, std::int32_t 
   if (is_dynamic_range(layer)) {
     if (!layer.filter.is_constant()) return unsupported("its dynamic-range filter is not constant");
     if (quant.scales.empty()) return invalid("its ", layer.filter.type, " filter has no scale");
+    if (!quant.is_symmetric()) return unsupported("its dynamic-range filter has a zero point");
     if (layer.bias.type != DType::float32) return unsupported("its bias is ", layer.bias.type);
   }
   if (view.input().quant.per_channel() || view.output().quant.per_channel()) {
@@ -61,7 +63,8 @@ Status check_weights(const NodeView& view, const ConvLayer& layer, std::int32_t 
 }
 
 Result<Shape> dense_output_shape(const NodeView& view, const ConvProblem& problem) {
-  if (!view.options().keep_dims) return Shape{problem.x.output, problem.output_channels()};
+  if (!view.options<DenseOptions>().keep_dims)
+    return Shape{problem.x.output, problem.output_channels()};
   Shape shape = view.input().shape;
   if (shape.rank() == 0 || shape[shape.rank() - 1] != problem.group_inputs) {
     return invalid("it keeps dimensions, so its input of shape ", shape, " must end in ",
@@ -143,18 +146,21 @@ Result<ConvLayer> describe_conv(const NodeView& view) {
   spec.filter = spec_of(layer.filter);
   spec.output = spec_of(view.output());
   spec.output.shape = {};
-  spec.activation = view.options().activation;
+  spec.activation = view.node().activation;
   if (is_dynamic_range(layer)) spec.filter.type = DType::float32;
   if (view.has_input(2)) {
     layer.bias = view.input(2);
     spec.bias_type = layer.bias.type;
+  } else if (spec.input.type == DType::int16) {
+    spec.bias_type = declared_bias_type(view.node().options);
   }
   if (op == Op::fully_connected) {
     PLUMB_TRY(describe_dense(view, layer));
   } else {
-    spec.stride = view.options().stride;
-    spec.dilation = view.options().dilation;
-    spec.padding = view.options().padding;
+    const auto& options = view.options<ConvOptions>();
+    spec.stride = options.stride;
+    spec.dilation = options.dilation;
+    spec.padding = options.padding;
   }
   return layer;
 }
@@ -193,10 +199,33 @@ Status emit_conv(Lowering& lowering, ConvLayer layer, const ConvOperands& operan
 }
 
 std::span<const OpDefinition> convolution_ops() {
-  static constexpr OpDefinition kOps[] = {
-      {Op::conv_2d, {2, 3}, infer_convolution, lower_convolution},
-      {Op::depthwise_conv_2d, {2, 3}, infer_convolution, lower_convolution},
-      {Op::fully_connected, {2, 3}, infer_convolution, lower_convolution},
+  const auto portable_layer = [](AbsentBias absent_bias) {
+    return Portability{.find_obstacle = find_layer_obstacle,
+                       .may_gain_activation = true,
+                       .absent_bias = absent_bias};
+  };
+  static const OpDefinition kOps[] = {
+      {.op = Op::conv_2d,
+       .arity = {2, 3},
+       .roles = {.weights = WeightRoles()},
+       .options = ConvOptions(),
+       .traits = kLayerTraits,
+       .portability = portable_layer(AbsentBias::zeros),
+       .compute = {infer_convolution, lower_convolution}},
+      {.op = Op::depthwise_conv_2d,
+       .arity = {2, 3},
+       .roles = {.weights = WeightRoles{.channel_axis = 3}},
+       .options = ConvOptions(),
+       .traits = kLayerTraits,
+       .portability = portable_layer(AbsentBias::zeros),
+       .compute = {infer_convolution, lower_convolution}},
+      {.op = Op::fully_connected,
+       .arity = {2, 3},
+       .roles = {.weights = WeightRoles()},
+       .options = DenseOptions(),
+       .traits = kLayerTraits,
+       .portability = portable_layer(AbsentBias::placeholder),
+       .compute = {infer_convolution, lower_convolution}},
   };
   return kOps;
 }

@@ -8,6 +8,8 @@
 
 namespace plumb::ops {
 
+inline constexpr Traits kLayerTraits = {.takes_activation = true, .inexact_in_float = true};
+
 // A spec, and the tensors and arrays that it speaks of.
 struct ConvLayer {
   conv::ConvKind kind = conv::ConvKind::regular;

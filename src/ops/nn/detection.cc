@@ -36,7 +36,7 @@ Status check_detection_options(const DetectionOptions& options) {
 }
 
 Result<DetectionParams> detection_params(const NodeView& view) {
-  const DetectionOptions& options = view.options().detection;
+  const auto& options = view.options<DetectionOptions>();
   PLUMB_TRY(check_detection_options(options));
   PLUMB_TRY_VALUE(encodings, detection_input(view.input(0), "box encodings", 3));
   PLUMB_TRY_VALUE(scores, detection_input(view.input(1), "class scores", 3));
@@ -91,8 +91,13 @@ Status lower_detection(Lowering& lowering) {
 }  // namespace
 
 std::span<const OpDefinition> detection_ops() {
-  static constexpr OpDefinition kOps[] = {
-      {Op::detection_post_process, {3, 3, 4}, infer_detection, lower_detection},
+  static const OpDefinition kOps[] = {
+      {.op = Op::detection_post_process,
+       .arity = {3, 3, 4},
+       .options = DetectionOptions(),
+       .traits = {.ranks_floats = true, .meaning = Meaning::detections},
+       .portability = {.origin = Origin::tflite_custom},
+       .compute = {infer_detection, lower_detection}},
   };
   return kOps;
 }

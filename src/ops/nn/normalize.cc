@@ -6,20 +6,35 @@
 #include "ops/elementwise/function_tables.h"
 #include "ops/elementwise/unary.h"
 #include "ops/framework/families.h"
+#include "ops/movement/movement.h"
 
 namespace plumb::ops {
 namespace {
 
-// For an output whose quantization the arithmetic fixes.
+// The arithmetic of these operators fixes the quantization of their results. The tolerance is
+// TFLite's, and lets a converter write 1/65535 for 1/65536.
+bool has_fixed_output(const NodeView& view, std::int32_t steps_in_one, std::int32_t zero_point) {
+  const TensorQuantization& quant = view.output().quant;
+  return !quant.per_channel() && quant.zero_point() == zero_point &&
+         std::abs(quant.scale() * static_cast<float>(steps_in_one) - 1) <= 1e-3F;
+}
+
 Status check_fixed_output(const NodeView& view, std::int32_t steps_in_one,
                           std::int32_t zero_point) {
-  PLUMB_TRY_VALUE(output, affine_of(view.output(), "output"));
-  if (output.zero_point == zero_point &&
-      std::abs(output.scale * static_cast<float>(steps_in_one) - 1) <= 1e-3F) {
-    return {};
-  }
+  if (has_fixed_output(view, steps_in_one, zero_point)) return {};
   return invalid("its ", view.output().type, " output must have a scale of 1/", steps_in_one,
                  " and a zero point of ", zero_point);
+}
+
+// What the kernel of a uint8 SOFTMAX gives.
+Tensor uint8_shares() { return {.type = DType::uint8, .quant = {{1.0F / 256}, {0}}}; }
+
+// TFLite's reference ignores the quantization of a uint8 output, and ONE's quantizer gives it a
+// scale of 1/255.
+bool requantizes_softmax(const NodeView& view) {
+  const Tensor& output = view.output();
+  return output.type == DType::uint8 && output.quant.states_scale() &&
+         !has_fixed_output(view, 256, 0);
 }
 
 UnaryRecipe softmax_8bit_recipe(double exponent_per_step) {
@@ -50,7 +65,7 @@ Result<UnaryRecipe> choose_softmax(const NodeView& view, Target /*target*/) {
   const DType type = view.input().type;
   const bool widens = is_8bit(type) && view.output().type == int16;
   if (!widens) PLUMB_TRY(check_same_type(view, {float32, int8, uint8, int16}));
-  const float beta = view.options().beta;
+  const float beta = view.options<SoftmaxOptions>().beta;
   if (!std::isfinite(beta)) return invalid("its beta is not a finite number");
   if (type == float32) return UnaryRecipe(table::softmax_float, {beta});
 
@@ -60,16 +75,29 @@ Result<UnaryRecipe> choose_softmax(const NodeView& view, Target /*target*/) {
     PLUMB_TRY(check_fixed_output(view, 32768, 0));
     return softmax_int16_recipe(input.scale * beta);
   }
-  // TFLite fills any other output's range too, whatever quantization it declares.
   if (view.output().type == int8) PLUMB_TRY(check_fixed_output(view, 256, -128));
+  if (widens) PLUMB_TRY(check_fixed_output(view, 65536, -32768));
+  if (requantizes_softmax(view)) PLUMB_TRY(requantization_ratio(uint8_shares(), view.output()));
   return softmax_8bit_recipe(static_cast<double>(beta) * input.scale);
+}
+
+Status lower_softmax(Lowering& lowering) {
+  if (!requantizes_softmax(lowering))
+    return unary<choose_softmax, Reach::last_axis>().lower(lowering);
+  PLUMB_TRY_VALUE(softmax, choose_softmax(lowering, lowering.target()));
+  PLUMB_TRY_VALUE(ratio, requantization_ratio(uint8_shares(), lowering.output()));
+  const Shape shape = lowering.output().shape;
+  const RescaleConstants to_output = {0, ratio, ratio, lowering.output().quant.zero_point(),
+                                      range_of(DType::uint8)};
+  const TensorId shares = add_temporary(lowering, uint8_shares(), shape);
+  emit_unary(lowering, {lowering.node().inputs[0], shares, shape}, softmax, Reach::last_axis);
+  emit_unary(lowering, shares, rescale_recipe(lowering, to_output, lowering.target()),
+             Reach::element);
+  return {};
 }
 
 Result<UnaryRecipe> choose_l2_normalization(const NodeView& view, Target /*target*/) {
   PLUMB_TRY(check_same_type(view, {DType::float32, DType::int8, DType::uint8}));
-  if (view.options().activation != Activation::none()) {
-    return unsupported("it has a fused activation");
-  }
   const DType type = view.input().type;
   if (type == DType::float32) return UnaryRecipe(table::l2_normalize_float);
   PLUMB_TRY_VALUE(input, affine_of(view.input(), "input"));
@@ -96,7 +124,8 @@ Status infer_instance_norm(Inference& inference) {
                      " channels");
     }
   }
-  if (!(inference.options().epsilon >= 0)) return invalid("its epsilon is negative or NaN");
+  if (!(inference.options<InstanceNormOptions>().epsilon >= 0))
+    return invalid("its epsilon is negative or NaN");
   inference.set_output_shape(shape);
   return {};
 }
@@ -113,7 +142,7 @@ Status lower_instance_norm(Lowering& lowering) {
       .position_stride = channels_last ? channels : 1,
       .gamma_stride = lowering.input(1).shape.elements() == 1 ? 0 : 1,
       .beta_stride = lowering.input(2).shape.elements() == 1 ? 0 : 1,
-      .epsilon = lowering.options().epsilon,
+      .epsilon = lowering.options<InstanceNormOptions>().epsilon,
       .bounds = fused_real_bounds(lowering)};
   const Node& node = lowering.node();
   Task& task = lowering.emit(table::instance_norm, params, node.inputs, node.outputs);
@@ -125,10 +154,20 @@ Status lower_instance_norm(Lowering& lowering) {
 }  // namespace
 
 std::span<const OpDefinition> normalize_ops() {
-  static constexpr OpDefinition kOps[] = {
-      {Op::instance_norm, {3, 3}, infer_instance_norm, lower_instance_norm},
-      unary_op<choose_l2_normalization, Reach::last_axis>(Op::l2_normalization),
-      unary_op<choose_softmax, Reach::last_axis>(Op::softmax),
+  static const OpDefinition kOps[] = {
+      {.op = Op::instance_norm,
+       .arity = {3, 3},
+       .options = InstanceNormOptions(),
+       .traits = {.takes_activation = true, .inexact_in_float = true},
+       .portability = {.origin = Origin::circle},
+       .compute = {infer_instance_norm, lower_instance_norm}},
+      {.op = Op::l2_normalization,
+       .traits = {.inexact_in_float = true, .meaning = Meaning::embedding},
+       .compute = unary<choose_l2_normalization, Reach::last_axis>()},
+      {.op = Op::softmax,
+       .options = SoftmaxOptions(),
+       .traits = {.inexact_in_float = true, .meaning = Meaning::probabilities},
+       .compute = {unary<choose_softmax, Reach::last_axis>().infer, lower_softmax}},
   };
   return kOps;
 }

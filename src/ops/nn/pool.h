@@ -9,6 +9,6 @@ using PoolRecipe = Recipe<PoolParams>;
 
 // Pools so many images of the node's first input into `output`.
 Task& emit_pool(Lowering& lowering, const PoolRecipe& recipe, const PoolParams& params,
-                std::int32_t images, TensorId output);
+                std::int32_t images);
 
 }  // namespace plumb::ops

@@ -18,7 +18,7 @@ constexpr std::int32_t kWholeWeight = 1 << ResizeTap::kWeightBits;
 // Where the outputs along one axis lie in the input, with TFLite's roundings.
 class Sampling {
  public:
-  Sampling(std::int32_t input, std::int32_t output, const Options& options)
+  Sampling(std::int32_t input, std::int32_t output, const ResizeOptions& options)
       : last_(input - 1), options_(options) {
     const int ends = options.align_corners && output > 1 ? 1 : 0;
     scale_ = static_cast<float>(input - ends) / static_cast<float>(output - ends);
@@ -59,14 +59,14 @@ class Sampling {
   }
 
   std::int32_t last_;
-  const Options& options_;
+  const ResizeOptions& options_;
   float scale_;
   std::int64_t fixed_scale_;
 };
 
 std::vector<ResizeTap> make_taps(const NodeView& view, int axis) {
   const std::int32_t outputs = view.output().shape[axis];
-  const Sampling sampling(view.input().shape[axis], outputs, view.options());
+  const Sampling sampling(view.input().shape[axis], outputs, view.options<ResizeOptions>());
   const bool is_signed = view.input().type == DType::int8 || view.input().type == DType::int16;
   std::vector<ResizeTap> taps(outputs);
   for (std::int32_t i = outputs - 1; i >= 0; --i) {
@@ -97,7 +97,8 @@ Status infer_resize(Inference& inference) {
   if (inference.node().op == Op::resize_bilinear) {
     PLUMB_TRY(
         check_same_type(inference, {DType::float32, DType::int8, DType::uint8, DType::int16}));
-    if (inference.options().align_corners && inference.options().half_pixel_centers) {
+    const auto& options = inference.options<ResizeOptions>();
+    if (options.align_corners && options.half_pixel_centers) {
       return invalid("it cannot both align corners and use half-pixel centres");
     }
   }
@@ -140,9 +141,19 @@ Status lower_resize(Lowering& lowering) {
 }  // namespace
 
 std::span<const OpDefinition> resize_ops() {
-  static constexpr OpDefinition kOps[] = {
-      {Op::resize_bilinear, {2, 2}, infer_resize, lower_resize},
-      {Op::resize_nearest_neighbor, {2, 2}, infer_resize, lower_resize},
+  using enum DType;
+  static const OpDefinition kOps[] = {
+      {.op = Op::resize_bilinear,
+       .arity = {2, 2},
+       .options = ResizeOptions(),
+       .traits = {.inexact_in_float = true, .requantize = Requantize::outputs},
+       .compute = {infer_resize, lower_resize}},
+      {.op = Op::resize_nearest_neighbor,
+       .arity = {2, 2},
+       .options = ResizeOptions(),
+       .traits = kMovesValues,
+       .portability = {.tflite_lacks = {int32, int64, float16, boolean}},
+       .compute = {infer_resize, lower_resize}},
   };
   return kOps;
 }

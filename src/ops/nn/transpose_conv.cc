@@ -12,35 +12,29 @@
 #include "ops/movement/movement.h"
 #include "ops/movement/region.h"
 #include "ops/nn/convolution.h"
+#include "ops/nn/tflite_layers.h"
 
 namespace plumb::ops {
 namespace {
 
-std::size_t data_position(const NodeView& view) {
-  return view.node().op == Op::transpose_conv ? 2 : 0;
+const TransposeConvOptions& options_of(const NodeView& view) {
+  return view.options<TransposeConvOptions>();
 }
 
-std::size_t bias_position(const NodeView& view) { return data_position(view) == 2 ? 3 : 2; }
+std::size_t bias_position(const NodeView& view) { return view.definition().roles.weights->bias; }
 
 // A graph of one CONV_2D of stride 1 on the node's input, so that its rules apply unchanged.
 Graph plain_convolution(const NodeView& view, Tensor filter, Tensor bias, const Padding& padding) {
   Graph graph;
   Node node;
   node.op = Op::conv_2d;
-  node.inputs = {graph.add(view.input(data_position(view))), graph.add(std::move(filter))};
+  node.inputs = {graph.add(view.data()), graph.add(std::move(filter))};
   if (view.has_input(bias_position(view))) node.inputs.push_back(graph.add(std::move(bias)));
   node.outputs = {graph.add(view.output())};
-  node.options.activation = view.options().activation;
-  node.options.padding = padding;
+  node.options = ConvOptions{.padding = padding, .bias_type = options_of(view).bias_type};
+  node.activation = view.node().activation;
   graph.nodes.push_back(std::move(node));
   return graph;
-}
-
-// TFLite takes int8 weights to be symmetric, whatever the file says.
-Tensor filter_of(const NodeView& view) {
-  Tensor filter = view.input(1);
-  if (filter.type == DType::int8) std::ranges::fill(filter.quant.zero_points, 0);
-  return filter;
 }
 
 Tensor bias_of(const NodeView& view) {
@@ -48,7 +42,7 @@ Tensor bias_of(const NodeView& view) {
 }
 
 bool is_same_padded(const NodeView& view) {
-  return view.options().padding.mode == Padding::Mode::same;
+  return options_of(view).padding.mode == Padding::Mode::same;
 }
 
 // What the convolution that leads back from an output of `size` would make of it.
@@ -58,7 +52,9 @@ std::int64_t strided_size(const NodeView& view, int axis, std::int64_t size, std
 
 // Convolution2DTransposeBias keeps a declared size that suits its input, and else has MediaPipe's.
 Result<std::vector<std::int64_t>> requested_output(const NodeView& view) {
-  if (view.node().op == Op::transpose_conv) return counted_integers(view, 0, "output shape", 4);
+  if (const std::optional<std::size_t> position = view.definition().roles.output_shape) {
+    return counted_integers(view, *position, "output shape", 4);
+  }
   const Shape& filter = view.input(1).shape;
   const auto side = [&](int axis, std::int64_t stride) {
     const std::int32_t input = view.input().shape[axis];
@@ -69,13 +65,13 @@ Result<std::vector<std::int64_t>> requested_output(const NodeView& view) {
     const std::int64_t pad = std::max<std::int64_t>(filter[axis] - (input - 1) % stride - 1, 0);
     return stride * (input - 1) + filter[axis] - (is_same_padded(view) ? pad : 0);
   };
-  const Size2D stride = view.options().stride;
+  const Size2D stride = options_of(view).stride;
   return std::vector<std::int64_t>{0, side(1, stride.height), side(2, stride.width), filter[0]};
 }
 
 Status infer_transpose_conv(Inference& inference) {
-  const Tensor& input = inference.input(data_position(inference));
-  const Tensor filter = filter_of(inference);
+  const Tensor& input = inference.data();
+  const Tensor filter = inference.input(1);
   const Tensor bias = bias_of(inference);
   Graph plain = plain_convolution(inference, filter, bias, Padding::same());
   PLUMB_TRY(infer_node(plain, plain.nodes[0]));
@@ -83,7 +79,8 @@ Status infer_transpose_conv(Inference& inference) {
       (inference.has_input(bias_position(inference)) && !bias.is_constant())) {
     return unsupported("its filter or bias is not constant");
   }
-  if (const Size2D stride = inference.options().stride; std::min(stride.height, stride.width) < 1) {
+  if (const Size2D stride = options_of(inference).stride;
+      std::min(stride.height, stride.width) < 1) {
     return invalid("its stride is ", stride.height, "x", stride.width);
   }
   PLUMB_TRY_VALUE(dims, requested_output(inference));
@@ -112,7 +109,7 @@ struct Phases {
 
 // One group if `merged`, in which the shorter phases get taps of zero; else at most two.
 std::vector<Phases> group_phases(const NodeView& view, int axis, std::int64_t stride, bool merged) {
-  const std::int64_t input = view.input(data_position(view)).shape[axis];
+  const std::int64_t input = view.data().shape[axis];
   const std::int64_t filter = view.input(1).shape[axis];
   const std::int64_t output = view.output().shape[axis];
   const std::int64_t back = strided_size(view, axis, output, stride);
@@ -141,8 +138,9 @@ std::vector<Phases> group_phases(const NodeView& view, int axis, std::int64_t st
 template <class T>
 std::vector<T> repeated(std::span<const T> values, std::int32_t times) {
   std::vector<T> result;
-  for (std::int32_t i = 0; i < times; ++i)
+  for (std::int32_t i = 0; i < times; ++i) {
     result.insert(result.end(), values.begin(), values.end());
+  }
   return result;
 }
 
@@ -179,12 +177,13 @@ Tensor phase_filter(const Tensor& whole, const Phases& y, const Phases& x, bool 
 }
 
 Status emit_phases(Lowering& lowering, const Phases& y, const Phases& x) {
-  const Tensor whole = filter_of(lowering);
+  const Tensor whole = lowering.input(1);
   const Shape shape = lowering.output().shape;
   if (capped_product(y.count, x.count, shape[3], y.taps, x.taps, whole.shape[3], 8) > kMaxBytes) {
     return unsupported("its filter would be too large at this stride");
   }
   Tensor bias = bias_of(lowering);
+  bias.quant = {};  // By now it has the scale of the sums.
   bias.shape = {y.count * x.count * shape[3]};
   bias.data = share(repeated(bias.data.bytes, y.count * x.count));
   Graph plain = plain_convolution(
@@ -201,7 +200,7 @@ Status emit_phases(Lowering& lowering, const Phases& y, const Phases& x) {
   const TensorId result =
       is_direct ? node.outputs[0] : add_temporary(lowering, lowering.output(), phased);
   PLUMB_TRY(emit_conv(lowering, std::move(layer),
-                      {.input = node.inputs[data_position(lowering)], .output = result}));
+                      {.input = node.inputs[lowering.definition().roles.data], .output = result}));
   if (is_direct) return {};
   const Region blocks = Region::dense({phased[0], phased[1], phased[2], y.count, x.count, shape[3]})
                             .permuted({0, 1, 3, 2, 4, 5});
@@ -214,7 +213,7 @@ Status emit_phases(Lowering& lowering, const Phases& y, const Phases& x) {
 Status lower_transpose_conv(Lowering& lowering) {
   // Taps of zero cost nothing while all the phases fit in the lanes that one would leave idle.
   constexpr std::int64_t kFreeChannels = 16;
-  const Size2D stride = lowering.options().stride;
+  const Size2D stride = options_of(lowering).stride;
   const bool merged =
       capped_product(stride.height, stride.width, lowering.output().shape[3]) <= kFreeChannels;
   for (const Phases& y : group_phases(lowering, 1, stride.height, merged)) {
@@ -228,9 +227,22 @@ Status lower_transpose_conv(Lowering& lowering) {
 }  // namespace
 
 std::span<const OpDefinition> transpose_conv_ops() {
-  static constexpr OpDefinition kOps[] = {
-      {Op::convolution_2d_transpose_bias, {3, 3}, infer_transpose_conv, lower_transpose_conv},
-      {Op::transpose_conv, {3, 4}, infer_transpose_conv, lower_transpose_conv},
+  static const OpDefinition kOps[] = {
+      {.op = Op::convolution_2d_transpose_bias,
+       .arity = {3, 3},
+       .roles = {.weights = WeightRoles()},
+       .options = TransposeConvOptions(),
+       .traits = kLayerTraits,
+       .portability = {.origin = Origin::mediapipe_custom},
+       .compute = {infer_transpose_conv, lower_transpose_conv}},
+      // ONE's interpreter refuses it with an activation, so it may not gain one.
+      {.op = Op::transpose_conv,
+       .arity = {3, 4},
+       .roles = {.data = 2, .weights = WeightRoles{.bias = 3}, .output_shape = 0},
+       .options = TransposeConvOptions(),
+       .traits = kLayerTraits,
+       .portability = {.find_obstacle = find_layer_obstacle},
+       .compute = {infer_transpose_conv, lower_transpose_conv}},
   };
   return kOps;
 }

@@ -10,7 +10,8 @@ namespace {
 Status infer_arg(Inference& inference) {
   const Tensor& input = inference.input();
   if (input.type == DType::float16) return unsupported("it does not take ", input.type);
-  PLUMB_TRY(check_index_output(inference));
+  if (input.quant.per_channel()) return unsupported("its input is quantized per channel");
+  PLUMB_TRY(infer_index_type(inference));
   PLUMB_TRY_VALUE(axis, constant_axis(inference, 1, input.shape.rank()));
   if (input.shape[axis] == 0) return invalid("axis ", axis, " of its input is empty");
   std::vector<std::int64_t> dims = dims_of(input.shape);
@@ -46,9 +47,20 @@ Status lower_arg(Lowering& lowering) {
 }  // namespace
 
 std::span<const OpDefinition> arg_ops() {
-  static constexpr OpDefinition kOps[] = {
-      {Op::arg_max, {2, 2}, infer_arg, lower_arg},
-      {Op::arg_min, {2, 2}, infer_arg, lower_arg},
+  using enum DType;
+  static const OpDefinition kOps[] = {
+      {.op = Op::arg_max,
+       .arity = {2, 2},
+       .options = IndexOptions(),
+       .traits = {.meaning = Meaning::indices},
+       .portability = {.tflite_lacks = {int16, int64}},
+       .compute = {infer_arg, lower_arg}},
+      {.op = Op::arg_min,
+       .arity = {2, 2},
+       .options = IndexOptions(),
+       .traits = {.meaning = Meaning::indices},
+       .portability = {.tflite_lacks = {int16, int64}},
+       .compute = {infer_arg, lower_arg}},
   };
   return kOps;
 }

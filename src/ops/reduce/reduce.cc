@@ -106,11 +106,11 @@ Result<Reduction> describe_reduction(const NodeView& view) {
   set_reduction_geometry(input.shape, axes, params);
   if (input.type == float32) return Reduction{axes, params};
 
-  const bool selects = reducer == Reducer::max || reducer == Reducer::min;
-  if (selects && is_scaled(input) && !same_quantization(input, view.output())) {
-    return invalid("its input and output must have the same scale and zero point");
+  if (reducer == Reducer::max || reducer == Reducer::min) return Reduction{axes, params};
+  if (!is_scaled(input)) {
+    PLUMB_TRY(check_plain_integers(view, 1, /*is_linear=*/reducer != Reducer::product));
+    return Reduction{axes, params};
   }
-  if (selects || !is_scaled(input)) return Reduction{axes, params};
   PLUMB_TRY_VALUE(scaling, reduction_scaling(view, params));
   params.scaling = scaling;
   params.input_zero_point = static_cast<std::int16_t>(input.quant.zero_point());
@@ -125,7 +125,7 @@ Status infer_reduction(Inference& inference) {
   for (int axis = 0; axis < input.rank(); ++axis) {
     if (!reduction.axes[axis]) {
       shape.push_back(input[axis]);
-    } else if (inference.options().keep_dims) {
+    } else if (inference.options<ReduceOptions>().keep_dims) {
       shape.push_back(1);
     }
   }
@@ -165,7 +165,7 @@ Status lower_reduction(Lowering& lowering) {
   const std::optional<PoolRecipe> recipe = pooling_recipe(reduction.params);
   const Node& node = lowering.node();
   if (pool && recipe && allows_shortcuts(lowering.target())) {
-    emit_pool(lowering, *recipe, *pool, outputs / pool->channels, node.outputs[0]);
+    emit_pool(lowering, *recipe, *pool, outputs / pool->channels);
     return {};
   }
   Task& task = lowering.emit(*reduction.family, reduction.params, {node.inputs[0]}, node.outputs);
@@ -176,12 +176,34 @@ Status lower_reduction(Lowering& lowering) {
 }  // namespace
 
 std::span<const OpDefinition> reduce_ops() {
-  static constexpr OpDefinition kOps[] = {
-      {Op::mean, {2, 2}, infer_reduction, lower_reduction},
-      {Op::reduce_max, {2, 2}, infer_reduction, lower_reduction},
-      {Op::reduce_min, {2, 2}, infer_reduction, lower_reduction},
-      {Op::reduce_prod, {2, 2}, infer_reduction, lower_reduction},
-      {Op::sum, {2, 2}, infer_reduction, lower_reduction},
+  constexpr Traits kCombines = {.inexact_in_float = true};
+  constexpr Traits kSelects = {.requantize = Requantize::outputs};
+  static const OpDefinition kOps[] = {
+      {.op = Op::mean,
+       .arity = {2, 2},
+       .options = ReduceOptions(),
+       .traits = kCombines,
+       .compute = {infer_reduction, lower_reduction}},
+      {.op = Op::reduce_max,
+       .arity = {2, 2},
+       .options = ReduceOptions(),
+       .traits = kSelects,
+       .compute = {infer_reduction, lower_reduction}},
+      {.op = Op::reduce_min,
+       .arity = {2, 2},
+       .options = ReduceOptions(),
+       .traits = kSelects,
+       .compute = {infer_reduction, lower_reduction}},
+      {.op = Op::reduce_prod,
+       .arity = {2, 2},
+       .options = ReduceOptions(),
+       .traits = kCombines,
+       .compute = {infer_reduction, lower_reduction}},
+      {.op = Op::sum,
+       .arity = {2, 2},
+       .options = ReduceOptions(),
+       .traits = kCombines,
+       .compute = {infer_reduction, lower_reduction}},
   };
   return kOps;
 }

@@ -75,19 +75,20 @@ class Importer {
     if (scratch == 0) return;
 
     const std::int64_t bytes = (parts - 1) * stride + scratch;
-    const std::int64_t wish = offset_at(file_.scratch_offsets, file_index_of(work_, task));
+    const std::int64_t asked = offset_at(file_.scratch_offsets, file_index_of(work_, task));
     const std::int64_t begin =
-        round_up(std::clamp<std::int64_t>(wish, 0, kMaxBytes), kScratchAlignment);
-    const bool fits = wish >= 0 && occupancy_.is_free(begin, begin + bytes, time);
-    settle(plan_.scratch_offsets[time], fits ? begin : FilePlan::kUnplaced, {bytes, time, time});
+        round_up(std::clamp<std::int64_t>(asked, 0, kMaxBytes), kScratchAlignment);
+    const bool fits = asked >= 0 && occupancy_.is_free(begin, begin + bytes, time);
+    place(plan_.scratch_offsets[time], fits ? begin : FilePlan::kUnplaced, {bytes, time, time});
   }
 
   ArenaPlan finish(std::int64_t alignment) && {
     const std::int64_t base = round_up(plan_.arena_bytes, alignment);
-    const Placement above = place_allocations(homeless_, alignment);
-    for (std::size_t k = 0; k < homeless_.size(); ++k)
-      *homeless_offsets_[k] = base + homeless_[k].offset;
-    if (!homeless_.empty()) plan_.arena_bytes = base + above.arena_bytes;
+    const Placement above = place_allocations(unplaced_, alignment);
+    for (std::size_t k = 0; k < unplaced_.size(); ++k) {
+      *unplaced_offsets_[k] = base + unplaced_[k].offset;
+    }
+    if (!unplaced_.empty()) plan_.arena_bytes = base + above.arena_bytes;
     return std::move(plan_);
   }
 
@@ -97,13 +98,13 @@ class Importer {
     if (use.bytes == 0) return;
     const std::int64_t offset = offset_at(file_.tensor_offsets, id);
     if (offset != FilePlan::kUnplaced) occupancy_.add(offset, use);
-    settle(plan_.offsets[id], offset, {use.bytes, std::max(use.first_write, 0), use.last_use});
+    place(plan_.offsets[id], offset, {use.bytes, std::max(use.first_write, 0), use.last_use});
   }
 
-  void settle(std::int64_t& destination, std::int64_t offset, const Allocation& allocation) {
+  void place(std::int64_t& destination, std::int64_t offset, const Allocation& allocation) {
     if (offset == FilePlan::kUnplaced) {
-      homeless_.push_back(allocation);
-      homeless_offsets_.push_back(&destination);
+      unplaced_.push_back(allocation);
+      unplaced_offsets_.push_back(&destination);
     } else {
       destination = offset;
       plan_.arena_bytes = std::max(plan_.arena_bytes, offset + allocation.bytes);
@@ -114,8 +115,8 @@ class Importer {
   const FilePlan& file_;
   ArenaPlan plan_;
   Occupancy occupancy_;
-  std::vector<Allocation> homeless_;
-  std::vector<std::int64_t*> homeless_offsets_;  // Where in `plan_` each one's offset goes.
+  std::vector<Allocation> unplaced_;             // What the file gives no usable offset.
+  std::vector<std::int64_t*> unplaced_offsets_;  // Where in `plan_` each one's offset goes.
 };
 
 }  // namespace

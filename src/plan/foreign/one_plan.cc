@@ -9,8 +9,10 @@
 #include "formats/plans/keyed_table.h"
 #include "plan/foreign/one_walk.h"
 
-namespace plumb::formats {
+namespace plumb::plan {
 namespace {
+
+using formats::KeyedTable;
 
 // The words of an entry.
 constexpr std::size_t kOrderWord = 0;
@@ -88,7 +90,7 @@ std::vector<std::uint32_t> encode_order(const std::vector<OneNode>& nodes) {
 }  // namespace
 
 Result<FilePlan> decode_one_plan(std::span<const std::byte> bytes, const Graph& graph) {
-  PLUMB_TRY_VALUE(table, decode_keyed_table(bytes));
+  PLUMB_TRY_VALUE(table, formats::decode_keyed_table(bytes));
   const std::vector<OneNode> nodes = walk_as_one_does(graph);
   PLUMB_TRY(check_keys(table, nodes));
 
@@ -140,7 +142,7 @@ Result<EncodedOnePlan> encode_one_plan(const FilePlan& plan, std::int64_t arena_
   if (arena_bytes > kMaxBytes) {
     return unsupported("with the constants, ONE's arena would exceed ", kMaxBytes, " bytes");
   }
-  return EncodedOnePlan{encode_keyed_table(table), arena_bytes};
+  return EncodedOnePlan{formats::encode_keyed_table(table), arena_bytes};
 }
 
-}  // namespace plumb::formats
+}  // namespace plumb::plan

@@ -5,16 +5,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <string_view>
 #include <vector>
 
 #include "ir/file_plan.h"
 #include "ir/graph.h"
 #include "plumb/result.h"
 
-namespace plumb::formats {
-
-inline constexpr std::string_view kOnePlanTable = "ONE_execution_plan_table";
+namespace plumb::plan {
 
 // `graph` is as the file has it. Whether the plan is safe is not checked.
 Result<FilePlan> decode_one_plan(std::span<const std::byte> bytes, const Graph& graph);
@@ -30,4 +27,4 @@ struct EncodedOnePlan {
 Result<EncodedOnePlan> encode_one_plan(const FilePlan& plan, std::int64_t arena_bytes,
                                        const Graph& graph);
 
-}  // namespace plumb::formats
+}  // namespace plumb::plan

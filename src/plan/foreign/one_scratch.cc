@@ -7,7 +7,7 @@
 namespace plumb::plan {
 namespace {
 
-bool is_one_by_one(Size2D size) { return size.height == 1 && size.width == 1; }
+bool is_one_by_one(Size2D size) { return size == Size2D{1, 1}; }
 
 // A column holds all the inputs that one output pixel reads. On Linux the kernel lays out every
 // column at once (im2col), unless the input already is that matrix. CMSIS-NN widens two columns at
@@ -17,7 +17,7 @@ std::int64_t convolution_scratch(const Graph& graph, const Node& node) {
   const Tensor& input = graph.tensors[node.inputs[0]];
   const Shape& filter = graph.tensors[node.inputs[1]].shape;
   const Shape& output = graph.tensors[node.outputs[0]].shape;
-  const Options& options = node.options;
+  const auto& options = node.options_as<ConvOptions>();
   const std::int64_t column = capped_product(filter[1], filter[2], input.shape[3]);
   const std::int64_t two_columns =
       capped_product(2, round_up(column, kVectorElements), sizeof(std::int16_t));
@@ -35,7 +35,8 @@ std::int64_t depthwise_scratch(const Graph& graph, const Node& node) {
   const Tensor& input = graph.tensors[node.inputs[0]];
   const Shape& filter = graph.tensors[node.inputs[1]].shape;
   const bool is_fast = input.type == DType::int8 && input.shape[0] == 1 &&
-                       input.shape[3] == filter[3] && is_one_by_one(node.options.dilation);
+                       input.shape[3] == filter[3] &&
+                       is_one_by_one(node.options_as<ConvOptions>().dilation);
   return is_fast ? capped_product(filter[1], filter[2], filter[3], sizeof(std::int16_t)) : 0;
 }
 

@@ -2,14 +2,16 @@
 
 #include <utility>
 
-#include "formats/tflite/codes.h"
+#include "ops/framework/definition.h"
 
-namespace plumb::formats {
+namespace plumb::plan {
 namespace {
 
+// ONE goes by the kind of operator, so a SPLIT into one part has a node for its result too.
 bool has_result_nodes(const Node& node) {
-  return node.outputs.size() != 1 || is_custom(node.op) || node.op == Op::split ||
-         node.op == Op::split_v || node.op == Op::unpack;
+  const ops::OpDefinition& definition = ops::definition_of(node.op);
+  return node.outputs.size() != 1 || definition.arity.outputs != 1 ||
+         definition.portability.is_custom();
 }
 
 class OneWalker {
@@ -72,11 +74,13 @@ class OneWalker {
     if (has_result_nodes(node)) nodes_.push_back({OneNode::Kind::result, wanted, index});
   }
 
-  // ONE's importer supplies a last operand that these two may leave off.
+  // ONE's importer supplies a bias or a new shape that the file leaves off the end.
   void add_implied_operand(const Node& node) {
-    if (node.op == Op::transpose_conv && node.inputs.size() == 3) enter(kAbsent);
+    const std::optional<ops::WeightRoles>& weights = ops::definition_of(node.op).roles.weights;
+    if (weights && node.inputs.size() == weights->bias) enter(kAbsent);
     if (node.op == Op::reshape && node.inputs.size() == 1) {
-      nodes_.push_back({OneNode::Kind::constant, kAbsent, -1, 4 * std::ssize(node.options.dims)});
+      const std::span shape = node.options_as<ReshapeOptions>().shape;
+      nodes_.push_back({OneNode::Kind::constant, kAbsent, -1, std::ssize(std::as_bytes(shape))});
     }
   }
 
@@ -92,4 +96,4 @@ class OneWalker {
 
 std::vector<OneNode> walk_as_one_does(const Graph& graph) { return OneWalker(graph).walk(); }
 
-}  // namespace plumb::formats
+}  // namespace plumb::plan

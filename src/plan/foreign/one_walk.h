@@ -6,7 +6,7 @@
 
 #include "ir/graph.h"
 
-namespace plumb::formats {
+namespace plumb::plan {
 
 struct OneNode {
   enum class Kind : std::uint8_t {
@@ -27,4 +27,4 @@ struct OneNode {
 // Depth first from the last output, each node after its operands. What no output needs is left out.
 std::vector<OneNode> walk_as_one_does(const Graph& graph);
 
-}  // namespace plumb::formats
+}  // namespace plumb::plan

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/dtype.h"
+#include "ops/framework/definition.h"
 #include "tasks/classes/ranking.h"
 
 namespace plumb::tasks {
@@ -10,21 +11,12 @@ namespace {
 
 // What a node's results are, given the same for each earlier tensor.
 HoldsScores scores_after(const Node& node, std::span<const HoldsScores> tensors) {
-  switch (node.op) {
-    case Op::softmax:
-      return HoldsScores::yes;
-    case Op::arg_max:
-    case Op::arg_min:
-    case Op::detection_post_process:
-    case Op::l2_normalization:  // An embedding.
-      return HoldsScores::no;
-    case Op::conv_2d:
-    case Op::fully_connected:  // Weights can make logits of anything.
-      return HoldsScores::perhaps;
-    default:
-      break;
-  }
-  if (keeps_values(node.op) && node.input(0) != kAbsent) return tensors[node.input(0)];
+  const ops::OpDefinition& definition = ops::definition_of(node.op);
+  const ops::Meaning meaning = definition.traits.meaning;
+  if (meaning == ops::Meaning::probabilities) return HoldsScores::yes;
+  if (meaning != ops::Meaning::unspecified) return HoldsScores::no;
+  if (definition.roles.weights) return HoldsScores::perhaps;  // They can make logits of anything.
+  if (definition.traits.keeps_values && node.input(0) != kAbsent) return tensors[node.input(0)];
   const auto is_other = [&](TensorId id) {
     return id != kAbsent && tensors[id] == HoldsScores::no;
   };

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/dtype.h"
+#include "ops/framework/definition.h"
 #include "runtime/compile.h"
 #include "tasks/inputs/conventions.h"
 #include "tasks/inputs/input_value.h"
@@ -146,8 +147,8 @@ std::vector<TensorInfo> quantized_forms(const Graph& graph, std::size_t input) {
   std::vector<TensorId> forms = {graph.inputs[input]};
   std::set<TensorId> is_form = {forms[0]};
   for (const Node& node : graph.nodes) {
-    if (!keeps_values(node.op) || node.outputs.empty() || !is_form.contains(node.input(0)))
-      continue;
+    const bool keeps_values = ops::definition_of(node.op).traits.keeps_values;
+    if (!keeps_values || node.outputs.empty() || !is_form.contains(node.input(0))) continue;
     forms.push_back(node.outputs[0]);
     is_form.insert(node.outputs[0]);
   }

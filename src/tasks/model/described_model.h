@@ -20,11 +20,4 @@ struct DescribedModel {
   Result<formats::ModelMetadata> metadata = formats::read_metadata(file);
 };
 
-// Whether the operator's result holds the real numbers of its first input, apart from their
-// arrangement and their rounding.
-inline bool keeps_values(Op op) {
-  return op == Op::reshape || op == Op::squeeze || op == Op::expand_dims || op == Op::transpose ||
-         op == Op::quantize || op == Op::dequantize;
-}
-
 }  // namespace plumb::tasks

@@ -69,6 +69,22 @@ def elu(dtype: str, number: int) -> Case:
     return case
 
 
+def overflows() -> Iterator[Case]:
+    """TFLite's arithmetic overflows on these, so the expected values are the functions' own."""
+    case = Case("EXP_int16_saturates")
+    value = np.arange(10_000, 32_768, 61).astype(np.int16)
+    case.expected = [np.full_like(value, 32767)]
+    yield apply(case, "EXP", value, [Quant(100 / 32768), Quant(0.01)])
+    case = Case("ABS_int16_saturates")
+    case.expected = [np.array([32767, 32767, 0, 32767], np.int16)]
+    yield apply(
+        case, "ABS", np.array([-32768, -1, 0, 32767], np.int16), [Quant(1), Quant(2**-15.6)]
+    )
+    case = Case("HARD_SWISH_below_half_a_step")
+    case.expected = [np.zeros(256, np.int8)]
+    yield apply(case, "HARD_SWISH", sweep(case, "int8"), [Quant(0.01), Quant(6)])
+
+
 def special_cases() -> Iterator[Case]:
     for name in ("LOGISTIC", "TANH"):
         for exponent in (10, 11, 12, 13):
@@ -114,4 +130,5 @@ def cases() -> Iterator[Case]:
         yield elu("int8", number)
     yield elu("float32", 0)
     yield from special_cases()
+    yield from overflows()
     yield from refusals()

@@ -53,7 +53,9 @@ def pair(
 
 
 def quants_for(case: Case, name: str, dtype: str) -> list[Quant | None]:
-    if name in ("MAXIMUM", "MINIMUM", "FLOOR_DIV"):
+    if name == "FLOOR_DIV":
+        return [None] * 3
+    if name in ("MAXIMUM", "MINIMUM"):
         return [random_quant(case, dtype)] * 3
     widest = 200 if name in ("MUL", "SQUARED_DIFFERENCE") else 30
     return [
@@ -106,6 +108,14 @@ def quantized_div(dtype: str, number: int) -> Case:
     return case
 
 
+def finely_scaled_difference() -> Case:
+    """At a ratio of scales from 2^14 on, TFLite aborts, or gives only 1 and -1."""
+    case = Case("SUB_int16_at_a_ratio_of_20000")
+    a, b = np.array([[32767, -32768, 1, 2, 5, 9], [-32768, 32767, 0, 3, 5, 7]], np.int16)
+    case.expected = [np.array([32767, -32768, 20000, -20000, 0, 32767], np.int16)]
+    return pair(case, "SUB", (a, b), [Quant(625), Quant(625), Quant(1 / 32)])
+
+
 def special_cases() -> Iterator[Case]:
     for name in ("ADD", "SUB"):
         yield scaled(name, "int8", (0.25, 0.25, 0.5))
@@ -113,6 +123,7 @@ def special_cases() -> Iterator[Case]:
         yield scaled(name, "int16", (2**-10, 2**-13, 2**-10), potScaleInt16=True)
         yield scaled(name, "int16", (2**-12, 2**-10, 2**-10), potScaleInt16=True)
         yield scaled(name, "int16", (2**-10, 2**-13, 2**-10), potScaleInt16=False)
+    yield finely_scaled_difference()
     yield scaled("MUL", "int8", (0.125, 1 / 256, 0.125))
     yield scaled("MUL", "int8", (0.5, 0.5, 0.1))
     for name in ("ADD", "MUL"):

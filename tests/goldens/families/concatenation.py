@@ -17,9 +17,9 @@ def concatenate(
     return case
 
 
-def rescaled(dtype: str, refusal: str = "") -> Case:
+def rescaled(dtype: str) -> Case:
     """Every byte, through a ratio with ties, an awkward one, and none."""
-    case = Case(f"CONCATENATION_rescaled_{dtype}", refusal=refusal)
+    case = Case(f"CONCATENATION_rescaled_{dtype}")
     values = np.arange(256).astype(dtype).reshape(1, 4, 4, 16)
     quants = [Quant(0.25, 101), Quant(0.77, 3), Quant(0.5, 90)]
     inputs = [case.input(values, quant) for quant in quants]
@@ -68,7 +68,6 @@ def cases() -> Iterator[Case]:
     yield pack("last", [[1, 2, 3]] * 2, -1)
 
     yield mixed_types()
-    yield rescaled("int8", "differ in scale")
     yield concatenate("misfit", [[2, 3], [3, 3]], 1, refusal="does not join")
     yield concatenate("ranks", [[2, 3], [2]], 1, refusal="does not join")
     yield concatenate("axis", [[2], [2]], 1, refusal="axis 1 is out of range")

@@ -64,6 +64,12 @@ def pair(case: Sample, options: str = "", rescales: bool = True, **fields: Any) 
     case.apply(inputs, [case.result(rescales)], options, **fields)
 
 
+def floor_div(case: Sample) -> None:
+    """Its integers have no scale."""
+    inputs = [case.input(case.values(shape, None)) for shape in ([2, 1, 3, 5], [2, 1, 5])]
+    case.apply(inputs, [case.output(case.dtype)])
+
+
 def prelu(case: Sample) -> None:
     case.apply([case.data(), case.data([2, 1], 0.04)], [case.result(rescales=True)])
 
@@ -181,7 +187,7 @@ BUILDERS: dict[str, Callable[[Sample], None]] = {
     "ELU": function,
     "EXP": function,
     "EXPAND_DIMS": given(moved, 1),
-    "FLOOR_DIV": given(pair, rescales=False),
+    "FLOOR_DIV": floor_div,
     "FULLY_CONNECTED": given(layer, "FullyConnected", [4, 8]),
     "GATHER": given(moved, [3, 0], options="Gather", axis=1),
     "GATHER_ND": given(moved, [[1, 3], [0, 2]]),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from goldens.case import ALL_TYPES, Case, Quant
+from goldens.case import ALL_TYPES, Case
 from goldens.moves import move
 
 IMAGE = [[0, 0], [1, 2], [2, 1], [0, 0]]
@@ -10,11 +10,11 @@ EVERY_AXIS = [[1, 0], [0, 2], [1, 1], [2, 1]]
 REFLECT, SYMMETRIC = 0, 1
 
 
-def padv2(variant: str, dtype: str, quant: Quant | None = None, refusal: str = "") -> Case:
+def padv2(variant: str, dtype: str, refusal: str = "") -> Case:
     case = Case(f"PADV2_{variant}_{dtype}", refusal=refusal)
     data = case.random_input([1, 2, 2, 3], dtype)
     make = case.input if variant == "run_time_value" else case.constant
-    value = make(case.random([2] if variant == "two_values" else [], dtype), quant or data.quant)
+    value = make(case.random([2] if variant == "two_values" else [], dtype), data.quant)
     case.operator("PADV2", [data, case.integers(EVERY_AXIS), value], [case.output_like(data)])
     return case
 
@@ -55,4 +55,3 @@ def cases() -> Iterator[Case]:
     yield move("PAD", "overflow", [5], [[[2**31 - 1] * 2]], refusal="a dimension of")
     yield move("PAD", "wide", [5], [[[2**40, 0]]], index_type="int64", refusal="more than 32 bits")
     yield padv2("two_values", "int8", refusal="must be one value")
-    yield padv2("other_scale", "int8", Quant(1), "differ in scale")

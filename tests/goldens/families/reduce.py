@@ -88,4 +88,3 @@ def cases() -> Iterator[Case]:
         yield from (over_infinities(name, axis) for axis in (0, 1))
     yield reduce("SUM", "float32", ([2, 0, 3], [1], False))
     yield reduce("MEAN", "float32", ([2, 3], [2], False), refusal="axis 2 is outside")
-    yield reduce("REDUCE_MAX", "int8", SCATTERED, 1, refusal="the same scale and zero point")

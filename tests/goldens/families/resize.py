@@ -4,7 +4,9 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from goldens.case import ACTIVATION_TYPES, Case
+import numpy as np
+
+from goldens.case import ACTIVATION_TYPES, Case, Quant
 from goldens.moves import move
 
 KINDS = {"RESIZE_BILINEAR": "ResizeBilinear", "RESIZE_NEAREST_NEIGHBOR": "ResizeNearestNeighbor"}
@@ -21,7 +23,19 @@ def resize(name: str, variant: str, shape: list[int], size: list[int], **fields:
     return move(name, variant, shape, [size], f"{KINDS[name]}Options", tolerance=1e-6, **fields)
 
 
+def stretched() -> Case:
+    """TFLite's rounded step carries its last column past the edge, and into the next row."""
+    case = Case("RESIZE_BILINEAR_stays_within_a_row")
+    rows = np.array([60, -100], np.int8).reshape(1, 2, 1, 1)
+    data = case.input(rows.repeat(7, axis=2), Quant(1))
+    inputs = [data, case.integers([2, 300])]
+    case.operator("RESIZE_BILINEAR", inputs, [case.output_like(data)], "ResizeBilinearOptions")
+    case.expected = [rows.repeat(300, axis=2)]
+    return case
+
+
 def cases() -> Iterator[Case]:
+    yield stretched()
     for name, mode, geometry in itertools.product(KINDS, MODES, GEOMETRIES):
         corners, centres = MODES[mode]
         for dtype in ACTIVATION_TYPES:

@@ -26,6 +26,7 @@ class Layer:
     images: int = 1
     activation: int = 0
     int8_zero_point: int = 0
+    symmetric: bool = False  # Store the weights with that zero point already subtracted.
 
 
 LAYERS = {
@@ -49,6 +50,10 @@ def operands(case: Case, layer: Layer, dtype: str, weights: str, bias: str) -> l
         weights
     )
     values = case.random([layer.channels, *layer.size, 3], weights)
+    if layer.int8_zero_point:
+        values = np.maximum(values, layer.int8_zero_point - 127)
+    if layer.symmetric:
+        values, quant = values - layer.int8_zero_point, Quant(scales)
     tensors = [data, case.constant(values, quant)]
     if bias == "float32":
         tensors.append(case.constant(case.random([layer.channels], bias)))
@@ -109,7 +114,11 @@ def cases() -> Iterator[Case]:
     yield transposed("int32_bias", usual, "int16", bias="int32")
     skewed = dataclasses.replace(LAYERS["merged_phases"], int8_zero_point=9)
     for dtype in ("int8", "int16"):
-        yield transposed("filter_zero_points", skewed, dtype)
+        # TFLite ignores them, so its weights have them subtracted.
+        case = transposed("filter_zero_points", skewed, dtype)
+        symmetric = dataclasses.replace(skewed, symmetric=True)
+        case.oracle = transposed("filter_zero_points", symmetric, dtype)
+        yield case
     yield transposed("dynamic_range", usual, "float32", "int8")
     yield transposed("dynamic_range_merged", LAYERS["merged_phases"], "float32", "int8")
     yield with_bias("same", Layer((2, 2), (2, 2), SAME, (5, 4), channels=1))

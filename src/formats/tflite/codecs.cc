@@ -1,0 +1,293 @@
+// A link function for each table of options, as field_link.h explains, and then a row for each
+// operator.
+#include "formats/tflite/codecs.h"
+
+#include <algorithm>
+
+#include "formats/tflite/codes.h"
+#include "formats/tflite/custom_options.h"
+#include "formats/tflite/field_link.h"
+
+namespace plumb::formats {
+namespace {
+
+schema::Type first_type(const Graph& graph, const std::vector<TensorId>& ids) {
+  return encode_type(ids.empty() || ids[0] == kAbsent ? DType::float32
+                                                      : graph.tensors[ids[0]].type);
+}
+
+schema::Type input_type(const Graph& graph, const Node& node) {
+  return first_type(graph, node.inputs);
+}
+
+schema::Type output_type(const Graph& graph, const Node& node) {
+  return first_type(graph, node.outputs);
+}
+
+void link_activation(FieldLink& link, schema::ActivationOptionsT& stored, NoOptions& /*options*/) {
+  link.activation(stored.activation);
+}
+
+void link_add(FieldLink& link, schema::AddOptionsT& stored, AddOptions& options) {
+  link.activation(stored.activation);
+  link.value(stored.pot_scale_int16, options.pot_scale_int16);
+}
+
+void link_bilinear(FieldLink& link, schema::BilinearOptionsT& stored, ResizeOptions& options) {
+  link.value(stored.align_corners, options.align_corners);
+  link.value(stored.half_pixel_centers, options.half_pixel_centers);
+}
+
+void link_block(FieldLink& link, schema::BlockOptionsT& stored, BlockOptions& options) {
+  link.value(stored.block_size, options.block_size);
+}
+
+void link_cast(FieldLink& link, schema::CastOptionsT& stored, NoOptions& /*options*/) {
+  link.derived(stored.from, input_type);
+  link.derived(stored.to, output_type);
+}
+
+void link_concatenation(FieldLink& link, schema::ConcatenationOptionsT& stored,
+                        ConcatenationOptions& options) {
+  link.value(stored.axis, options.axis);
+  link.activation(stored.activation);
+}
+
+void link_conv(FieldLink& link, schema::ConvOptionsT& stored, ConvOptions& options) {
+  link.padding(stored.padding, options.padding);
+  link.size(stored.stride_height, stored.stride_width, options.stride);
+  link.activation(stored.activation);
+  link.size(stored.dilation_height, stored.dilation_width, options.dilation);
+  link.type(stored.bias_type, options.bias_type);
+}
+
+void link_dense(FieldLink& link, schema::DenseOptionsT& stored, DenseOptions& options) {
+  link.activation(stored.activation);
+  link.refuse_if(stored.weights_format != 0, "has shuffled weights");
+  link.value(stored.keep_dims, options.keep_dims);
+  link.value(stored.asymmetric_quantize_inputs, options.asymmetric_quantize_inputs);
+  link.type(stored.bias_type, options.bias_type);
+  link.refuse_if(!stored.quant_spec.empty(), "has a quant_spec");
+}
+
+void link_depthwise(FieldLink& link, schema::DepthwiseOptionsT& stored, ConvOptions& options) {
+  link.padding(stored.padding, options.padding);
+  link.size(stored.stride_height, stored.stride_width, options.stride);
+  link.derived(stored.multiplier, depth_multiplier);
+  link.activation(stored.activation);
+  link.size(stored.dilation_height, stored.dilation_width, options.dilation);
+  if (options.dilation != Size2D{1, 1}) link.require_version(2);
+}
+
+void link_gather(FieldLink& link, schema::GatherOptionsT& stored, GatherOptions& options) {
+  link.value(stored.axis, options.axis);
+  link.value(stored.batch_dims, options.batch_dims);
+}
+
+void link_gelu(FieldLink& link, schema::GeluOptionsT& stored, GeluOptions& options) {
+  link.value(stored.approximate, options.approximate);
+}
+
+void link_index(FieldLink& link, schema::ResultTypeOptionsT& stored, IndexOptions& options) {
+  link.type(stored.type, options.output_type);
+  if (!options.output_type) link.derived(stored.type, output_type);
+}
+
+void link_instance_norm(FieldLink& link, schema::InstanceNormOptionsT& stored,
+                        InstanceNormOptions& options) {
+  link.value(stored.epsilon, options.epsilon);
+  link.activation(stored.activation);
+}
+
+void link_leaky_relu(FieldLink& link, schema::LeakyReluOptionsT& stored,
+                     LeakyReluOptions& options) {
+  link.value(stored.alpha, options.alpha);
+}
+
+void link_mirror_pad(FieldLink& link, schema::MirrorPadOptionsT& stored,
+                     MirrorPadOptions& options) {
+  link.mode(stored.mode, options.symmetric);
+}
+
+void link_nearest(FieldLink& link, schema::NearestOptionsT& stored, ResizeOptions& options) {
+  link.value(stored.align_corners, options.align_corners);
+  link.value(stored.half_pixel_centers, options.half_pixel_centers);
+}
+
+void link_pack(FieldLink& link, schema::PackOptionsT& stored, PackOptions& options) {
+  link.value(stored.count, options.count);
+  link.value(stored.axis, options.axis);
+}
+
+void link_pool(FieldLink& link, schema::PoolOptionsT& stored, PoolOptions& options) {
+  link.padding(stored.padding, options.padding);
+  link.size(stored.stride_height, stored.stride_width, options.stride);
+  link.size(stored.filter_height, stored.filter_width, options.filter);
+  link.activation(stored.activation);
+}
+
+void link_reduce(FieldLink& link, schema::ReduceOptionsT& stored, ReduceOptions& options) {
+  link.value(stored.keep_dims, options.keep_dims);
+}
+
+void link_reshape(FieldLink& link, schema::DimsOptionsT& stored, ReshapeOptions& options) {
+  link.value(stored.dims, options.shape);
+}
+
+void link_softmax(FieldLink& link, schema::SoftmaxOptionsT& stored, SoftmaxOptions& options) {
+  link.value(stored.beta, options.beta);
+}
+
+void link_split(FieldLink& link, schema::SplitOptionsT& stored, SplitOptions& options) {
+  link.value(stored.count, options.count);
+}
+
+void link_squeeze(FieldLink& link, schema::DimsOptionsT& stored, SqueezeOptions& options) {
+  link.value(stored.dims, options.axes);
+}
+
+void link_strided_slice(FieldLink& link, schema::StridedSliceOptionsT& stored,
+                        StridedSliceOptions& options) {
+  link.value(stored.begin_mask, options.begin_mask);
+  link.value(stored.end_mask, options.end_mask);
+  link.value(stored.ellipsis_mask, options.ellipsis_mask);
+  link.value(stored.new_axis_mask, options.new_axis_mask);
+  link.value(stored.shrink_axis_mask, options.shrink_axis_mask);
+  link.value(stored.end_is_offset, options.end_is_offset);
+}
+
+void link_transpose_conv(FieldLink& link, schema::TransposeConvOptionsT& stored,
+                         TransposeConvOptions& options) {
+  link.padding(stored.padding, options.padding);
+  link.size(stored.stride_height, stored.stride_width, options.stride);
+  link.activation(stored.activation);
+  link.type(stored.bias_type, options.bias_type);
+}
+
+// For an operator without options.
+constexpr Codec plain_codec(Op op, schema::Builtin code) {
+  return {op, code, schema::Options::NONE, [](const StoredOptions&, Node&) { return Status(); },
+          [](flatbuffers::FlatBufferBuilder&, const Graph&, const Node&) {
+            return Result<WrittenOptions>(WrittenOptions());
+          }};
+}
+
+// For one whose options are the table with that tag.
+template <auto kLink>
+constexpr Codec table_codec(Op op, schema::Builtin code, schema::Options tag) {
+  return {op, code, tag,
+          [](const StoredOptions& stored, Node& node) {
+            read_linked(kLink, stored.table, node);
+            return Status();
+          },
+          [](flatbuffers::FlatBufferBuilder& builder, const Graph& graph, const Node& node) {
+            return write_linked(kLink, builder, graph, node);
+          }};
+}
+
+// For a custom operator, with two functions from custom_options.h.
+template <auto kDecode, auto kEncode>
+constexpr Codec custom_codec(Op op) {
+  return {op, schema::Builtin::CUSTOM, schema::Options::NONE,
+          [](const StoredOptions& stored, Node& node) { return kDecode(stored.custom, node); },
+          [](flatbuffers::FlatBufferBuilder&, const Graph&, const Node& node) {
+            return Result<WrittenOptions>(WrittenOptions{.custom = kEncode(node)});
+          }};
+}
+
+using Code = schema::Builtin;
+using Tag = schema::Options;
+
+constexpr Codec kCodecs[] = {
+    plain_codec(Op::abs, Code::ABS),
+    table_codec<link_add>(Op::add, Code::ADD, Tag::add),
+    table_codec<link_index>(Op::arg_max, Code::ARG_MAX, Tag::arg_max),
+    table_codec<link_index>(Op::arg_min, Code::ARG_MIN, Tag::arg_min),
+    table_codec<link_pool>(Op::average_pool_2d, Code::AVERAGE_POOL_2D, Tag::pool),
+    plain_codec(Op::batch_to_space_nd, Code::BATCH_TO_SPACE_ND),
+    table_codec<link_cast>(Op::cast, Code::CAST, Tag::cast),
+    table_codec<link_concatenation>(Op::concatenation, Code::CONCATENATION, Tag::concatenation),
+    table_codec<link_conv>(Op::conv_2d, Code::CONV_2D, Tag::conv),
+    custom_codec<decode_transpose_bias, encode_transpose_bias>(Op::convolution_2d_transpose_bias),
+    table_codec<link_block>(Op::depth_to_space, Code::DEPTH_TO_SPACE, Tag::depth_to_space),
+    table_codec<link_depthwise>(Op::depthwise_conv_2d, Code::DEPTHWISE_CONV_2D, Tag::depthwise),
+    plain_codec(Op::dequantize, Code::DEQUANTIZE),
+    custom_codec<decode_detection, encode_detection>(Op::detection_post_process),
+    table_codec<link_activation>(Op::div, Code::DIV, Tag::div),
+    plain_codec(Op::elu, Code::ELU),
+    plain_codec(Op::exp, Code::EXP),
+    plain_codec(Op::expand_dims, Code::EXPAND_DIMS),
+    plain_codec(Op::floor_div, Code::FLOOR_DIV),
+    table_codec<link_dense>(Op::fully_connected, Code::FULLY_CONNECTED, Tag::dense),
+    table_codec<link_gather>(Op::gather, Code::GATHER, Tag::gather),
+    plain_codec(Op::gather_nd, Code::GATHER_ND),
+    table_codec<link_gelu>(Op::gelu, Code::GELU, Tag::gelu),
+    plain_codec(Op::hard_swish, Code::HARD_SWISH),
+    table_codec<link_instance_norm>(Op::instance_norm, Code::INSTANCE_NORM, Tag::instance_norm),
+    table_codec<link_activation>(Op::l2_normalization, Code::L2_NORMALIZATION,
+                                 Tag::l2_normalization),
+    table_codec<link_leaky_relu>(Op::leaky_relu, Code::LEAKY_RELU, Tag::leaky_relu),
+    plain_codec(Op::logistic, Code::LOGISTIC),
+    table_codec<link_pool>(Op::max_pool_2d, Code::MAX_POOL_2D, Tag::pool),
+    plain_codec(Op::maximum, Code::MAXIMUM),
+    table_codec<link_reduce>(Op::mean, Code::MEAN, Tag::reduce),
+    plain_codec(Op::minimum, Code::MINIMUM),
+    table_codec<link_mirror_pad>(Op::mirror_pad, Code::MIRROR_PAD, Tag::mirror_pad),
+    table_codec<link_activation>(Op::mul, Code::MUL, Tag::mul),
+    plain_codec(Op::neg, Code::NEG),
+    table_codec<link_pack>(Op::pack, Code::PACK, Tag::pack),
+    plain_codec(Op::pad, Code::PAD),
+    plain_codec(Op::padv2, Code::PADV2),
+    plain_codec(Op::prelu, Code::PRELU),
+    plain_codec(Op::quantize, Code::QUANTIZE),
+    table_codec<link_reduce>(Op::reduce_max, Code::REDUCE_MAX, Tag::reduce),
+    table_codec<link_reduce>(Op::reduce_min, Code::REDUCE_MIN, Tag::reduce),
+    table_codec<link_reduce>(Op::reduce_prod, Code::REDUCE_PROD, Tag::reduce),
+    plain_codec(Op::relu, Code::RELU),
+    plain_codec(Op::relu6, Code::RELU6),
+    plain_codec(Op::relu_0_to_1, Code::RELU_0_TO_1),
+    plain_codec(Op::relu_n1_to_1, Code::RELU_N1_TO_1),
+    table_codec<link_reshape>(Op::reshape, Code::RESHAPE, Tag::reshape),
+    table_codec<link_bilinear>(Op::resize_bilinear, Code::RESIZE_BILINEAR, Tag::bilinear),
+    table_codec<link_nearest>(Op::resize_nearest_neighbor, Code::RESIZE_NEAREST_NEIGHBOR,
+                              Tag::nearest),
+    plain_codec(Op::rsqrt, Code::RSQRT),
+    table_codec<link_index>(Op::shape, Code::SHAPE, Tag::shape),
+    plain_codec(Op::slice, Code::SLICE),
+    table_codec<link_softmax>(Op::softmax, Code::SOFTMAX, Tag::softmax),
+    plain_codec(Op::space_to_batch_nd, Code::SPACE_TO_BATCH_ND),
+    table_codec<link_block>(Op::space_to_depth, Code::SPACE_TO_DEPTH, Tag::space_to_depth),
+    table_codec<link_split>(Op::split, Code::SPLIT, Tag::split),
+    table_codec<link_split>(Op::split_v, Code::SPLIT_V, Tag::split_v),
+    plain_codec(Op::sqrt, Code::SQRT),
+    plain_codec(Op::square, Code::SQUARE),
+    plain_codec(Op::squared_difference, Code::SQUARED_DIFFERENCE),
+    table_codec<link_squeeze>(Op::squeeze, Code::SQUEEZE, Tag::squeeze),
+    table_codec<link_strided_slice>(Op::strided_slice, Code::STRIDED_SLICE, Tag::strided_slice),
+    table_codec<link_add>(Op::sub, Code::SUB, Tag::sub),
+    table_codec<link_reduce>(Op::sum, Code::SUM, Tag::reduce),
+    plain_codec(Op::tanh, Code::TANH),
+    plain_codec(Op::tile, Code::TILE),
+    plain_codec(Op::transpose, Code::TRANSPOSE),
+    table_codec<link_transpose_conv>(Op::transpose_conv, Code::TRANSPOSE_CONV, Tag::transpose_conv),
+    table_codec<link_pack>(Op::unpack, Code::UNPACK, Tag::unpack),
+};
+
+static_assert(std::ranges::equal(kCodecs, kFileOps, {}, &Codec::op),
+              "every operator of ir/op.h needs a row here, in the same order");
+
+}  // namespace
+
+const Codec* find_codec(Op op) {
+  const auto index = static_cast<std::size_t>(op);
+  return index < std::size(kCodecs) ? &kCodecs[index] : nullptr;
+}
+
+const Codec* find_codec(schema::Builtin code, std::string_view custom_name) {
+  const Codec* const found = std::ranges::find_if(kCodecs, [&](const Codec& codec) {
+    return codec.code == code && (code != Code::CUSTOM || custom_name == name_of(codec.op));
+  });
+  return found == std::end(kCodecs) ? nullptr : found;
+}
+
+}  // namespace plumb::formats

@@ -1,0 +1,183 @@
+// The options of operators, unchecked, as a file gives them. Operators that take the same options
+// share a struct. The fused activation is not among them: any node may have one, in
+// Node::activation.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "plumb/conv_spec.h"
+
+namespace plumb::inline ir {
+
+// ADD and SUB.
+struct AddOptions {
+  // Whether int16 operands whose scales are all powers of two are only shifted, not rescaled.
+  bool pot_scale_int16 = true;
+  bool operator==(const AddOptions&) const = default;
+};
+
+// DEPTH_TO_SPACE and SPACE_TO_DEPTH.
+struct BlockOptions {
+  std::int32_t block_size = 0;
+  bool operator==(const BlockOptions&) const = default;
+};
+
+struct ConcatenationOptions {
+  std::int32_t axis = 0;
+  bool operator==(const ConcatenationOptions&) const = default;
+};
+
+// CONV_2D and DEPTHWISE_CONV_2D.
+struct ConvOptions {
+  Padding padding = {};  // Files hold SAME or VALID, and passes make the rest.
+  Size2D stride = {};
+  Size2D dilation = {};
+  std::optional<DType> bias_type = {};  // See declared_bias_type. A depthwise layer has none.
+  bool operator==(const ConvOptions&) const = default;
+};
+
+// FULLY_CONNECTED.
+struct DenseOptions {
+  bool keep_dims = false;
+  // Whether a dynamic-range layer gives each row of its input a zero point.
+  bool asymmetric_quantize_inputs = false;
+  std::optional<DType> bias_type = {};
+  bool operator==(const DenseOptions&) const = default;
+};
+
+// TFLite_Detection_PostProcess.
+struct DetectionOptions {
+  std::int32_t max_detections = 0;
+  std::int32_t max_classes_per_detection = 0;
+  std::int32_t detections_per_class = 100;
+  std::int32_t num_classes = 0;
+  bool use_regular_nms = false;
+  float nms_score_threshold = 0;
+  float nms_iou_threshold = 0;
+  float y_scale = 0;
+  float x_scale = 0;
+  float h_scale = 0;
+  float w_scale = 0;
+  bool operator==(const DetectionOptions&) const = default;
+};
+
+struct GatherOptions {
+  std::int32_t axis = 0;
+  std::int32_t batch_dims = 0;
+  bool operator==(const GatherOptions&) const = default;
+};
+
+struct GeluOptions {
+  bool approximate = false;  // By tanh.
+  bool operator==(const GeluOptions&) const = default;
+};
+
+// ARG_MAX, ARG_MIN and SHAPE, whose results are positions and sizes.
+struct IndexOptions {
+  std::optional<DType> output_type = {};  // It overrules the output tensor's own.
+  bool operator==(const IndexOptions&) const = default;
+};
+
+struct InstanceNormOptions {
+  float epsilon = 0;
+  bool operator==(const InstanceNormOptions&) const = default;
+};
+
+struct LeakyReluOptions {
+  float alpha = 0;  // The slope below zero.
+  bool operator==(const LeakyReluOptions&) const = default;
+};
+
+struct MirrorPadOptions {
+  bool symmetric = false;  // Whether the edge is repeated.
+  bool operator==(const MirrorPadOptions&) const = default;
+};
+
+// PACK and UNPACK.
+struct PackOptions {
+  std::int32_t count = 0;  // Of the tensors that are stacked.
+  std::int32_t axis = 0;
+  bool operator==(const PackOptions&) const = default;
+};
+
+struct PoolOptions {
+  Padding padding = {};
+  Size2D stride = {};
+  Size2D filter = {};
+  bool operator==(const PoolOptions&) const = default;
+};
+
+// MEAN, SUM and the operators named REDUCE.
+struct ReduceOptions {
+  bool keep_dims = false;
+  bool operator==(const ReduceOptions&) const = default;
+};
+
+struct ReshapeOptions {
+  std::vector<std::int32_t> shape = {};  // A vector in the second input overrules it.
+  bool operator==(const ReshapeOptions&) const = default;
+};
+
+struct ResizeOptions {
+  bool align_corners = false;
+  bool half_pixel_centers = false;
+  bool operator==(const ResizeOptions&) const = default;
+};
+
+struct SoftmaxOptions {
+  float beta = 0;  // It multiplies the input.
+  bool operator==(const SoftmaxOptions&) const = default;
+};
+
+// SPLIT and SPLIT_V.
+struct SplitOptions {
+  std::int32_t count = 0;  // Of the results.
+  bool operator==(const SplitOptions&) const = default;
+};
+
+struct SqueezeOptions {
+  std::vector<std::int32_t> axes = {};  // None means every axis of size 1.
+  bool operator==(const SqueezeOptions&) const = default;
+};
+
+// Bit k of a mask speaks of subscript k.
+struct StridedSliceOptions {
+  std::int32_t begin_mask = 0;
+  std::int32_t end_mask = 0;
+  std::int32_t ellipsis_mask = 0;
+  std::int32_t new_axis_mask = 0;
+  std::int32_t shrink_axis_mask = 0;
+  bool end_is_offset = false;  // Whether an end counts from its begin.
+  bool operator==(const StridedSliceOptions&) const = default;
+};
+
+// TRANSPOSE_CONV and Convolution2DTransposeBias.
+struct TransposeConvOptions {
+  Padding padding = {};
+  Size2D stride = {};
+  std::optional<DType> bias_type = {};
+  bool operator==(const TransposeConvOptions&) const = default;
+};
+
+// For an operator without options. On any other, it stands for the defaults above.
+using NoOptions = std::monostate;
+
+using Options =
+    std::variant<NoOptions, AddOptions, BlockOptions, ConcatenationOptions, ConvOptions,
+                 DenseOptions, DetectionOptions, GatherOptions, GeluOptions, IndexOptions,
+                 InstanceNormOptions, LeakyReluOptions, MirrorPadOptions, PackOptions, PoolOptions,
+                 ReduceOptions, ReshapeOptions, ResizeOptions, SoftmaxOptions, SplitOptions,
+                 SqueezeOptions, StridedSliceOptions, TransposeConvOptions>;
+
+// A layer may declare the type of its bias, which is also that of its sums. This matters with int16
+// data, which rounds differently with int32 sums than with the usual int64, and may have no bias
+// tensor to tell by.
+std::optional<DType> declared_bias_type(const Options& options);
+
+// For options that have such a field.
+void declare_bias_type(Options& options, DType type);
+
+}  // namespace plumb::inline ir

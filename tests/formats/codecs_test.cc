@@ -1,0 +1,158 @@
+// Every row of the table of codecs, from our options to a file and back, and the other way round.
+#include "formats/tflite/codecs.h"
+
+#include <flatbuffers/minireflect.h>
+#include <gmock/gmock.h>
+
+#include <algorithm>
+
+#include "formats/raw_model.h"
+#include "formats/tflite/verified_file.h"
+#include "formats/tflite/writer.h"
+#include "ops/framework/definition.h"
+
+namespace plumb::test {
+namespace {
+
+// No field has its default, and no two numbers of a struct are equal. A struct without an overload
+// here does not compile.
+struct UnusualOptions {
+  Op op;
+
+  Options operator()(NoOptions none) const { return none; }
+  Options operator()(const AddOptions&) const { return AddOptions{false}; }
+  Options operator()(const BlockOptions&) const { return BlockOptions{2}; }
+  Options operator()(const ConcatenationOptions&) const { return ConcatenationOptions{2}; }
+  Options operator()(const ConvOptions&) const {
+    return ConvOptions{Padding::same(), {2, 3}, {4, 5}, bias_type_for(Op::conv_2d)};
+  }
+  Options operator()(const DenseOptions&) const { return DenseOptions{true, true, DType::int32}; }
+  Options operator()(const DetectionOptions&) const {
+    return DetectionOptions{2, 3, 4, 5, true, 1.5F, 2.5F, 3.5F, 4.5F, 5.5F, 6.5F};
+  }
+  Options operator()(const GatherOptions&) const { return GatherOptions{2, 3}; }
+  Options operator()(const GeluOptions&) const { return GeluOptions{true}; }
+  Options operator()(const IndexOptions&) const { return IndexOptions{DType::int64}; }
+  Options operator()(const InstanceNormOptions&) const { return InstanceNormOptions{0.25F}; }
+  Options operator()(const LeakyReluOptions&) const { return LeakyReluOptions{0.25F}; }
+  Options operator()(const MirrorPadOptions&) const { return MirrorPadOptions{true}; }
+  Options operator()(const PackOptions&) const { return PackOptions{2, 3}; }
+  Options operator()(const PoolOptions&) const {
+    return PoolOptions{Padding::same(), {2, 3}, {4, 5}};
+  }
+  Options operator()(const ReduceOptions&) const { return ReduceOptions{true}; }
+  Options operator()(const ReshapeOptions&) const { return ReshapeOptions{{2, 3}}; }
+  Options operator()(const ResizeOptions&) const { return ResizeOptions{true, true}; }
+  Options operator()(const SoftmaxOptions&) const { return SoftmaxOptions{0.25F}; }
+  Options operator()(const SplitOptions&) const { return SplitOptions{2}; }
+  Options operator()(const SqueezeOptions&) const { return SqueezeOptions{{2, 3}}; }
+  Options operator()(const StridedSliceOptions&) const {
+    return StridedSliceOptions{2, 3, 4, 5, 6, true};
+  }
+  Options operator()(const TransposeConvOptions&) const {
+    return TransposeConvOptions{Padding::same(), {2, 3}, bias_type_for(Op::transpose_conv)};
+  }
+
+  // Of the operators that share a struct, only `owner` has the field in its file.
+  [[nodiscard]] std::optional<DType> bias_type_for(Op owner) const {
+    return op == owner ? std::optional(DType::int32) : std::nullopt;
+  }
+};
+
+Result<std::vector<std::byte>> file_of(Node node, formats::Format format = {}) {
+  node.inputs = {0};
+  node.outputs = {1};
+  return formats::write_model({{{}, {}}, {std::move(node)}, {0}, {1}}, {format});
+}
+
+Node node_in(std::vector<std::byte> file) {
+  return formats::read_model(share(std::move(file)))->graph.nodes[0];
+}
+
+class Codec : public ::testing::TestWithParam<Op> {
+ protected:
+  const Op op = GetParam();
+  const formats::Codec& codec = *formats::find_codec(op);
+  const ops::OpDefinition& definition = ops::definition_of(op);
+};
+
+TEST_P(Codec, HasTheCodeOfTheOperatorsName) {
+  EXPECT_EQ(codec.code == schema::Builtin::CUSTOM, definition.portability.is_custom());
+  EXPECT_EQ(static_cast<int>(codec.code) < 0, definition.portability.origin == ops::Origin::circle);
+  if (codec.code == schema::Builtin::CUSTOM) return;
+  EXPECT_STREQ(schema::EnumNameBuiltin(codec.code), name_of(op));
+}
+
+TEST_P(Codec, ReadsBackTheDefinitionsOwnOptions) {
+  const Node node = {.op = op, .options = std::visit(UnusualOptions{op}, definition.options)};
+  for (const formats::Format format : {formats::Format::tflite, formats::Format::circle}) {
+    const Node read = node_in(*file_of(node, format));
+    EXPECT_EQ(read.op, op);
+    EXPECT_EQ(read.unsupported, "");
+    EXPECT_TRUE(read.options == node.options);
+  }
+}
+
+TEST_P(Codec, KeepsAnActivationOrRefusesToWriteIt) {
+  const auto file = file_of({.op = op, .activation = Activation::relu6()});
+  if (file) {
+    EXPECT_EQ(node_in(*file).activation, Activation::relu6());
+  } else {
+    EXPECT_THAT(file.error().message(), ::testing::HasSubstr("cannot hold the activation"));
+    EXPECT_FALSE(definition.portability.may_gain_activation);
+  }
+}
+
+const flatbuffers::TypeTable& table_of(schema::Options tag) {
+  const flatbuffers::TypeTable& tags = *schema::OptionsTypeTable();
+  const auto position = flatbuffers::LookupEnum(static_cast<int>(tag), tags.values, tags.num_elems);
+  return *tags.type_refs[tags.type_codes[position].sequence_ref]();
+}
+
+// A table with that one field, set to `value` or to a list of it.
+flatbuffers::Offset<void> table_with_field(flatbuffers::FlatBufferBuilder& builder,
+                                           const flatbuffers::TypeTable& table, std::size_t slot,
+                                           std::int32_t value) {
+  const auto field = flatbuffers::FieldIndexToOffset(slot);
+  const flatbuffers::TypeCode type = table.type_codes[slot];
+  const auto list = builder.CreateVector(&value, 1);
+  const auto start = builder.StartTable();
+  if (type.is_repeating) {
+    builder.AddOffset(field, list);
+  } else if (type.base_type == flatbuffers::ET_FLOAT) {
+    builder.AddElement(field, static_cast<float>(value));
+  } else if (type.base_type == flatbuffers::ET_INT) {
+    builder.AddElement(field, value);
+  } else {
+    builder.AddElement(field, static_cast<std::int8_t>(value));
+  }
+  return builder.EndTable(start);
+}
+
+// A field that the schema has and the link function forgets would be dropped without a word.
+TEST_P(Codec, HeedsEveryFieldOfItsTable) {
+  if (codec.tag == schema::Options::NONE) return;
+  const flatbuffers::TypeTable& table = table_of(codec.tag);
+  for (std::size_t slot = 0; slot < table.num_elems; ++slot) {
+    const std::string name = table.names[slot];
+    // These only repeat the tensors' types and shapes.
+    const std::string restated[] = {"from", "to", "multiplier", "height", "width"};
+    if (std::ranges::count(restated, name) != 0) continue;
+    const auto read_with = [&](std::int32_t value) {
+      flatbuffers::FlatBufferBuilder builder;
+      builder.Finish(table_with_field(builder, table, slot, value));
+      Node node = {.op = op};
+      EXPECT_TRUE(
+          codec.read({flatbuffers::GetRoot<schema::Opaque>(builder.GetBufferPointer())}, node));
+      return std::tuple(node.options, node.activation, node.unsupported);
+    };
+    const bool is_refused = !std::get<std::string>(read_with(1)).empty();
+    EXPECT_TRUE(is_refused || read_with(0) != read_with(1)) << "the field " << name;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Every, Codec, ::testing::ValuesIn(kFileOps),
+                         [](const auto& row) { return name_of(row.param); });
+
+}  // namespace
+}  // namespace plumb::test
