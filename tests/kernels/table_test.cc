@@ -62,7 +62,9 @@ void expect_near(const Bytes& got, const Bytes& expected, float tolerance) {
                           << " of " << got.size() << " differs";
   for (std::size_t i = 0; i < got.size() / sizeof(float); ++i) {
     const auto value = load<float>(expected.data(), i);
-    ASSERT_NEAR(load<float>(got.data(), i), value, tolerance * std::max(1.0F, std::abs(value)));
+    const auto actual = load<float>(got.data(), i);
+    if (actual == value || (std::isnan(actual) && std::isnan(value))) continue;
+    ASSERT_NEAR(actual, value, tolerance * std::max(1.0F, std::abs(value)));
   }
 }
 
