@@ -35,6 +35,7 @@ namespace plumb::inline ir {
   X(instance_norm, "INSTANCE_NORM")                              \
   X(l2_normalization, "L2_NORMALIZATION")                        \
   X(leaky_relu, "LEAKY_RELU")                                    \
+  X(log, "LOG")                                                  \
   X(logistic, "LOGISTIC")                                        \
   X(max_pool_2d, "MAX_POOL_2D")                                  \
   X(maximum, "MAXIMUM")                                          \

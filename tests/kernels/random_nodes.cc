@@ -326,7 +326,8 @@ std::optional<OneNode> random_node(table::FamilyId family, Random& random) {
       return make.float_function({Op::relu, Op::relu6});
     case Id::function_float:
       if (random.percent(50)) {
-        return make.float_function({Op::elu, Op::exp, Op::gelu, Op::logistic, Op::tanh}, 1e-6F);
+        return make.float_function({Op::elu, Op::exp, Op::gelu, Op::log, Op::logistic, Op::tanh},
+                                   1e-6F);
       }
       return make.float_function(
           {Op::abs, Op::hard_swish, Op::leaky_relu, Op::neg, Op::rsqrt, Op::sqrt, Op::square});

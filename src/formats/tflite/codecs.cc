@@ -227,6 +227,7 @@ constexpr Codec kCodecs[] = {
     table_codec<link_activation>(Op::l2_normalization, Code::L2_NORMALIZATION,
                                  Tag::l2_normalization),
     table_codec<link_leaky_relu>(Op::leaky_relu, Code::LEAKY_RELU, Tag::leaky_relu),
+    plain_codec(Op::log, Code::LOG),
     plain_codec(Op::logistic, Code::LOGISTIC),
     table_codec<link_pool>(Op::max_pool_2d, Code::MAX_POOL_2D, Tag::pool),
     plain_codec(Op::maximum, Code::MAXIMUM),

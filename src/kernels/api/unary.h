@@ -79,6 +79,7 @@ enum class UnaryFunction : std::int32_t {
   gelu_by_tanh,
   hard_swish,
   leaky_relu,
+  log,
   logistic,
   neg,
   rsqrt,

@@ -36,6 +36,8 @@ float evaluate(FunctionConstants constants, float x) {
       return x * RealRange{0, 6}.clamp(x + 3) / 6;
     case UnaryFunction::leaky_relu:
       return x > 0 ? x : x * constants.alpha;
+    case UnaryFunction::log:
+      return std::log(x);
     case UnaryFunction::logistic:
       return logistic(x);
     case UnaryFunction::neg:

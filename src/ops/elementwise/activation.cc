@@ -103,6 +103,15 @@ Result<UnaryRecipe> choose_exp(const NodeView& view, Target target) {
   return int16_table_recipe(scales, [](float x) { return std::exp(x); });
 }
 
+// As in TFLite, a quantized input at or below zero gives the lowest value.
+Result<UnaryRecipe> choose_log(const NodeView& view, Target target) {
+  PLUMB_TRY(check_same_type(view, {DType::float32, DType::int8, DType::int16}));
+  if (view.input().type != DType::int16) return plain_or_sampled(view, UnaryFunction::log, target);
+  PLUMB_TRY_VALUE(scales, unary_scales(view));
+  const float min = -32768 * scales.output.scale;
+  return int16_table_recipe(scales, [&](float x) { return x > 0 ? std::log(x) : min; });
+}
+
 Result<UnaryRecipe> choose_rsqrt(const NodeView& view, Target target) {
   using enum DType;
   PLUMB_TRY(check_same_type(view, {float32, int8, int16}));
@@ -172,6 +181,7 @@ std::span<const OpDefinition> activation_ops() {
        .options = LeakyReluOptions(),
        .traits = kExact,
        .compute = unary<choose_leaky_relu>()},
+      {.op = Op::log, .traits = kInexact, .compute = unary<choose_log>()},
       {.op = Op::logistic, .traits = kInexact, .compute = unary<choose_sigmoid>()},
       {.op = Op::lookup, .arity = {2, 2}, .compute = unary<choose_lookup>()},
       {.op = Op::neg, .traits = kExact, .compute = unary<choose_neg>()},

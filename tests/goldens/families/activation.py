@@ -17,6 +17,7 @@ TYPES = {
     "GELU": ("float32", *BYTES),
     "HARD_SWISH": ("float32", *BYTES),
     "LEAKY_RELU": ACTIVATION_TYPES,
+    "LOG": ("float32", "int8", "int16"),
     "LOGISTIC": ACTIVATION_TYPES,
     "NEG": ("float32", "int32", "int64"),
     "RELU": ACTIVATION_TYPES,
@@ -28,7 +29,7 @@ TYPES = {
     "SQUARE": ("float32",),
     "TANH": ACTIVATION_TYPES,
 }
-TRANSCENDENTAL = ("EXP", "GELU", "LOGISTIC", "TANH")
+TRANSCENDENTAL = ("EXP", "GELU", "LOG", "LOGISTIC", "TANH")
 SIGMOID_OUTPUTS = {
     ("LOGISTIC", "int8"): Quant(1 / 256, -128),
     ("LOGISTIC", "uint8"): Quant(1 / 256),
@@ -100,6 +101,11 @@ def special_cases() -> Iterator[Case]:
     extremes = np.array([-np.inf, -200, -88, 88, 200, np.inf, np.nan], np.float32)
     for name in ("EXP", "LOGISTIC", "TANH", "HARD_SWISH"):
         yield apply(Case(f"{name}_extremes", LOOSE), name, extremes)
+    yield apply(Case("LOG_extremes", LOOSE), "LOG", np.append(extremes, np.float32([0, -0.0])))
+    yield apply(
+        Case("LOG_of_every_exponent", LOOSE), "LOG", np.geomspace(1e-45, 3e38, 300, dtype="f4")
+    )
+    yield apply(Case("LOG_near_one", LOOSE), "LOG", np.linspace(0.5, 2, 100, dtype="f4"))
     yield apply(Case("RELU_scalar"), "RELU", np.array(-2, np.float32))
 
 

@@ -196,6 +196,7 @@ BUILDERS: dict[str, Callable[[Sample], None]] = {
     "INSTANCE_NORM": instance_norm,
     "L2_NORMALIZATION": given(function, "L2Norm"),
     "LEAKY_RELU": given(function, "LeakyRelu", alpha=0.2),
+    "LOG": given(function, signed=False),
     "LOGISTIC": function,
     "MAX_POOL_2D": given(moved, **POOL),
     "MAXIMUM": given(pair, rescales=False),

@@ -1,4 +1,5 @@
 // Functions of one element, and changes of type.
+#include <limits>
 #include <numbers>
 
 #include "core/half.h"
@@ -32,6 +33,31 @@ PLUMB_INLINE void map_vectors(const KernelCall& call, const Function& function) 
   for_each_output_vector<LaneOf<V>, LaneOf<V>>(call, [&](const std::byte* from, std::byte* to) {
     store_vector(to, function(load_vector<V>(from)));
   });
+}
+
+// Splits x into m * 2^e, with m between the square roots of 1/2 and 2. With s = (m - 1) / (m + 1),
+// log m = 2 (s + s^3/3 + s^5/5 + ...). Since |s| < 0.172, five terms give all of a float's digits.
+PLUMB_INLINE F32 log_lanes(F32 x) {
+  using Limits = std::numeric_limits<float>;
+  constexpr int kFractionBits = Limits::digits - 1;
+  constexpr std::uint32_t kRootOfHalfBits = 0x3f3504f3;
+  constexpr float kInfinity = Limits::infinity();
+  constexpr float kNotANumber = Limits::quiet_NaN();
+  // A subnormal number has no exponent in its bits, so it is made normal first.
+  const auto is_subnormal = x < Limits::min();
+  const U32 bits = as<U32>(is_subnormal ? x * (1 << kFractionBits) : x);
+  const I32 exponent = as<I32>(bits - kRootOfHalfBits) >> kFractionBits;
+  const F32 m = as<F32>(bits - (as<U32>(exponent) << kFractionBits));
+  const F32 e = convert<F32>(is_subnormal ? exponent - kFractionBits : exponent);
+
+  const F32 s = (m - 1) / (m + 1);
+  F32 series = splat<F32>(2.0F / 9);
+  for (const float term : {2.0F / 7, 2.0F / 5, 2.0F / 3, 2.0F}) {
+    series = multiply_add(series, s * s, splat<F32>(term));
+  }
+  const F32 result = multiply_add(e, splat<F32>(std::numbers::ln2_v<float>), series * s);
+  const F32 of_positive = x < kInfinity ? result : x;
+  return x > 0 ? of_positive : x == 0 ? splat<F32>(-kInfinity) : splat<F32>(kNotANumber);
 }
 
 PLUMB_INLINE F32 logistic_lanes(F32 x) {
@@ -91,6 +117,8 @@ PLUMB_FLATTEN void function_float(const KernelCall& call) {
       return map([](F32 x) { return hard_swish_lanes(x); });
     case UnaryFunction::leaky_relu:
       return map([&](F32 x) { return x > 0 ? x : x * constants.alpha; });
+    case UnaryFunction::log:
+      return map([](F32 x) { return log_lanes(x); });
     case UnaryFunction::logistic:
       return map([](F32 x) { return logistic_lanes(x); });
     case UnaryFunction::neg:
