@@ -112,7 +112,7 @@ TEST_F(Models, RandomGraphsEqualTheReferenceWhereverLayersRun) {
     options.plan = seed % 7 == 0 ? PlanSource::file : PlanSource::fresh;
     const FilePlan plan = plan::make_file_plan(graph, plan::ForeignRuntime::tflite_micro)->plan;
     const auto model = std::make_shared<runtime::CompiledModel>(
-        value_of(runtime::compile({graph, plan}, options)));
+        value_of(runtime::compile_graph(graph, plan, options)));
     test::expect_outputs(model, graph, expected);
 
     for (Layer& layer : model->program.layers) {
