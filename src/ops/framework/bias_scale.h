@@ -1,7 +1,7 @@
 // The scale of a quantized layer's bias.
 //
 // A layer's sums have the scale of its input times that of its filter, and kernels add the bias's
-// integers to them. Converters give the bias that same scale, and TFLite mostly never looks.
+// integers to them. Converters give the bias that same scale, and TFLite rarely checks.
 #pragma once
 
 #include <optional>

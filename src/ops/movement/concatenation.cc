@@ -47,8 +47,9 @@ Status infer_concatenation(Inference& inference) {
   const std::size_t parts = inference.node().inputs.size();
   if (inference.node().op == Op::pack) {
     const std::int32_t count = inference.options<PackOptions>().count;
-    if (std::cmp_not_equal(count, parts))
+    if (std::cmp_not_equal(count, parts)) {
       return invalid("it declares ", count, " inputs, but has ", parts);
+    }
   }
   PLUMB_TRY_VALUE(axis, joined_axis(inference));
   const Shape& first = inference.input().shape;

@@ -63,8 +63,9 @@ Status check_weights(const NodeView& view, const ConvLayer& layer, std::int32_t 
 }
 
 Result<Shape> dense_output_shape(const NodeView& view, const ConvProblem& problem) {
-  if (!view.options<DenseOptions>().keep_dims)
+  if (!view.options<DenseOptions>().keep_dims) {
     return Shape{problem.x.output, problem.output_channels()};
+  }
   Shape shape = view.input().shape;
   if (shape.rank() == 0 || shape[shape.rank() - 1] != problem.group_inputs) {
     return invalid("it keeps dimensions, so its input of shape ", shape, " must end in ",

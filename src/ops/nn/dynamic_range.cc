@@ -16,8 +16,9 @@ namespace {
 DynamicRangeParams rounding_rules(const NodeView& view, const ConvLayer& layer,
                                   const ConvProblem& problem) {
   const Op op = view.node().op;
-  if (op == Op::fully_connected)
+  if (op == Op::fully_connected) {
     return {.symmetric = !view.options<DenseOptions>().asymmetric_quantize_inputs};
+  }
   const std::vector<float>& scales = layer.filter.quant.scales;
   const bool one_scale = std::ranges::adjacent_find(scales, std::not_equal_to()) == scales.end();
   const bool symmetric = op == Op::conv_2d && one_scale && problem.groups == 1;

@@ -82,8 +82,9 @@ Result<UnaryRecipe> choose_softmax(const NodeView& view, Target /*target*/) {
 }
 
 Status lower_softmax(Lowering& lowering) {
-  if (!requantizes_softmax(lowering))
+  if (!requantizes_softmax(lowering)) {
     return unary<choose_softmax, Reach::last_axis>().lower(lowering);
+  }
   PLUMB_TRY_VALUE(softmax, choose_softmax(lowering, lowering.target()));
   PLUMB_TRY_VALUE(ratio, requantization_ratio(uint8_shares(), lowering.output()));
   const Shape shape = lowering.output().shape;
@@ -124,8 +125,9 @@ Status infer_instance_norm(Inference& inference) {
                      " channels");
     }
   }
-  if (!(inference.options<InstanceNormOptions>().epsilon >= 0))
+  if (!(inference.options<InstanceNormOptions>().epsilon >= 0)) {
     return invalid("its epsilon is negative or NaN");
+  }
   inference.set_output_shape(shape);
   return {};
 }

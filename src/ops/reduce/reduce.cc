@@ -150,8 +150,9 @@ std::optional<PoolParams> as_pooling(const ReduceParams& p) {
 
 std::optional<PoolRecipe> pooling_recipe(const ReduceParams& p) {
   if (p.reducer == Reducer::max) return PoolRecipe(table::max_pool);
-  if (p.reducer == Reducer::mean && p.type == DType::float32)
+  if (p.reducer == Reducer::mean && p.type == DType::float32) {
     return PoolRecipe(table::average_pool);
+  }
   if ((p.reducer == Reducer::mean || p.reducer == Reducer::sum) && p.bytes_sum_in_32_bits()) {
     return PoolRecipe(table::scaled_sum_8bit, p.scaling);
   }
