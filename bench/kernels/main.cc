@@ -79,9 +79,7 @@ std::optional<Contest> draw_convolution(const ConvKernel& row, Random& random) {
 std::optional<Contest> draw_node(table::FamilyId family, const Kernel& kernel, Random& random) {
   const std::optional<test::OneNode> node = test::random_node(family, random);
   if (!node) return std::nullopt;
-  const test::LoweredNode tuned = node->lower(*std::ranges::find_if(kTargets, [&](Target target) {
-    return target != Target::host && features_of(target) == kernel.features;
-  }));
+  const test::LoweredNode tuned = node->lower(test::target_of(kernel));
   Contest contest;
   std::vector<table::FamilyId> rest;
   for (const ops::Task& task : tuned.lowered.tasks) {

@@ -1,4 +1,3 @@
-find_package(rapidcheck REQUIRED)
 find_package(Threads REQUIRED)
 
 # Random convolutions and their expected outputs, for any test of any backend.
@@ -17,7 +16,7 @@ plumb_configure(conv_test_harness)
 target_compile_options(conv_test_harness PRIVATE -O1)
 target_link_libraries(conv_test_harness PUBLIC conv_test_support)
 
-plumb_add_tests(conv conv_test_harness rapidcheck Threads::Threads)
+plumb_add_tests(conv conv_test_harness Threads::Threads)
 
 add_executable(convolution_example ${PROJECT_SOURCE_DIR}/examples/convolution/main.cc)
 plumb_configure(convolution_example)

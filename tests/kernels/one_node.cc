@@ -133,6 +133,12 @@ class TaskRun {
 
 }  // namespace
 
+Target target_of(const Kernel& kernel) {
+  return *std::ranges::find_if(kTargets, [&](Target target) {
+    return target != Target::host && features_of(target) == kernel.features;
+  });
+}
+
 OneNode::OneNode(Op op) { graph_.nodes.push_back({.op = op}); }
 
 void OneNode::add_input(Tensor tensor, Bytes value, bool is_constant) {

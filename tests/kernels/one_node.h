@@ -13,6 +13,9 @@ namespace plumb::test {
 using Bytes = std::vector<std::byte>;
 using conv_test::Random;
 
+// The target that offers no more than the kernel needs, so that no better row takes its place.
+Target target_of(const Kernel& kernel);
+
 // The tasks that a node became for one target.
 struct LoweredNode {
   Graph graph;

@@ -12,8 +12,10 @@
 #include <set>
 #include <string>
 
+#include "conv/harness/kernel_check.h"
 #include "core/cpu.h"
 #include "core/target.h"
+#include "kernels/random_convolutions.h"
 #include "kernels/random_nodes.h"
 #include "kernels/table/conv.h"
 #include "runtime/compile.h"
@@ -46,13 +48,6 @@ std::vector<TableRow> all_rows() {
     for (const auto& row : family.rows) rows.push_back({family.id, row.kernel});
   });
   return rows;
-}
-
-// The target that offers no more than the kernel needs, so that no better row takes its place.
-Target target_of(const Kernel& kernel) {
-  return *std::ranges::find_if(kTargets, [&](Target target) {
-    return target != Target::host && features_of(target) == kernel.features;
-  });
 }
 
 void expect_near(const Bytes& got, const Bytes& expected, float tolerance) {
@@ -112,10 +107,23 @@ class KernelTable : public testing::TestWithParam<TableRow> {};
 TEST_P(KernelTable, EqualsTheReference) {
   const TableRow& row = GetParam();
   if (!cpu_features().has_all(row.kernel.features)) GTEST_SKIP() << "this CPU cannot run it";
-  if (row.convolution != nullptr) GTEST_SKIP() << "conv_test has it";
-  if (row.kernel.features != features::reference) return check_on_random_nodes(row);
-  static const std::set<std::string> stored = kernels_of_stored_cases();
-  EXPECT_TRUE(stored.contains(row.kernel.name)) << "no case in tests/goldens reaches it";
+  if (row.convolution != nullptr) {
+    EXPECT_TRUE(conv_test::passes_random_layers(*row.convolution));
+  } else if (row.kernel.features != features::reference) {
+    check_on_random_nodes(row);
+  }
+  if (row.kernel.features == features::reference) {
+    static const std::set<std::string> stored = kernels_of_stored_cases();
+    EXPECT_TRUE(stored.contains(row.kernel.name)) << "no case in tests/goldens reaches it";
+  }
+}
+
+// The other families' rows show this by getting their random nodes. It needs no CPU that runs them.
+TEST(ConvolutionRows, AreEachChosenForSomeLayer) {
+  for (table::ConvRows* const list : table::convolutions()) {
+    for (const ConvKernel& row : list())
+      EXPECT_TRUE(conv_test::is_ever_chosen(row)) << row.kernel.name;
+  }
 }
 
 TEST_P(KernelTable, NamesItsSource) {
