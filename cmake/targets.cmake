@@ -7,11 +7,13 @@ function(plumb_configure target)
     PRIVATE ${PROJECT_SOURCE_DIR}/src)
   set_target_properties(${target} PROPERTIES
     CXX_EXTENSIONS OFF CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-  # A contracted multiply-add would change a multiplier or a quantized value. Kernels that want one
-  # ask for it by name.
+  # A parent project's fast math, or a contracted multiply-add, would change a multiplier or a
+  # quantized value. Kernels that want the latter ask for it by name.
   target_compile_options(${target} PRIVATE
-    -ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+    -fno-fast-math -ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers
     $<$<BOOL:${PLUMB_WERROR}>:-Werror>)
+  # A parent project that names no build type would get kernels many times slower.
+  target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O2>)
   target_compile_definitions(${target} PRIVATE PLUMB_OPENCL=$<BOOL:${PLUMB_OPENCL}>
     $<$<BOOL:${PLUMB_EMULATE_VNNI}>:PLUMB_EMULATE_VNNI> $<$<CONFIG:Debug,Checked>:PLUMB_DEBUG_CHECKS>)
 endfunction()

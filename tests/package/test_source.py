@@ -38,13 +38,26 @@ def test_add_subdirectory_brings_only_the_libraries(tmp_path):
     build = tmp_path / "build"
     configure(tmp_path, build)
     work = planned_work(build)
-    assert not [name for name in work if re.search(r"/(tests|cli|tools)/", name)]
+    assert not [name for name in work if re.search(r"/(tests|cli|analysis|firmware|tasks)/", name)]
     [main] = (name for name in work if name.endswith("run_model.cc.o"))
     call("ninja", "-C", build, main)
     link = call("ninja", "-C", build, "-t", "commands", "app").splitlines()[-1]
     assert re.search(r"libplumb\.a .*libplumb_conv\.a", link)
     call("cmake", "--install", build, "--prefix", tmp_path / "installed")
     assert not (tmp_path / "installed").exists()
+
+
+def test_a_parent_project_makes_the_kernels_neither_slow_nor_inexact(tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.25)
+        project(app LANGUAGES CXX)
+        add_compile_options(-ffast-math)
+        add_subdirectory({ROOT} plumb)""")
+    configure(tmp_path, tmp_path / "build", "-DCMAKE_BUILD_TYPE=", "-DPLUMB_OPENCL=OFF")
+    commands = call("ninja", "-C", tmp_path / "build", "-t", "commands", "plumb").splitlines()
+    [command] = (line for line in commands if line.endswith("/core/fixed_point.cc"))
+    assert re.search(r"-ffast-math .*-fno-fast-math .*-O2 ", command)
+    assert not [line for line in commands if "/src/opencl/" in line]
 
 
 def test_pip_says_what_to_install(tmp_path):
