@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks that each folder includes only those below it, and that freestanding code stays so."""
+"""Checks the tree's rules: which folder may include which, and each folder's namespace."""
 
 import re
 import sys
@@ -8,37 +8,93 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 
-# From the bottom up.
-LAYERS = [
-    "include/plumb",
-    "src/core",
-    "src/kernels",
-    "src/conv",
-    "src/text",
-    "src/platform",
-    "src/ir",
-    "src/formats",
-    "src/program",
-    "src/ops",
-    "src/passes",
-    "src/plan",
-    "src/opencl",
-    "src/runtime",
-    "src/c_api",
-    "src/firmware",
-    "src/emulator",
-    "src/analysis",
-    "src/tasks",
-    "cli",
-    "python",
-]
-# Layers that may use less than all that lies below them.
-NARROWER = {"src/formats": {"include/plumb", "src/core", "src/ir", "src/formats"}}
-# Libraries that one layer keeps to itself.
+# From the bottom up: a folder may include only those before it. Every folder is listed, unless a
+# name that ends in /* stands for it. Beside each is the namespace that its files open.
+FOLDERS = {
+    "include/plumb": None,
+    "src/core": "plumb",
+    "src/kernels/api": "plumb::inline kernels",
+    "src/kernels/reference": "plumb::reference",
+    "src/kernels/portable": "plumb::portable",
+    "src/kernels/cortex_m": "plumb::cortex_m",
+    "src/kernels/opencl": "plumb::opencl",
+    # Vector code is compiled once for each instruction set, in the namespace of that set.
+    "src/kernels/vector/isa/*": None,
+    "src/kernels/vector/common": None,
+    "src/kernels/vector/arithmetic": None,
+    "src/kernels/vector/gemm": None,
+    "src/kernels/vector/depthwise/adapters": None,
+    "src/kernels/vector/depthwise/flat": None,
+    "src/kernels/vector/depthwise/indirect": None,
+    "src/kernels/vector/depthwise/sliding": None,
+    "src/kernels/vector/depthwise/listed": None,
+    "src/kernels/vector/depthwise/paired": None,
+    "src/kernels/vector/depthwise/zipped": None,
+    "src/kernels/table": "plumb::table",
+    "src/conv": "plumb::conv",
+    "src/text": "plumb::inline text",
+    "src/platform": "plumb::platform",
+    "src/ir": "plumb::inline ir",
+    "src/formats/plans": "plumb::formats",
+    "src/formats/tflite": "plumb::formats",
+    "src/program": "plumb::inline program",
+    "src/ops/framework": "plumb::ops",
+    "src/ops/elementwise": "plumb::ops",
+    "src/ops/movement": "plumb::ops",
+    "src/ops/nn": "plumb::ops",
+    "src/ops/reduce": "plumb::ops",
+    "src/passes": "plumb::passes",
+    "src/plan/workload": "plumb::plan",
+    "src/plan/arena": "plumb::plan",
+    "src/plan/schedule": "plumb::plan",
+    "src/plan/foreign": "plumb::plan",
+    "src/plan": "plumb::plan",
+    "src/opencl/cl": None,
+    "src/opencl/driver": "plumb::opencl",
+    "src/opencl/conv": "plumb::opencl",
+    "src/opencl/engine": "plumb::opencl",
+    "src/runtime": "plumb::runtime",
+    "src/c_api": None,
+    "src/firmware": "plumb::firmware",
+    "src/firmware/runtime": "plumb::firmware",
+    "src/firmware/templates": None,
+    "src/firmware/codegen": "plumb::firmware",
+    "src/firmware/export": "plumb::firmware",
+    "src/emulator": "plumb::emulator",
+    "src/emulator/boards": None,
+    "src/analysis": "plumb::analysis",
+    "src/tasks/model": "plumb::tasks",
+    "src/tasks/pictures": "plumb::tasks",
+    "src/tasks/inputs": "plumb::tasks",
+    "src/tasks/classes": "plumb::tasks",
+    "cli/*": "plumb::cli",
+    "python/native": "plumb::python",
+}
+# These define classes of the public API, which are in the namespace plumb.
+PUBLIC_DEFINITIONS = {"src/conv/conv.cc", "src/runtime/model.cc"}
+
+# Folders that may use less than all that lies before them. Each may also use its own subfolders.
+BASE = ("include/", "src/core/")
+NARROWER = {
+    "src/kernels/portable/": (*BASE, "src/kernels/api/"),
+    "src/kernels/cortex_m/": (*BASE, "src/kernels/api/"),
+    "src/kernels/opencl/": (*BASE, "src/kernels/api/"),
+    "src/kernels/vector/": (*BASE, "src/kernels/api/", "src/kernels/reference/"),
+    "src/platform/": (*BASE, "src/text/"),
+    "src/ir/": BASE,
+    "src/formats/": (*BASE, "src/ir/"),
+}
+# Headers that only certain code may use.
 OWNERS = {
-    "flatbuffers/": "src/formats",
-    "formats/tflite/schema_generated.h": "src/formats",
-    "formats/tflite/metadata_generated.h": "src/formats",
+    r"flatbuffers/.*|formats/.*_generated\.h": ("src/formats/",),
+    r"CL/.*": ("src/opencl/", "include/plumb/opencl.h"),
+    # The convolution library lies below platform, and must detect the CPU by itself.
+    r"asm/hwcap\.h|cpuid\.h|sys/auxv\.h": ("src/core/cpu.cc",),
+    r"sys/(?!auxv).*|(dirent|dlfcn|fcntl|poll|pthread|sched|signal|spawn|unistd)\.h"
+    r"|csignal|fstream|future|thread": ("src/platform/",),
+    # The rest knows kernels by their rows in the table.
+    r"kernels/(cortex_m|portable|vector)/.*": ("src/kernels/",),
+    r"opencl/.*": ("src/opencl/", "src/runtime/backends.cc", "cli/commands/devices.cc"),
 }
 
 # These, and all that they include, use no heap, exceptions, RTTI or streams.
@@ -56,7 +112,7 @@ FREESTANDING_HEADERS = set(
     algorithm array bit cassert cfloat charconv climits cmath concepts cstdarg cstddef cstdint
     cstdlib cstring initializer_list iterator limits numbers numeric optional span string_view
     tuple type_traits utility variant
-    arm_acle.h arm_mve.h arm_neon.h asm/hwcap.h cpuid.h immintrin.h sys/auxv.h
+    arm_acle.h arm_mve.h arm_neon.h asm/hwcap.h cpuid.h immintrin.h sys/auxv.h xmmintrin.h
     new stddef.h stdint.h
     """.split()  # noqa: SIM905
 )
@@ -72,23 +128,38 @@ def locate(name: str, includer: str) -> str | None:
     return next((str(p.resolve().relative_to(ROOT)) for p in candidates if p.is_file()), None)
 
 
-def layer_of(path: str) -> str | None:
-    return next((layer for layer in LAYERS if path.startswith(f"{layer}/")), None)
+def folder_of(path: str) -> str | None:
+    """The entry of FOLDERS that holds a file."""
+    parent = str(Path(path).parent)
+    trees = (name for name in FOLDERS if name.endswith("/*") and path.startswith(name[:-1]))
+    return parent if parent in FOLDERS else next(trees, None)
+
+
+def may_include(path: str, included: str) -> bool:
+    for folder, allowed in NARROWER.items():
+        if path.startswith(folder) and not included.startswith((folder, *allowed)):
+            return False
+    order: list[str | None] = [*FOLDERS, None]
+    return order.index(folder_of(included)) <= order.index(folder_of(path))
 
 
 def layering_faults(path: str) -> Iterator[str]:
-    layer = layer_of(path)
-    if not layer:
-        yield f"{path} is in no layer"
+    folder = folder_of(path)
+    if not folder:
+        yield f"{path} is in a folder that {Path(__file__).name} does not list"
         return
-    allowed = NARROWER.get(layer, set(LAYERS[: LAYERS.index(layer) + 1]))
     for name in includes_of(path):
         included = locate(name, path)
-        if included and layer_of(included) not in allowed:
-            yield f"{path} includes {included}, which {layer} may not use"
-        for prefix, owner in OWNERS.items():
-            if name.startswith(prefix) and layer != owner:
-                yield f"{path} includes {name}, which only {owner} may use"
+        if included and not may_include(path, included):
+            yield f"{path} includes {included}, which {folder} may not use"
+        for pattern, owners in OWNERS.items():
+            if re.fullmatch(pattern, name) and not path.startswith(owners):
+                yield f"{path} includes {name}, which only {' or '.join(owners)} may use"
+
+    expected = "plumb" if path in PUBLIC_DEFINITIONS else FOLDERS[folder]
+    for opened in re.findall(r"^namespace (plumb.*) \{$", (ROOT / path).read_text(), re.M):
+        if expected and opened != expected:
+            yield f"{path} opens the namespace {opened}, but {folder} has {expected}"
 
 
 def freestanding_faults(sources: list[str]) -> Iterator[str]:
@@ -105,7 +176,7 @@ def freestanding_faults(sources: list[str]) -> Iterator[str]:
 def main() -> int:
     sources = sorted(
         str(path.relative_to(ROOT))
-        for folder in {layer.partition("/")[0] for layer in LAYERS}
+        for folder in {name.partition("/")[0] for name in FOLDERS}
         for path in (ROOT / folder).rglob("*")
         if path.suffix in (".h", ".cc", ".c")
     )
