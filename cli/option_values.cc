@@ -18,10 +18,10 @@ constexpr std::pair<std::string_view, std::size_t> kByteUnits[] = {
 
 }  // namespace
 
-Outcome<std::size_t> parse_count(std::string_view text, std::size_t most) {
+Outcome<std::size_t> parse_count(std::string_view text, std::size_t maximum) {
   const std::size_t count = parse_digits(text).value_or(0);
-  if (count >= 1 && count <= most) return count;
-  return refusal("'", text, "' is not a whole number from 1 to ", most);
+  if (count >= 1 && count <= maximum) return count;
+  return refusal("'", text, "' is not a whole number from 1 to ", maximum);
 }
 
 Outcome<std::size_t> parse_bytes(std::string_view text) {

@@ -35,13 +35,13 @@ ReadyCall::ReadyCall(const Graph& graph, const ops::Task& task)
 
 ReadyCall::ReadyCall(const conv_test::ConvCase& conv, const ConvKernel& row)
     : function_(row.kernel.run) {
-  const conv::ConvPlan plan = *conv::plan_conv(conv.problem(), row);
+  const conv::ConvChoice choice = *conv::choose_kernel(conv.problem(), row);
   const conv_test::ConvData data = conv_test::random_data(conv);
-  domain_ = plan.needs.domain;
-  params_ = keep(conv_test::pack(plan, conv.spec(), data));
-  scratch_ = zeros(plan.needs.scratch_bytes);
+  domain_ = choice.needs.domain;
+  params_ = keep(conv_test::pack(choice, conv.spec(), data));
+  scratch_ = zeros(choice.needs.scratch_bytes);
   inputs_.push_back({keep(data.input)});
-  outputs_.push_back({zeros(conv::output_bytes(plan.problem))});
+  outputs_.push_back({zeros(conv::output_bytes(choice.problem))});
 }
 
 void ReadyCall::run() const {

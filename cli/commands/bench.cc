@@ -90,9 +90,9 @@ void report_whole_cost(const Program& program, const Profile& profile, const Cos
                                          {"stack_bytes", profile.stack_bytes}});
   } else {
     rows = {
-        {"time", concat(describe_time(profile.median), " median, ", describe_time(profile.least),
+        {"time", concat(describe_time(profile.median), " median, ", describe_time(profile.minimum),
                         " fastest, of ", counted(profile.runs, "run"))}};
-    reply.json.insert(reply.json.end(), {{"min_us", profile.least}, {"runs", profile.runs}});
+    reply.json.insert(reply.json.end(), {{"min_us", profile.minimum}, {"runs", profile.runs}});
   }
   rows.push_back({"work", concat(counted(work, "multiply-add"), ", ", fixed(rate, 2), " ",
                                  format.rate_heading)});

@@ -57,11 +57,11 @@ void summarize_values(const TensorInfo& output, const runtime::Bytes& bytes, Rep
   constexpr std::size_t kShown = 8;
   const std::vector<double> values = runtime::stored_values(output.type, bytes);
   if (values.empty()) return;
-  double least = NAN;
-  double most = NAN;
+  double minimum = NAN;
+  double maximum = NAN;
   for (const double value : values) {
-    least = std::fmin(least, value);
-    most = std::fmax(most, value);
+    minimum = std::fmin(minimum, value);
+    maximum = std::fmax(maximum, value);
   }
   const double mean =
       std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
@@ -70,9 +70,9 @@ void summarize_values(const TensorInfo& output, const runtime::Bytes& bytes, Rep
       concat("  [", join(std::span(values).first(std::min(kShown, values.size())), " ", text),
              values.size() > kShown ? " ...]" : "]", "\n");
   if (values.size() > 1) {
-    reply.text += concat("  min ", text(least), ", max ", text(most), ", mean ", mean, "\n");
+    reply.text += concat("  min ", text(minimum), ", max ", text(maximum), ", mean ", mean, "\n");
   }
-  reply.json.insert(reply.json.end(), {{"min", least}, {"max", most}, {"mean", mean}});
+  reply.json.insert(reply.json.end(), {{"min", minimum}, {"max", maximum}, {"mean", mean}});
 }
 
 void summarize_classes(const TensorInfo& output, const runtime::Bytes& bytes,

@@ -88,7 +88,7 @@ class BoundProgram {
         value_or_raise(without_gil([&] { return analysis::make_host_runner(model_); }));
     const runtime::Profile costs =
         value_or_raise(without_gil([&] { return runner->profile(inputs, seconds); }));
-    return nb::make_tuple(costs.median, costs.least, costs.runs, to_tuple(costs.layers));
+    return nb::make_tuple(costs.median, costs.minimum, costs.runs, to_tuple(costs.layers));
   }
 
   [[nodiscard]] nb::list layers() const {

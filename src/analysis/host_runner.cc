@@ -53,7 +53,7 @@ class HostRunner final : public runtime::Runner {
     PLUMB_TRY_VALUE(whole, sample(inputs, kWholeModel, seconds, {}));
     PLUMB_TRY(sample(inputs, kLayerByLayer, seconds, layers));
     runtime::Profile profile = {
-        .median = median_of(whole), .least = std::ranges::min(whole), .runs = std::ssize(whole)};
+        .median = median_of(whole), .minimum = std::ranges::min(whole), .runs = std::ssize(whole)};
     for (std::vector<double>& samples : layers) profile.layers.push_back(median_of(samples));
     return profile;
   }

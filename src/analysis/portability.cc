@@ -65,11 +65,11 @@ std::vector<std::string> repair_scales(Graph& graph) {
   std::vector<std::string> repairs;
   std::vector<Node> nodes;
   for (const Node& node : graph.nodes) {
-    const std::vector<Node> spelled = ops::spell_out_scales(graph, node);
-    if (spelled.empty()) {
+    const std::vector<Node> parts = ops::make_scales_explicit(graph, node);
+    if (parts.empty()) {
       nodes.push_back(node);
     } else {
-      nodes.insert(nodes.end(), spelled.begin(), spelled.end());
+      nodes.insert(nodes.end(), parts.begin(), parts.end());
       repairs.push_back(label_of(node) + " had a scale or zero point that other runtimes ignore");
     }
   }

@@ -1,11 +1,11 @@
-// The public operators: checks of the caller's buffers around a ConvPlan.
+// The public operators: checks of the caller's buffers around a ConvChoice.
 #include "plumb/conv.h"
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
 
-#include "conv/conv_plan.h"
+#include "conv/choice.h"
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/float_mode.h"
@@ -14,22 +14,22 @@
 namespace plumb {
 namespace {
 
-Result<conv::ConvPlan> plan_spec(conv::ConvKind kind, const ConvSpec& spec) {
+Result<conv::ConvChoice> choose_for_spec(conv::ConvKind kind, const ConvSpec& spec) {
   const DefaultFloatMode float_mode;
   if (spec.target == Target::opencl) {
     return unsupported("these operators run on a CPU, so the target cannot be opencl");
   }
   PLUMB_TRY_VALUE(problem, conv::make_problem(kind, spec));
-  return conv::plan_conv(problem, spec.target);
+  return conv::choose_kernel(problem, spec.target);
 }
 
-ConvNeeds needs_of(const conv::ConvPlan& plan) {
-  return {conv::output_shape(plan.problem),
-          static_cast<std::size_t>(conv::output_bytes(plan.problem)),
-          plan.packed_bytes(),
-          static_cast<std::size_t>(plan.needs.scratch_bytes),
-          plan.needs.domain.work_items(),
-          plan.row->kernel.name};
+ConvNeeds needs_of(const conv::ConvChoice& choice) {
+  return {conv::output_shape(choice.problem),
+          static_cast<std::size_t>(conv::output_bytes(choice.problem)),
+          choice.packed_bytes(),
+          static_cast<std::size_t>(choice.needs.scratch_bytes),
+          choice.needs.domain.work_items(),
+          choice.row->kernel.name};
 }
 
 Status check_room(const char* name, ConstBuffer buffer, std::size_t needed) {
@@ -49,20 +49,21 @@ Status check_weights(const char* name, ConstBuffer buffer, std::int64_t count, D
 }
 
 Result<ConvNeeds> validate_spec(conv::ConvKind kind, const ConvSpec& spec) {
-  PLUMB_TRY_VALUE(plan, plan_spec(kind, spec));
-  return needs_of(plan);
+  PLUMB_TRY_VALUE(choice, choose_for_spec(kind, spec));
+  return needs_of(choice);
 }
 
 Status pack_spec(conv::ConvKind kind, const ConvSpec& spec, ConstBuffer filter, ConstBuffer bias,
                  Buffer packed) {
-  PLUMB_TRY_VALUE(plan, plan_spec(kind, spec));
+  PLUMB_TRY_VALUE(choice, choose_for_spec(kind, spec));
   PLUMB_TRY(check_weights("filter", filter, spec.filter.shape.elements(), spec.filter.type));
   if (!bias.empty()) {
-    PLUMB_TRY(check_weights("bias", bias, plan.problem.output_channels(), plan.problem.bias_type));
+    PLUMB_TRY(
+        check_weights("bias", bias, choice.problem.output_channels(), choice.problem.bias_type));
   }
-  PLUMB_TRY(check_room("packed", packed, plan.packed_bytes()));
+  PLUMB_TRY(check_room("packed", packed, choice.packed_bytes()));
   const DefaultFloatMode float_mode;
-  conv::pack_conv(plan, spec, filter.data(), bias.empty() ? nullptr : bias.data(), packed.data());
+  conv::pack_conv(choice, spec, filter.data(), bias.empty() ? nullptr : bias.data(), packed.data());
   return {};
 }
 
@@ -75,19 +76,19 @@ bool was_packed_for(const ConvParams& params, const std::byte* packed) {
 class ConvBinder {
  public:
   static Result<Convolution> bind(conv::ConvKind kind, const ConvSpec& spec, ConstBuffer packed) {
-    PLUMB_TRY_VALUE(plan, plan_spec(kind, spec));
+    PLUMB_TRY_VALUE(choice, choose_for_spec(kind, spec));
     if (!runs_here(spec.target)) return unsupported("this CPU cannot run the target ", spec.target);
-    PLUMB_TRY(check_room("packed", packed, plan.packed_bytes()));
-    if (!was_packed_for(plan.problem, packed.data())) {
+    PLUMB_TRY(check_room("packed", packed, choice.packed_bytes()));
+    if (!was_packed_for(choice.problem, packed.data())) {
       return invalid("the packed bytes were made for another spec, target or release");
     }
     Convolution conv;
-    conv.needs_ = needs_of(plan);
-    conv.input_bytes_ = conv::input_bytes(plan.problem);
+    conv.needs_ = needs_of(choice);
+    conv.input_bytes_ = conv::input_bytes(choice.problem);
     conv.packed_ = packed.data();
-    conv.kernel_ = plan.row;
+    conv.kernel_ = choice.row;
     static_assert(sizeof conv.domain_ == sizeof(Domain));
-    std::memcpy(conv.domain_, &plan.needs.domain, sizeof(Domain));
+    std::memcpy(conv.domain_, &choice.needs.domain, sizeof(Domain));
     return conv;
   }
 };

@@ -39,7 +39,7 @@ class EmulatedRunner final : public runtime::Runner {
     PLUMB_TRY_VALUE(flash, toolchain_.flash_use());
     runtime::Profile profile = {.unit = runtime::Profile::Unit::instructions,
                                 .median = static_cast<double>(report.instructions),
-                                .least = static_cast<double>(report.instructions),
+                                .minimum = static_cast<double>(report.instructions),
                                 .compiler = toolchain_.version(),
                                 .code_bytes = flash.code_bytes,
                                 .flash_bytes = flash.total_bytes,

@@ -19,7 +19,7 @@ struct Profile {
 
   Unit unit = Unit::microseconds;
   double median = 0;  // Of the whole model, with no layer being measured.
-  double least = 0;
+  double minimum = 0;
   std::int64_t runs = 1;
   std::vector<double> layers = {};  // The median of each of Program::layers.
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "conv/conv_plan.h"
+#include "conv/choice.h"
 #include "conv/harness/kernel_check.h"
 #include "conv/support/conv_case.h"
 

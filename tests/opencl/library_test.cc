@@ -168,7 +168,7 @@ TEST_F(Library, AFailedBuildQuotesTheCompiler) {
       });
   const auto made = create_on(fresh_device());
   EXPECT_THAT(message_of(made),
-              AllOf(HasSubstr("building depthwise.cl"), HasSubstr("no_such_thing")));
+              AllOf(HasSubstr("building opencl/cl/depthwise.cl"), HasSubstr("no_such_thing")));
   EXPECT_EQ(made.error().code(), ErrorCode::system);
 }
 

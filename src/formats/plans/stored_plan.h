@@ -1,16 +1,13 @@
-// Finds the memory plan among a file's metadata.
+// A memory plan, as a file's metadata holds it.
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <string_view>
 
 #include "ir/graph.h"
 
 namespace plumb::formats {
-
-class VerifiedFile;
 
 // The names of the metadata entries that hold tflite-micro's plan and ONE's.
 inline constexpr std::string_view kMicroPlanTable = "OfflineMemoryAllocation";
@@ -22,8 +19,5 @@ struct StoredPlan {
   SharedBytes contents = {};     // Empty if the entry names no buffer of the file.
   std::size_t file_tensors = 0;  // Of all the file's graphs.
 };
-
-// Either table in either format, and the format's own if there are both.
-std::optional<StoredPlan> find_plan(const VerifiedFile& file);
 
 }  // namespace plumb::formats

@@ -7,6 +7,7 @@
 #include "formats/tflite/codecs.h"
 #include "formats/tflite/codes.h"
 #include "formats/tflite/dataflow.h"
+#include "formats/tflite/find_plan.h"
 #include "formats/tflite/limits.h"
 #include "formats/tflite/read_tensor.h"
 #include "formats/tflite/verified_file.h"

@@ -19,7 +19,7 @@ struct ArgParams {
   std::int32_t inner = 1;
   DType type = DType::float32;
   DType index_type = DType::int32;
-  bool least = false;
+  bool finds_minimum = false;
   bool padding = false;
 };
 

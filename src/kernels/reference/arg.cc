@@ -11,7 +11,7 @@ std::int32_t extreme_position(const ArgParams& p, const std::byte* input, std::i
   std::int32_t position = 0;
   for (std::int32_t k = 1; k < p.length; ++k) {
     const T value = load<T>(input, first + k * p.inner);
-    if (p.least ? value < best : value > best) {
+    if (p.finds_minimum ? value < best : value > best) {
       best = value;
       position = k;
     }

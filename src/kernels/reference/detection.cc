@@ -107,7 +107,7 @@ class Detector {
 
   // Fills `kept_`, best first and of equals the earlier anchor, and returns how many there are.
   template <class ScoreOf>
-  std::int32_t suppress(std::int32_t most, std::int32_t category, const ScoreOf& score_of) {
+  std::int32_t suppress(std::int32_t max_count, std::int32_t category, const ScoreOf& score_of) {
     ScoredAnchor* end = candidates_;
     for (std::int32_t anchor = 0; anchor < p_.anchor_count; ++anchor) {
       const float value = score_of(anchor);
@@ -118,7 +118,7 @@ class Detector {
     };
     std::make_heap(candidates_, end, is_worse);
     std::int32_t count = 0;
-    while (count < most && end != candidates_) {
+    while (count < max_count && end != candidates_) {
       std::pop_heap(candidates_, end--, is_worse);
       const DetectedBox box = decode(end->anchor);
       const auto hides = [&](const Detection& better) {

@@ -5,16 +5,16 @@
 
 namespace plumb::reference {
 
-DynamicRange choose_range(float least, float most, bool symmetric) {
-  if (least == most) return {};
+DynamicRange choose_range(float minimum, float maximum, bool symmetric) {
+  if (minimum == maximum) return {};
   if (symmetric) {
-    const float reach = std::max(-least, most);
+    const float reach = std::max(-minimum, maximum);
     return {reach / 127, 127 / reach, 0, -127};
   }
   // The zero point comes from the end that is nearer to zero, where it has the smaller error.
-  const double step = double{most - least} / 255;
-  const double below = -least / step;
-  const double above = most / step;
+  const double step = double{maximum - minimum} / 255;
+  const double below = -minimum / step;
+  const double above = maximum / step;
   const double zero_point = 128 + below < 127 + above ? below - 128 : 127 - above;
   const auto scale = static_cast<float>(step);
   return {scale, 1 / scale, static_cast<float>(std::round(std::clamp(zero_point, -128.0, 127.0)))};
@@ -23,13 +23,13 @@ DynamicRange choose_range(float least, float most, bool symmetric) {
 void measure_range(const KernelCall& call) {
   const auto p = load<DynamicRangeParams>(call.params);
   const std::byte* image = call.inputs[0].data + p.offset(call.tile.image, 0);
-  float least = 0;
-  float most = 0;
+  float minimum = 0;
+  float maximum = 0;
   for (std::int32_t i = 0; i < p.pixels * p.channels; ++i) {
-    least = std::min(least, load<float>(image, i));
-    most = std::max(most, load<float>(image, i));
+    minimum = std::min(minimum, load<float>(image, i));
+    maximum = std::max(maximum, load<float>(image, i));
   }
-  store(call.outputs[0].data, call.tile.image, choose_range(least, most, p.symmetric));
+  store(call.outputs[0].data, call.tile.image, choose_range(minimum, maximum, p.symmetric));
 }
 
 void quantize_to_range(const KernelCall& call) {

@@ -45,14 +45,14 @@ void normalize_channels(const KernelCall& call, const InstanceNormParams& p, Ran
 }  // namespace
 
 void l2_normalize_float(const KernelCall& call) {
-  constexpr float kLeastNorm = 1e-6F;
+  constexpr float kMinNorm = 1e-6F;
   const std::int32_t depth = unary_items(call).depth;
   for_each_item(call, [&](const std::byte* input, std::byte* output) {
     float squares = 0;
     for (std::int32_t i = 0; i < depth; ++i) {
       squares += load<float>(input, i) * load<float>(input, i);
     }
-    const float norm = std::max(std::sqrt(squares), kLeastNorm);
+    const float norm = std::max(std::sqrt(squares), kMinNorm);
     for (std::int32_t i = 0; i < depth; ++i) store(output, i, load<float>(input, i) / norm);
   });
 }

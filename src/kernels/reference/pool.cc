@@ -34,19 +34,20 @@ void average_pool_quantized(const KernelCall& call) {
 
 void max_pool_float(const KernelCall& call) {
   for_each_pooled(call, [](const PoolParams& p, const Patch& patch, std::byte* output, int c) {
-    float most = std::numeric_limits<float>::lowest();
+    float maximum = std::numeric_limits<float>::lowest();
     patch.for_each_tap(
-        [&](const std::byte* pixel) { most = std::max(most, load<float>(pixel, c)); });
-    store(output, c, p.real_bounds.clamp(most));
+        [&](const std::byte* pixel) { maximum = std::max(maximum, load<float>(pixel, c)); });
+    store(output, c, p.real_bounds.clamp(maximum));
   });
 }
 
 void max_pool_quantized(const KernelCall& call) {
   for_each_pooled(call, [](const PoolParams& p, const Patch& patch, std::byte* output, int c) {
-    std::int32_t most = std::numeric_limits<std::int32_t>::min();
-    patch.for_each_tap(
-        [&](const std::byte* pixel) { most = std::max(most, load_integer(p.type, pixel, c)); });
-    store_integer(p.type, output, c, p.stored_bounds.clamp(most));
+    std::int32_t maximum = std::numeric_limits<std::int32_t>::min();
+    patch.for_each_tap([&](const std::byte* pixel) {
+      maximum = std::max(maximum, load_integer(p.type, pixel, c));
+    });
+    store_integer(p.type, output, c, p.stored_bounds.clamp(maximum));
   });
 }
 

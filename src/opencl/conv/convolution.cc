@@ -4,7 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include "conv/conv_plan.h"
+#include "conv/choice.h"
 #include "core/float_mode.h"
 #include "opencl/conv/conv_launch.h"
 #include "opencl/driver/device_kernel.h"
@@ -14,28 +14,28 @@
 namespace plumb::opencl {
 namespace {
 
-Result<conv::ConvPlan> plan_for_device(conv::ConvKind kind, const ConvSpec& spec) {
+Result<conv::ConvChoice> choose_for_device(conv::ConvKind kind, const ConvSpec& spec) {
   const DefaultFloatMode float_mode;
   PLUMB_TRY_VALUE(problem, conv::make_problem(kind, spec));
-  PLUMB_TRY_VALUE(plan, conv::plan_conv(problem, Target::opencl));
-  if (!plan.row->kernel.features.has(Feature::opencl)) {
+  PLUMB_TRY_VALUE(choice, conv::choose_kernel(problem, Target::opencl));
+  if (!choice.row->kernel.features.has(Feature::opencl)) {
     return unsupported("there is no OpenCL convolution of ", problem.type, " data");
   }
-  PLUMB_TRY(check_item_count(conv_launch(plan.problem)));
-  return plan;
+  PLUMB_TRY(check_item_count(conv_launch(choice.problem)));
+  return choice;
 }
 
-ConvNeeds device_needs_of(const conv::ConvPlan& plan) {
-  return {.output_shape = conv::output_shape(plan.problem),
-          .output_bytes = static_cast<std::size_t>(conv::output_bytes(plan.problem)),
-          .packed_bytes = plan.packed_bytes(),
-          .work_items = conv_launch(plan.problem).items,
-          .kernel = plan.row->kernel.name};
+ConvNeeds device_needs_of(const conv::ConvChoice& choice) {
+  return {.output_shape = conv::output_shape(choice.problem),
+          .output_bytes = static_cast<std::size_t>(conv::output_bytes(choice.problem)),
+          .packed_bytes = choice.packed_bytes(),
+          .work_items = conv_launch(choice.problem).items,
+          .kernel = choice.row->kernel.name};
 }
 
 Result<ConvNeeds> validate_for_device(conv::ConvKind kind, const ConvSpec& spec) {
-  PLUMB_TRY_VALUE(plan, plan_for_device(kind, spec));
-  return device_needs_of(plan);
+  PLUMB_TRY_VALUE(choice, choose_for_device(kind, spec));
+  return device_needs_of(choice);
 }
 
 Status check_values(const char* name, ConstBuffer buffer, std::int64_t count, DType type) {
@@ -91,12 +91,12 @@ Result<Device> Device::create(cl_context context, cl_device_id device,
 }
 
 struct Convolution::State {
-  State(std::shared_ptr<Compiler> its_compiler, const conv::ConvPlan& plan,
+  State(std::shared_ptr<Compiler> its_compiler, const conv::ConvChoice& choice,
         Owned<cl_mem> its_packed, DeviceKernel its_kernel)
       : compiler(std::move(its_compiler)),
-        needs(device_needs_of(plan)),
-        type(plan.problem.type),
-        input_span(conv::input_bytes(plan.problem)),
+        needs(device_needs_of(choice)),
+        type(choice.problem.type),
+        input_span(conv::input_bytes(choice.problem)),
         packed(std::move(its_packed)),
         kernel(std::move(its_kernel)) {}
 
@@ -123,18 +123,20 @@ struct Convolution::State {
 Result<Convolution> Convolution::create(const Device& device, bool depthwise, const ConvSpec& spec,
                                         ConstBuffer filter, ConstBuffer bias) {
   PLUMB_TRY_VALUE(
-      plan, plan_for_device(depthwise ? conv::ConvKind::depthwise : conv::ConvKind::regular, spec));
+      choice,
+      choose_for_device(depthwise ? conv::ConvKind::depthwise : conv::ConvKind::regular, spec));
   PLUMB_TRY(check_values("filter", filter, spec.filter.shape.elements(), spec.filter.type));
   if (!bias.empty()) {
-    PLUMB_TRY(check_values("bias", bias, plan.problem.output_channels(), plan.problem.bias_type));
+    PLUMB_TRY(
+        check_values("bias", bias, choice.problem.output_channels(), choice.problem.bias_type));
   }
-  std::vector<std::byte> bytes(plan.packed_bytes());
+  std::vector<std::byte> bytes(choice.packed_bytes());
   const DefaultFloatMode float_mode;
-  conv::pack_conv(plan, spec, filter.data(), bias.empty() ? nullptr : bias.data(), bytes.data());
+  conv::pack_conv(choice, spec, filter.data(), bias.empty() ? nullptr : bias.data(), bytes.data());
   PLUMB_TRY_VALUE(packed, make_constants(*device.compiler_, bytes, "the packed filter"));
-  PLUMB_TRY_VALUE(kernel, DeviceKernel::create(*device.compiler_, conv_launch(plan.problem)));
+  PLUMB_TRY_VALUE(kernel, DeviceKernel::create(*device.compiler_, conv_launch(choice.problem)));
   const auto state =
-      std::make_shared<State>(device.compiler_, plan, std::move(packed), std::move(kernel));
+      std::make_shared<State>(device.compiler_, choice, std::move(packed), std::move(kernel));
   if (device.tune_ && state->kernel.can_be_tuned()) PLUMB_TRY(state->tune());
   return Convolution(state);
 }

@@ -182,18 +182,18 @@ std::optional<ByteTable> table_with_constant(const NodeView& view, BinaryChooser
   std::array<const std::byte*, 2> inputs = {};
   shapes[position] = {};
   inputs[position] = constant.data.bytes.data();
-  const Broadcast geometry = plan_broadcast(shapes[0], shapes[1], constant.type).broadcast;
+  const Broadcast geometry = lay_out_broadcast(shapes[0], shapes[1], constant.type).broadcast;
   return tabulate(choose(view, Target::reference)->bind(Target::reference, geometry), inputs);
 }
 
 void emit_binary(Lowering& lowering, const BinaryRecipe& recipe) {
   const Node& node = lowering.node();
   const Shape& shape = lowering.output().shape;
-  const BroadcastPlan plan =
-      plan_broadcast(lowering.input(0).shape, lowering.input(1).shape, lowering.output().type);
+  const BroadcastLayout layout =
+      lay_out_broadcast(lowering.input(0).shape, lowering.input(1).shape, lowering.output().type);
   Task& task =
-      lowering.emit(recipe.bind(lowering.target(), plan.broadcast), node.inputs, node.outputs);
-  task.domain = plan.domain;
+      lowering.emit(recipe.bind(lowering.target(), layout.broadcast), node.inputs, node.outputs);
+  task.domain = layout.domain;
   task.elementwise = true;
   if (shape.rank() != 4) return;
   task.row_windows.resize(2);

@@ -70,7 +70,7 @@ Result<Shape> broadcast_shape(const Shape& a, const Shape& b) {
   return shape;
 }
 
-BroadcastPlan plan_broadcast(const Shape& a, const Shape& b, DType type) {
+BroadcastLayout lay_out_broadcast(const Shape& a, const Shape& b, DType type) {
   const std::vector<BroadcastAxis> axes = merged_axes(a, b);
   Broadcast broadcast = {
       .output = strides_along(axes, type, [](const BroadcastAxis&) { return true; }),

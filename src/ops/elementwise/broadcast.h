@@ -9,13 +9,13 @@ namespace plumb::ops {
 
 Result<Shape> broadcast_shape(const Shape& a, const Shape& b);
 
-struct BroadcastPlan {
+struct BroadcastLayout {
   Broadcast broadcast = {};
   Domain domain = {};
 };
 
 // For shapes that broadcast to one that is not empty. At rank 4 the domain's images and rows are
 // the output's.
-BroadcastPlan plan_broadcast(const Shape& a, const Shape& b, DType type);
+BroadcastLayout lay_out_broadcast(const Shape& a, const Shape& b, DType type);
 
 }  // namespace plumb::ops

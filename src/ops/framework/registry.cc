@@ -106,9 +106,9 @@ Result<Lowered, LoadError> lower_graph(Graph& graph, const LoweringOptions& opti
   give_new_tensors_storage(graph, lowered);
   for (std::int32_t index = 0; index < std::ssize(graph.nodes); ++index) {
     const Node& node = graph.nodes[index];
-    const std::vector<Node> spelled = spell_out_scales(graph, node);
+    const std::vector<Node> parts = make_scales_explicit(graph, node);
     give_new_tensors_storage(graph, lowered);
-    for (const Node& part : spelled.empty() ? std::span(&node, 1) : std::span(spelled)) {
+    for (const Node& part : parts.empty() ? std::span(&node, 1) : std::span(parts)) {
       const Status status = lower_node(graph, part, index, options, lowered);
       if (!status) return blame(node, status.error());
     }

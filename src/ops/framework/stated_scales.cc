@@ -54,9 +54,9 @@ std::optional<Op> find_clamp(const Activation& bounds) {
 }
 
 // Builds the nodes that stand for one, around a copy of it.
-class Speller {
+class NodeSplitter {
  public:
-  Speller(Graph& graph, Node node) : graph_(graph), node_(std::move(node)) {}
+  NodeSplitter(Graph& graph, Node node) : graph_(graph), node_(std::move(node)) {}
 
   void replace_bias(Tensor bias) {
     node_.inputs[definition_of(node_.op).roles.weights->bias] = graph_.add(std::move(bias));
@@ -122,22 +122,22 @@ Status check_stated_scales(const NodeView& view) {
   return {};
 }
 
-std::vector<Node> spell_out_scales(Graph& graph, const Node& node) {
+std::vector<Node> make_scales_explicit(Graph& graph, const Node& node) {
   const NodeView view(graph, node);
   std::optional<Tensor> bias = *bias_in_scale_of_sums(view);
   const Mismatches mismatches = find_mismatches(view);
   if (!bias && mismatches.positions.empty()) return {};
 
-  Speller speller(graph, node);
-  if (bias) speller.replace_bias(std::move(*bias));
+  NodeSplitter splitter(graph, node);
+  if (bias) splitter.replace_bias(std::move(*bias));
   for (const std::size_t position : mismatches.positions) {
     if (mismatches.side == Requantize::inputs) {
-      speller.requantize_input(position, mismatches.working);
+      splitter.requantize_input(position, mismatches.working);
     } else {
-      speller.requantize_output(position, mismatches.working);
+      splitter.requantize_output(position, mismatches.working);
     }
   }
-  return std::move(speller).finish();
+  return std::move(splitter).finish();
 }
 
 }  // namespace plumb::ops

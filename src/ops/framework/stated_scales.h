@@ -3,7 +3,7 @@
 // There are two kinds. A RESHAPE, a pooling or a MAXIMUM works on stored values, and is right only
 // if its inputs and outputs share one quantization. A layer adds its bias to its sums as it is,
 // which is right only if the bias has their scale. TFLite takes both for granted. Where a file says
-// otherwise, Plumb spells the node out as several for which both do hold:
+// otherwise, Plumb splits the node into several for which both do hold:
 //
 //     x --RESHAPE--> y     becomes     x --RESHAPE--> t --QUANTIZE--> y
 //
@@ -17,11 +17,11 @@
 
 namespace plumb::ops {
 
-// Fails if an inferred node needs spelling out, and that cannot be done.
+// Fails if an inferred node needs to be split, and cannot be.
 Status check_stated_scales(const NodeView& view);
 
 // The nodes to run in place of one that has passed that check, or none if it can run as it is. It
 // adds the tensors that they need.
-std::vector<Node> spell_out_scales(Graph& graph, const Node& node);
+std::vector<Node> make_scales_explicit(Graph& graph, const Node& node);
 
 }  // namespace plumb::ops

@@ -8,13 +8,13 @@
 namespace plumb::ops {
 namespace {
 
-struct CopyPlan {
+struct CopyLayout {
   StridedCopyParams params;
   std::vector<CopyAxis> axes;
 };
 
 // The fewest axes, in the order in which the target is written, around the longest run.
-CopyPlan plan_copy(const Region& source, const Region& target, std::int32_t element) {
+CopyLayout lay_out_copy(const Region& source, const Region& target, std::int32_t element) {
   const auto in_bytes = [&](std::int64_t elements) {
     return static_cast<std::int32_t>(elements * element);
   };
@@ -43,10 +43,10 @@ CopyPlan plan_copy(const Region& source, const Region& target, std::int32_t elem
 }
 
 // Moves the axis along which the source is dense next to the target's, if both fill half a tile.
-bool arrange_as_transposition(CopyPlan& plan) {
-  const std::int32_t bytes = plan.params.run_bytes;
+bool arrange_as_transposition(CopyLayout& layout) {
+  const std::int32_t bytes = layout.params.run_bytes;
   const auto is_long = [&](const CopyAxis& axis) { return axis.count >= (bytes == 1 ? 8 : 4); };
-  std::vector<CopyAxis>& axes = plan.axes;
+  std::vector<CopyAxis>& axes = layout.axes;
   const auto last = axes.end() - 1;
   const auto dense = std::ranges::find(axes.begin(), last, bytes, &CopyAxis::source_step);
   if (dense == last || last->target_step != bytes || !is_long(*dense) || !is_long(*last)) {
@@ -57,19 +57,19 @@ bool arrange_as_transposition(CopyPlan& plan) {
 }
 
 // May reorder the axes to suit the kernel.
-BoundKernel bind_copy(CopyPlan& plan, Target target) {
-  if (table::transposing_copy.choose(plan.params, features_of(target)) != nullptr &&
-      arrange_as_transposition(plan)) {
-    return bind_kernel(table::transposing_copy, target, plan.params, plan.axes);
+BoundKernel bind_copy(CopyLayout& layout, Target target) {
+  if (table::transposing_copy.choose(layout.params, features_of(target)) != nullptr &&
+      arrange_as_transposition(layout)) {
+    return bind_kernel(table::transposing_copy, target, layout.params, layout.axes);
   }
   // The innermost axis costs a call, which a few runs would not repay.
   constexpr std::int32_t kFewRuns = 8;
-  std::vector<CopyAxis>& axes = plan.axes;
+  std::vector<CopyAxis>& axes = layout.axes;
   if (allows_shortcuts(target) && axes.size() > 1 &&
       axes.back().count < std::min(kFewRuns, axes.end()[-2].count)) {
     std::swap(axes.back(), axes.end()[-2]);
   }
-  return bind_kernel(table::strided_copy, target, plan.params, axes);
+  return bind_kernel(table::strided_copy, target, layout.params, axes);
 }
 
 // Blocks [first_block, first_block + blocks), and of each the elements [first, first + count).
@@ -142,11 +142,12 @@ Region Region::permuted(const std::vector<std::int64_t>& order) const {
 
 void emit_copy(Lowering& lowering, const PlacedRegion& source, const PlacedRegion& target) {
   if (std::ranges::count(source.region.axes, 0, &Region::Axis::count) > 0) return;
-  CopyPlan plan = plan_copy(source.region, target.region, element_bytes(lowering.output()));
-  Task& task = lowering.emit(bind_copy(plan, lowering.target()), {source.tensor}, {target.tensor});
+  CopyLayout layout = lay_out_copy(source.region, target.region, element_bytes(lowering.output()));
+  Task& task =
+      lowering.emit(bind_copy(layout, lowering.target()), {source.tensor}, {target.tensor});
   // Two threads should not write to one cache line all along.
-  const std::int32_t step = std::max(plan.axes[0].target_step, 1);
-  task.domain = {.rows = plan.axes[0].count, .granule = divide_up(4 * kCacheLine, step)};
+  const std::int32_t step = std::max(layout.axes[0].target_step, 1);
+  task.domain = {.rows = layout.axes[0].count, .granule = divide_up(4 * kCacheLine, step)};
 }
 
 void emit_selection(Lowering& lowering, std::size_t position, const Region& region,
@@ -155,9 +156,9 @@ void emit_selection(Lowering& lowering, std::size_t position, const Region& regi
   const std::vector<std::int64_t> dims = region.dims();
   if (std::ranges::count(dims, 0) > 0) return;
   const Region all = Region::dense(dims);
-  const CopyPlan plan = plan_copy(region, all, element_bytes(lowering.output()));
-  const bool is_whole = std::cmp_equal(plan.params.run_bytes, lowering.input(position).bytes());
-  if (is_whole && plan.axes[0].count == 1) return lowering.alias(target, source.tensor);
+  const CopyLayout layout = lay_out_copy(region, all, element_bytes(lowering.output()));
+  const bool is_whole = std::cmp_equal(layout.params.run_bytes, lowering.input(position).bytes());
+  if (is_whole && layout.axes[0].count == 1) return lowering.alias(target, source.tensor);
   emit_copy(lowering, source, {target, all});
 }
 

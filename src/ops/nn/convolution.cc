@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "conv/conv_plan.h"
+#include "conv/choice.h"
 #include "kernels/api/deferred_pack.h"
 #include "ops/framework/families.h"
 #include "ops/nn/dynamic_range.h"
@@ -101,19 +101,19 @@ std::vector<std::int32_t> quantization_arrays(const ConvProblem& problem, const 
 }
 
 // Emits the task that packs on every run, and returns its result.
-TensorId emit_deferred_pack(Lowering& lowering, const conv::ConvPlan& plan, const ConvLayer& layer,
-                            const ConvOperands& operands) {
+TensorId emit_deferred_pack(Lowering& lowering, const conv::ConvChoice& choice,
+                            const ConvLayer& layer, const ConvOperands& operands) {
   std::vector<TensorId> inputs = {operands.filter};
   if (operands.bias != kAbsent) inputs.push_back(operands.bias);
   const TensorId packed = lowering.add_tensor(
-      {.type = DType::uint8, .shape = {static_cast<std::int32_t>(plan.packed_bytes())}});
+      {.type = DType::uint8, .shape = {static_cast<std::int32_t>(choice.packed_bytes())}});
 
-  const std::vector<std::int32_t> arrays = quantization_arrays(plan.problem, layer.spec());
-  const DeferredPackParams params = {plan.problem, static_cast<std::int32_t>(plan.needs.data_bytes),
-                                     static_cast<std::int32_t>(arrays.size() / 3),
-                                     operands.bias != kAbsent};
+  const std::vector<std::int32_t> arrays = quantization_arrays(choice.problem, layer.spec());
+  const DeferredPackParams params = {
+      choice.problem, static_cast<std::int32_t>(choice.needs.data_bytes),
+      static_cast<std::int32_t>(arrays.size() / 3), operands.bias != kAbsent};
   lowering.emit(
-      {table::FamilyId::deferred_pack, plan.row->packer,
+      {table::FamilyId::deferred_pack, choice.row->packer,
        joined_bytes(std::as_bytes(std::span(&params, 1)), std::as_bytes(std::span(arrays)))},
       std::move(inputs), {packed});
   return packed;
@@ -166,13 +166,13 @@ Result<ConvLayer> describe_conv(const NodeView& view) {
   return layer;
 }
 
-Task& emit_conv_call(Lowering& lowering, const conv::ConvPlan& plan, std::vector<TensorId> inputs,
-                     TensorId output) {
-  Task& task =
-      lowering.emit({table::FamilyId::convolution, plan.row->kernel}, std::move(inputs), {output});
-  task.scratch_bytes = plan.needs.scratch_bytes;
-  task.domain = plan.needs.domain;
-  task.multiply_adds = conv::output_shape(plan.problem).elements() * plan.problem.terms();
+Task& emit_conv_call(Lowering& lowering, const conv::ConvChoice& choice,
+                     std::vector<TensorId> inputs, TensorId output) {
+  Task& task = lowering.emit({table::FamilyId::convolution, choice.row->kernel}, std::move(inputs),
+                             {output});
+  task.scratch_bytes = choice.needs.scratch_bytes;
+  task.domain = choice.needs.domain;
+  task.multiply_adds = conv::output_shape(choice.problem).elements() * choice.problem.terms();
   return task;
 }
 
@@ -180,20 +180,20 @@ Status emit_conv(Lowering& lowering, ConvLayer layer, const ConvOperands& operan
   PLUMB_TRY_VALUE(problem, conv::make_problem(layer.kind, layer.spec()));
   if (is_dynamic_range(layer)) return emit_dynamic_range(lowering, layer, problem, operands);
   problem.prefers_memory = lowering.prefer() == Preference::memory;
-  PLUMB_TRY_VALUE(plan, conv::plan_conv(problem, lowering.target()));
+  PLUMB_TRY_VALUE(choice, conv::choose_kernel(problem, lowering.target()));
   const bool constant =
       layer.filter.is_constant() && (operands.bias == kAbsent || layer.bias.is_constant());
   const TensorId deferred =
-      constant ? kAbsent : emit_deferred_pack(lowering, plan, layer, operands);
+      constant ? kAbsent : emit_deferred_pack(lowering, choice, layer, operands);
 
-  Task& task = emit_conv_call(lowering, plan, {operands.input}, operands.output);
+  Task& task = emit_conv_call(lowering, choice, {operands.input}, operands.output);
   if (lowering.node().op != Op::fully_connected) task.row_windows = {problem.y};
   task.params_tensor = deferred;
   if (!constant) return {};
 
-  task.params_bytes = plan.packed_bytes();
-  task.write_params = [plan, layer = std::move(layer)](std::byte* packed) {
-    conv::pack_conv(plan, layer.spec(), layer.filter.data.bytes.data(),
+  task.params_bytes = choice.packed_bytes();
+  task.write_params = [choice, layer = std::move(layer)](std::byte* packed) {
+    conv::pack_conv(choice, layer.spec(), layer.filter.data.bytes.data(),
                     layer.bias.data.bytes.data(), packed);
   };
   return {};

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "conv/conv_plan.h"
+#include "conv/choice.h"
 #include "ops/framework/operator.h"
 
 namespace plumb::ops {
@@ -34,9 +34,9 @@ struct ConvOperands {
   TensorId output = kAbsent;
 };
 
-// Emits the call of a plan's kernel. Its parameters are left to the caller.
-Task& emit_conv_call(Lowering& lowering, const conv::ConvPlan& plan, std::vector<TensorId> inputs,
-                     TensorId output);
+// Emits the call of the chosen kernel. Its parameters are left to the caller.
+Task& emit_conv_call(Lowering& lowering, const conv::ConvChoice& choice,
+                     std::vector<TensorId> inputs, TensorId output);
 
 Status emit_conv(Lowering& lowering, ConvLayer layer, const ConvOperands& operands);
 

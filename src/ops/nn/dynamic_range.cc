@@ -4,7 +4,7 @@
 #include <functional>
 #include <utility>
 
-#include "conv/conv_plan.h"
+#include "conv/choice.h"
 #include "core/target.h"
 #include "kernels/table/conv.h"
 #include "ops/framework/arithmetic.h"
@@ -51,11 +51,11 @@ ConvSpec byte_sums_spec(const NodeView& view, const ConvLayer& layer, std::int32
 
 Status emit_byte_sums(Lowering& lowering, const ConvLayer& layer, const ConvSpec& spec,
                       const ConvProblem& problem, std::vector<TensorId> inputs, TensorId sums) {
-  PLUMB_TRY_VALUE(plan, conv::plan_conv(problem, lowering.target()));
-  Task& task = emit_conv_call(lowering, plan, std::move(inputs), sums);
-  task.params_bytes = plan.packed_bytes();
-  task.write_params = [plan, spec, filter = layer.filter.data](std::byte* packed) {
-    conv::pack_conv(plan, spec, filter.bytes.data(), nullptr, packed);
+  PLUMB_TRY_VALUE(choice, conv::choose_kernel(problem, lowering.target()));
+  Task& task = emit_conv_call(lowering, choice, std::move(inputs), sums);
+  task.params_bytes = choice.packed_bytes();
+  task.write_params = [choice, spec, filter = layer.filter.data](std::byte* packed) {
+    conv::pack_conv(choice, spec, filter.bytes.data(), nullptr, packed);
   };
   return {};
 }

@@ -51,11 +51,11 @@ class KernelCheck {
       : random_(recipe.seed + 1),
         conv_(recipe),
         data_(random_data(conv_)),
-        plan_(*conv::plan_conv(conv_.problem(), kernel)),
+        choice_(*conv::choose_kernel(conv_.problem(), kernel)),
         input_(data_.input, random_),
         packed_(guarded_pack(), random_),
-        scratch_(plan_.needs.scratch_bytes, {}, random_),
-        output_(conv::output_bytes(plan_.problem), kUnwritten, random_) {}
+        scratch_(choice_.needs.scratch_bytes, {}, random_),
+        output_(conv::output_bytes(choice_.problem), kUnwritten, random_) {}
 
   void check_whole() {
     for (std::int32_t image = 0; image < domain().images; ++image) run(domain().whole(image));
@@ -89,7 +89,7 @@ class KernelCheck {
   }
 
   void check_rings() {
-    const ConvProblem& p = plan_.problem;
+    const ConvProblem& p = choice_.problem;
     if (p.layout != Layout::nhwc) return;
     if (domain().images != p.images || domain().rows != p.y.output) {
       throw Fault("an NHWC domain must have the output's images and rows, so that it can stream");
@@ -102,15 +102,15 @@ class KernelCheck {
   }
 
  private:
-  [[nodiscard]] const Domain& domain() const { return plan_.needs.domain; }
+  [[nodiscard]] const Domain& domain() const { return choice_.needs.domain; }
 
   // The bytes are then moved to another address, which they must not mind.
   Bytes guarded_pack() {
     const GuardedBuffer filter(data_.filter, random_);
     const GuardedBuffer bias(data_.bias, random_);
-    const GuardedBuffer packed(plan_.packed_bytes(), kUnwritten, random_);
-    conv::pack_conv(plan_, conv_.spec(), filter.data(), data_.bias.empty() ? nullptr : bias.data(),
-                    packed.data());
+    const GuardedBuffer packed(choice_.packed_bytes(), kUnwritten, random_);
+    conv::pack_conv(choice_, conv_.spec(), filter.data(),
+                    data_.bias.empty() ? nullptr : bias.data(), packed.data());
     if (!packed.margins_intact()) throw Fault("packing wrote outside its buffer");
     return {packed.bytes().begin(), packed.bytes().end()};
   }
@@ -119,9 +119,9 @@ class KernelCheck {
 
   void run(const Tile& tile, InputRows input, const GuardedBuffer& output, std::int32_t ring_rows) {
     std::ranges::fill(scratch_.bytes(), std::byte{0xff});
-    if (is_quantized(plan_.problem.type)) random_.fill(scratch_.bytes());
+    if (is_quantized(choice_.problem.type)) random_.fill(scratch_.bytes());
     const OutputRows output_rows = {output.data(), ring_rows};
-    plan_.row->kernel.run({packed_.data(), &input, &output_rows, scratch_.data(), tile});
+    choice_.row->kernel.run({packed_.data(), &input, &output_rows, scratch_.data(), tile});
     if (!scratch_.margins_intact()) throw Fault(text_of(tile) + " wrote outside the scratch");
     if (!output.margins_intact()) throw Fault(text_of(tile) + " wrote outside the output");
   }
@@ -146,7 +146,7 @@ class KernelCheck {
   }
 
   void check_ring(const Tile& tile) {
-    const ConvProblem& p = plan_.problem;
+    const ConvProblem& p = choice_.problem;
     const std::size_t input_row =
         (p.x.input - 1) * p.input.column + p.input_channels() * p.input.channel;
     const std::size_t output_row =
@@ -180,7 +180,7 @@ class KernelCheck {
   Random random_;
   ConvCase conv_;
   ConvData data_;
-  conv::ConvPlan plan_;
+  conv::ConvChoice choice_;
   GuardedBuffer input_;
   GuardedBuffer packed_;
   GuardedBuffer scratch_;

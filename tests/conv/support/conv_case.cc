@@ -147,9 +147,9 @@ double typical_sum(const Recipe& r) {
          std::sqrt(r.filter.height * r.filter.width * r.group_inputs);
 }
 
-Bytes pack(const conv::ConvPlan& plan, const ConvSpec& spec, const ConvData& data) {
-  Bytes packed(plan.packed_bytes(), std::byte{0xa5});
-  conv::pack_conv(plan, spec, data.filter.data(), data.bias.empty() ? nullptr : data.bias.data(),
+Bytes pack(const conv::ConvChoice& choice, const ConvSpec& spec, const ConvData& data) {
+  Bytes packed(choice.packed_bytes(), std::byte{0xa5});
+  conv::pack_conv(choice, spec, data.filter.data(), data.bias.empty() ? nullptr : data.bias.data(),
                   packed.data());
   return packed;
 }

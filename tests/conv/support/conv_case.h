@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "conv/conv_plan.h"
+#include "conv/choice.h"
 #include "conv/support/recipe.h"
 
 namespace plumb::conv_test {
@@ -45,8 +45,8 @@ struct ConvData {
 
 ConvData random_data(const ConvCase& conv);
 
-// The plan's packed bytes.
-Bytes pack(const conv::ConvPlan& plan, const ConvSpec& spec, const ConvData& data);
+// The choice's packed bytes.
+Bytes pack(const conv::ConvChoice& choice, const ConvSpec& spec, const ConvData& data);
 
 // The size of a typical sum of products, for integer data.
 double typical_sum(const Recipe& recipe);

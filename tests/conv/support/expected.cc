@@ -10,14 +10,14 @@ namespace plumb::conv_test {
 namespace {
 
 Bytes reference_output(const ConvProblem& problem, const ConvSpec& spec, const ConvData& data) {
-  const conv::ConvPlan plan = *conv::plan_conv(problem, Target::reference);
-  const Bytes packed = pack(plan, spec, data);
+  const conv::ConvChoice choice = *conv::choose_kernel(problem, Target::reference);
+  const Bytes packed = pack(choice, spec, data);
   Bytes output(conv::output_bytes(problem), kUnwritten);
   const InputRows input_rows = {data.input.data()};
   const OutputRows output_rows = {output.data()};
   for (std::int32_t image = 0; image < problem.images; ++image) {
-    plan.row->kernel.run(
-        {packed.data(), &input_rows, &output_rows, nullptr, plan.needs.domain.whole(image)});
+    choice.row->kernel.run(
+        {packed.data(), &input_rows, &output_rows, nullptr, choice.needs.domain.whole(image)});
   }
   return output;
 }

@@ -36,7 +36,7 @@ void enlarge(Recipe& recipe, conv_test::Random& random) {
 
 cortex_m::Rescaling rescaling_of(const ConvKernel& kernel, const ConvCase& conv) {
   const auto packed =
-      pack(*conv::plan_conv(conv.problem(), kernel), conv.spec(), random_data(conv));
+      pack(*conv::choose_kernel(conv.problem(), kernel), conv.spec(), random_data(conv));
   return load<cortex_m::PackedLayer>(packed.data()).memory.rescaling;
 }
 

@@ -53,7 +53,7 @@ PLUMB_FLATTEN void arg_extreme(const KernelCall& call) {
     const std::int32_t last_columns = divide_up(-p.length & (kLanes - 1), p.length);
     for_each_arg_row(call, p, [&](const std::byte* input, std::byte* output, std::int32_t columns) {
       for (; columns > last_columns; --columns, input += column_bytes, output += index_bytes) {
-        const std::int32_t found = find_extreme<T>(input, p.length, p.least);
+        const std::int32_t found = find_extreme<T>(input, p.length, p.finds_minimum);
         index_bytes == 4 ? store(output, 0, found) : store<std::int64_t>(output, 0, found);
       }
       reference::arg_extreme_columns(p, input, output, columns);

@@ -1,8 +1,6 @@
-#include "formats/plans/stored_plan.h"
+#include "formats/tflite/find_plan.h"
 
 #include <utility>
-
-#include "formats/tflite/verified_file.h"
 
 namespace plumb::formats {
 

@@ -9,7 +9,7 @@
 
 namespace plumb::conv {
 
-struct ConvPlan {
+struct ConvChoice {
   ConvProblem problem;
   const ConvKernel* row = nullptr;
   KernelNeeds needs;
@@ -18,13 +18,13 @@ struct ConvPlan {
 };
 
 // Takes the cheapest kernel in the table that the target can run and that accepts the problem.
-Result<ConvPlan> plan_conv(const ConvProblem& problem, Target target);
+Result<ConvChoice> choose_kernel(const ConvProblem& problem, Target target);
 
 // Takes the given kernel, which must accept the problem.
-Result<ConvPlan> plan_conv(const ConvProblem& problem, const ConvKernel& row);
+Result<ConvChoice> choose_kernel(const ConvProblem& problem, const ConvKernel& row);
 
-// Writes plan.packed_bytes(). `bias` may be null.
-void pack_conv(const ConvPlan& plan, const ConvSpec& spec, const std::byte* filter,
+// Writes choice.packed_bytes(). `bias` may be null.
+void pack_conv(const ConvChoice& choice, const ConvSpec& spec, const std::byte* filter,
                const std::byte* bias, std::byte* packed);
 
 }  // namespace plumb::conv
