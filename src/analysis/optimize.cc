@@ -59,10 +59,10 @@ bool depends_on_open_axis(const Graph& before, const Graph& after, int last_open
   const auto is_shape = [](const Node& node) {
     return ops::definition_of(node.op).traits.reads_only_shape;
   };
+  // Only an elementwise operator is sure to merge in the same way at every size.
   const auto is_merged = [](const Node& node) {
-    return std::ranges::any_of(node.fused, [](Op op) {
-      return op == Op::pad || op == Op::padv2 || op == Op::space_to_batch_nd;
-    });
+    return std::ranges::any_of(node.fused,
+                               [](Op op) { return !ops::definition_of(op).traits.elementwise; });
   };
   return (last_open_axis >= 0 && std::ranges::any_of(before.nodes, is_shape)) ||
          (last_open_axis >= 1 && std::ranges::any_of(after.nodes, is_merged));

@@ -174,12 +174,20 @@ bool ShapeFollower::leads_with_batch(TensorId id) const {
 }
 
 bool ShapeFollower::keeps_items_apart(const Node& node, TensorId output) const {
-  // A RESHAPE to 1 x -1 leaves the items one after the other, and a dense layer parts them again.
   const Shape& shape = graph_.tensors[output].shape;
-  return leads_with_batch(output) || (node.op == Op::reshape && shape.rank() > 0 && shape[0] == 1);
+  // A RESHAPE to 1 x -1 leaves the items one after the other, and a dense layer parts them again.
+  if (node.op == Op::reshape && shape.rank() > 0 && shape[0] == 1) return true;
+  // An operator that joins, splits or repeats along the first axis may keep that axis in
+  // proportion, but its items no longer follow one another.
+  const auto differs_in_first_axis_alone = [&](TensorId id) {
+    if (id == kAbsent || !leads_with_batch(id)) return false;
+    Shape input = graph_.tensors[id].shape;
+    return std::exchange(input[0], shape[0]) != shape[0] && input == shape;
+  };
+  return leads_with_batch(output) && std::ranges::none_of(node.inputs, differs_in_first_axis_alone);
 }
 
-void spell_out_computed_shapes(Graph& graph) {
+void freeze_computed_shapes(Graph& graph) {
   std::vector<bool> follows_shape(graph.tensors.size());
   const auto is_computed = [&](TensorId id) { return id != kAbsent && follows_shape[id]; };
   for (Node& node : graph.nodes) {

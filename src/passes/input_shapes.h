@@ -75,6 +75,6 @@ class ShapeFollower {
 // Writes out the -1 in each new shape of a RESHAPE that was computed from a SHAPE and then folded.
 // In a written file, the rest of that shape would no longer follow the input, and the -1 would make
 // up for the difference without a word. For a resolved graph that still has its folded nodes.
-void spell_out_computed_shapes(Graph& graph);
+void freeze_computed_shapes(Graph& graph);
 
 }  // namespace plumb::passes

@@ -33,7 +33,7 @@ Result<void, LoadError> run_passes(Graph& graph, const PassOptions& options) {
   // First, since an operator that nothing needs is no reason to refuse a model.
   drop_dead_code(graph);
   PLUMB_TRY(resolve_graph(graph, options.shapes, options.target));
-  if (options.rewrites == Rewrites::expressible) spell_out_computed_shapes(graph);
+  if (options.rewrites == Rewrites::expressible) freeze_computed_shapes(graph);
   drop_dead_code(graph);
   if (options.rewrites == Rewrites::none) return {};
   for (int round = 0; round < kMaxRounds; ++round) {

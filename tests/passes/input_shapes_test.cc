@@ -106,6 +106,14 @@ TEST(Shapes, RefuseToFollowABatchThatAnOperatorThenMixes) {
   EXPECT_THAT(refusal_at(mean_over(0), {3, 12}), HasSubstr("(MEAN): it does not keep the batch"));
 }
 
+TEST(Shapes, RefuseToFollowABatchThatIsJoinedAlongItsOwnAxis) {
+  GraphBuilder b(DType::float32);
+  const TensorId x = b.reshape(b.input({1, 2, 2}), {1, 4});
+  const TensorId joined = b.add(Op::concatenation, {x, b.add(Op::neg, {x})});
+  EXPECT_THAT(refusal_at(b.finish({b.reshape(joined, {1, -1})}), {2, 2, 2}),
+              HasSubstr("(CONCATENATION): it does not keep the batch"));
+}
+
 TEST(Shapes, FollowABatchBesideANewPictureSizeAndASharedInput) {
   GraphBuilder b(DType::float32);
   const TensorId pooled = b.add(Op::mean, {b.input({1, 4, 4, 2}), b.integers({2}, {1, 2})},
