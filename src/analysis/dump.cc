@@ -3,23 +3,38 @@
 #include <utility>
 
 #include "analysis/runner.h"
+#include "passes/passes.h"
 
 namespace plumb::analysis {
+namespace {
+
+std::vector<TensorId> all_results(const Graph& graph) {
+  std::vector<TensorId> ids;
+  for (const Node& node : graph.nodes)
+    ids.insert(ids.end(), node.outputs.begin(), node.outputs.end());
+  return ids;
+}
+
+}  // namespace
 
 Outcome<std::vector<DumpedTensor>> dump_tensors(formats::ModelFile file,
                                                 const ModelOptions& options,
                                                 std::span<const runtime::Bytes> inputs) {
-  std::vector<DumpedTensor> tensors;
-  file.graph.outputs.clear();
-  for (std::size_t node = 0; node < file.graph.nodes.size(); ++node) {
-    for (const TensorId id : file.graph.nodes[node].outputs) {
-      tensors.push_back({id, node});
-      file.graph.outputs.push_back(id);
-    }
+  if (all_results(file.graph).empty()) return std::vector<DumpedTensor>();
+  const auto compile_with_all_results = [&](formats::ModelFile copy) {
+    copy.graph.outputs = all_results(copy.graph);
+    return compile_shared(std::move(copy), without_plan_options(options));
+  };
+  Outcome<runtime::SharedModel> compiled = compile_with_all_results(file);
+  if (!compiled) {
+    // A model runs even if an operator that no output needs cannot.
+    passes::drop_dead_code(file.graph);
+    compiled = compile_with_all_results(file);
   }
-  if (tensors.empty()) return tensors;
-
-  PLUMB_TRY_VALUE(model, compile_shared(std::move(file), without_plan_options(options)));
+  PLUMB_TRY(compiled);
+  const runtime::SharedModel& model = *compiled;
+  std::vector<DumpedTensor> tensors;
+  for (const TensorId id : all_results(file.graph)) tensors.push_back({id});
   PLUMB_TRY_VALUE(outputs, run_once(model, inputs));
   for (std::size_t k = 0; k < tensors.size(); ++k) {
     tensors[k].info = model->outputs[k];

@@ -10,7 +10,6 @@ namespace plumb::analysis {
 
 struct DumpedTensor {
   TensorId id = kAbsent;  // Its index in the file.
-  std::size_t node = 0;   // Its producer, as an index into the file's Graph::nodes.
   TensorInfo info = {};
   runtime::Bytes bytes = {};
 };

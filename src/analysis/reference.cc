@@ -33,17 +33,34 @@ class Interpreter {
  public:
   explicit Interpreter(Graph graph) : run_{std::move(graph)} {}
 
+  // Each tensor at the file's own input shapes, as far as the model works at those.
+  std::vector<passes::Original> find_originals() && {
+    Graph& graph = run_.graph;
+    std::vector<passes::Original> originals;
+    for (const Tensor& tensor : graph.tensors) {
+      originals.push_back({tensor.shape, tensor.is_constant()});
+    }
+    for (const Node& node : graph.nodes) {
+      for (const TensorId id : node.outputs) originals[id].shape.reset();
+    }
+    run_.values = graph.tensors;
+    for (const Node& node : graph.nodes) {
+      // Only constants can decide a shape, so nothing else is computed.
+      if (!ops::infer_node(graph, node) || (is_constant(node) && !compute(node))) break;
+      for (const TensorId id : node.outputs) {
+        originals[id].shape = run_.values[id].shape = graph.tensors[id].shape;
+      }
+    }
+    return originals;
+  }
+
   Outcome<ReferenceRun> run(std::span<const InputShape> shapes,
                             std::span<const runtime::Bytes> inputs) && {
     Graph& graph = run_.graph;
     graph.nodes = needed_nodes(graph);
-    if (!shapes.empty()) {
-      for (const Tensor& tensor : graph.tensors) {
-        declared_.push_back({tensor.shape, tensor.is_constant()});
-      }
-    }
+    if (!shapes.empty()) originals_ = Interpreter(graph).find_originals();
     PLUMB_TRY(passes::set_input_shapes(graph, shapes));
-    if (!shapes.empty()) batch_ = passes::find_new_batch(graph, declared_);
+    if (!shapes.empty()) batch_ = passes::find_new_batch(graph, originals_);
     run_.values = graph.tensors;
     for (std::size_t k = 0; k < inputs.size(); ++k) {
       Tensor& input = run_.values[graph.inputs[k]];
@@ -60,9 +77,9 @@ class Interpreter {
  private:
   Status infer(Node& node) {
     Graph& graph = run_.graph;
-    if (declared_.empty()) return ops::infer_node(graph, node);
+    if (originals_.empty()) return ops::infer_node(graph, node);
     PLUMB_TRY(ops::check_support(graph, node));
-    passes::follow_picture_size(graph, node, declared_);
+    passes::follow_picture_size(graph, node, originals_);
     const Status as_written = ops::infer_node(graph, node);
     if (node.op != Op::reshape || (as_written && !keeps_fixed_batch(node))) return as_written;
     PLUMB_TRY(open_first_axis(node));
@@ -77,7 +94,7 @@ class Interpreter {
     Shape old_input = input;
     old_input[0] = batch_->before;
     return input[0] == batch_->after && output[0] == batch_->before &&
-           old_input == declared_[node.inputs[0]].shape;
+           old_input == originals_[node.inputs[0]].shape;
   }
 
   // Makes a RESHAPE's first dimension the -1 that takes up the rest of its input.
@@ -88,11 +105,18 @@ class Interpreter {
       PLUMB_TRY_VALUE(operand, ops::NodeView(graph, node).constant_integers(1, "new shape"));
       dims.assign(operand.begin(), operand.end());
     }
-    const Shape declared = declared_[node.outputs[0]].shape.value_or(Shape());
-    if (std::ranges::count(dims, -1) != 0) dims.assign(declared.begin(), declared.end());
+    const Shape original = originals_[node.outputs[0]].shape.value_or(Shape());
+    if (std::ranges::count(dims, -1) != 0) dims.assign(original.begin(), original.end());
     if (!dims.empty()) dims[0] = -1;
     node.inputs.resize(1);
     return {};
+  }
+
+  [[nodiscard]] bool is_constant(const Node& node) const {
+    return ops::definition_of(node.op).traits.reads_only_shape ||
+           std::ranges::all_of(node.inputs, [&](TensorId id) {
+             return id == kAbsent || run_.graph.tensors[id].is_constant();
+           });
   }
 
   Outcome<> compute(const Node& node) {
@@ -104,19 +128,16 @@ class Interpreter {
     PLUMB_TRY_VALUE(lone, passes::LoneNode::lower(values, node, Target::reference));
     const Result<std::vector<SharedBytes>> results = lone.run();
     if (!results) return ops::blame(node, results.error());
-    const bool is_constant = ops::definition_of(node.op).traits.reads_only_shape ||
-                             std::ranges::all_of(node.inputs, [&](TensorId id) {
-                               return id == kAbsent || tensors[id].is_constant();
-                             });
+    const bool gives_constants = is_constant(node);
     for (std::size_t k = 0; k < node.outputs.size(); ++k) {
       values[node.outputs[k]].data = (*results)[k];
-      if (is_constant) tensors[node.outputs[k]].data = (*results)[k];
+      if (gives_constants) tensors[node.outputs[k]].data = (*results)[k];
     }
     return {};
   }
 
   ReferenceRun run_;
-  std::vector<passes::Original> declared_;  // Empty unless the inputs are resized.
+  std::vector<passes::Original> originals_;  // Empty unless the inputs are resized.
   std::optional<passes::Batch> batch_;
 };
 

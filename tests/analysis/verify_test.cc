@@ -7,6 +7,7 @@
 #include <array>
 #include <stdexcept>
 
+#include "analysis/dump.h"
 #include "support/random_graph.h"
 #include "support/running.h"
 
@@ -173,6 +174,34 @@ TEST(Verify, KnowsWhetherTheFileLeavesItsBatchOpen) {
     EXPECT_EQ(model->outputs[0].shape, (is_open ? Shape{1, 6, 4} : Shape{2, 3, 4}));
     EXPECT_EQ(verified(graph, options, model).fused.identical, 1);
   }
+}
+
+TEST(Verify, PaysNoHeedToTheShapesThatTheFileDeclaresForResults) {
+  GraphBuilder b(DType::float32);
+  const TensorId x = b.add(Op::neg, {b.input({1, 4, 4, 2})});
+  const TensorId y =
+      b.add(Op::transpose_conv, {b.integers({4}, {1, 8, 8, 5}), b.constant({5, 3, 3, 2}), x},
+            TransposeConvOptions{.padding = Padding::same(), .stride = {2, 2}});
+  b.tensor(x).shape = {1, 1, 1, 2};
+  const Graph graph = b.finish({y});
+  const ModelOptions options = {.shapes = {{"", {1, 6, 6, 2}}}};
+  const SharedModel model = compiled(graph, options);
+  ASSERT_EQ(model->outputs[0].shape, (Shape{1, 12, 12, 5}));
+  EXPECT_THAT(differences(verified(graph, options, model)), testing::Each(0));
+}
+
+TEST(Dump, PassesOverAnUnsupportedOperatorThatNoOutputNeeds) {
+  GraphBuilder b(DType::float32);
+  const TensorId x = b.input({1, 4});
+  const TensorId y = b.add(Op::neg, {x});
+  b.add(Op::abs, {x});
+  Graph graph = b.finish({y});
+  const auto dumped = [&] {
+    return analysis::dump_tensors({graph}, {}, random_inputs(graph))->size();
+  };
+  EXPECT_EQ(dumped(), 2);
+  graph.nodes.back().op = Op::foreign;
+  EXPECT_EQ(dumped(), 1);
 }
 
 TEST(Verify, FollowsResizedInputs) {
