@@ -8,6 +8,7 @@
 #include "opencl/driver/resources.h"
 #include "opencl/engine/layer_launches.h"
 #include "opencl/engine/schedule.h"
+#include "platform/interrupt.h"
 #include "program/fork_guard.h"
 
 namespace plumb::opencl {
@@ -43,7 +44,8 @@ class DeviceExecutor final : public Executor {
     Run run = {(times.empty() ? queue_ : timed_queue_).get(), bindings, times};
     Status status;
     for (auto action = schedule_.begin(); status && action != schedule_.end(); ++action) {
-      status = perform(*action, run);
+      status = platform::check_interrupt();
+      if (status) status = perform(*action, run);
     }
     // Even after a failure, no transfer may outlive the caller's buffers.
     const Status finished = finish(run);
