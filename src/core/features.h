@@ -10,7 +10,7 @@
 namespace plumb {
 
 enum class Feature : std::uint8_t {
-  // Not hardware, but leave to use kernels other than the reference's. Only `reference` lacks it.
+  // This is not hardware: it permits kernels other than the reference's. Only `reference` lacks it.
   tuned,
   opencl,  // An OpenCL device beside the CPU.
 

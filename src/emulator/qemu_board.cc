@@ -1,7 +1,9 @@
 #include "emulator/qemu_board.h"
 
+#include <algorithm>
 #include <span>
 
+#include "core/check.h"
 #include "emulator/board_protocol.h"
 
 namespace plumb::emulator {
@@ -17,6 +19,20 @@ constexpr std::size_t kCodeBytes = 128 << 10;
 // A generous bound on one layer's rows in the exported tables.
 constexpr std::size_t kMaxTableBytesPerLayer = 256;
 
+struct Core {
+  Target target;
+  const char* machine;
+  std::size_t constant_bytes;
+  const char* fpu_flag;  // Null if the core's name says enough.
+};
+
+// One for each target that is a microcontroller.
+constexpr Core kCores[] = {
+    {Target::cortex_m4, "mps2-an386", kConstantMemoryBytes - kCodeBytes, "-mfpu=fpv4-sp-d16"},
+    {Target::cortex_m7, "mps2-an500", kConstantMemoryBytes - kCodeBytes, "-mfpu=fpv5-d16"},
+    {Target::cortex_m55, "mps3-an547", kConstantMemoryBytes, nullptr},
+};
+
 std::size_t max_table_bytes(const Program& program) {
   std::size_t bytes = program.layers.size() * kMaxTableBytesPerLayer;
   for (const Step& step : program.steps) {
@@ -29,10 +45,10 @@ std::size_t max_table_bytes(const Program& program) {
 
 Board Board::of(Target target) {
   platform::CommandLine flags = {concat("-mcpu=", target), "-mthumb", "-mfloat-abi=hard"};
-  if (target == Target::cortex_m55) return {"mps3-an547", kConstantMemoryBytes, flags};
-  const bool is_m7 = target == Target::cortex_m7;
-  flags.emplace_back(is_m7 ? "-mfpu=fpv5-d16" : "-mfpu=fpv4-sp-d16");
-  return {is_m7 ? "mps2-an500" : "mps2-an386", kConstantMemoryBytes - kCodeBytes, flags};
+  const Core* const core = std::ranges::find(kCores, target, &Core::target);
+  PLUMB_DCHECK(core != std::end(kCores));
+  if (core->fpu_flag != nullptr) flags.emplace_back(core->fpu_flag);
+  return {core->machine, core->constant_bytes, flags};
 }
 
 Outcome<> Board::check_fit(const Program& program) const {

@@ -108,9 +108,10 @@ std::string declare_kernels(const Program& program) {
 
 // Compiling for another core gives this message in place of undefined symbols.
 std::string core_check(Target target) {
-  if (!is_microcontroller(target)) return "";
+  const Features features = features_of(target);
+  if (!features.has(Feature::dsp)) return "";
   const char* const macro =
-      target == Target::cortex_m55 ? "__ARM_FEATURE_MVE" : "__ARM_FEATURE_DSP";
+      features.has(Feature::helium) ? "__ARM_FEATURE_MVE" : "__ARM_FEATURE_DSP";
   return fill_template("core_check.cc.in", fmt::arg("feature_macro", macro),
                        fmt::arg("target", name_of(target)));
 }

@@ -26,7 +26,8 @@ std::span<const ConvKernel> x86_convolutions() {
       specialized(PLUMB_DEPTHWISE_ROW(paired, pairs, avx512, depthwise_paired_q8, "loops.cc")),
       specialized(
           PLUMB_DEPTHWISE_ROW(sliding, floats, avx512, depthwise_sliding_float, "entry.cc")),
-      // With too few channels for those, narrower vectors still beat the flat method.
+      // The paired method on 256 bits also serves the 512-bit targets, for layers with too few
+      // channels for their own. It still beats the flat method there.
       specialized(PLUMB_DEPTHWISE_ROW(zipped, quads, avxvnni, depthwise_zipped_dot, "loops.cc")),
       specialized(
           PLUMB_DEPTHWISE_ROW(sliding, quads, avxvnni, depthwise_sliding_dot, "entry_dot.cc")),

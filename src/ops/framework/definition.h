@@ -1,8 +1,9 @@
 // Everything that Plumb knows about an operator, in one place.
 //
-// Passes, `verify`, OpenCL's placement, other runtimes' plans, `optimize` and the tasks keep no
-// lists of operators: they ask `definition_of`. Each definition lies in the source file of its
-// family, beside the two functions that check and compute the operator.
+// Passes, `verify`, OpenCL's placement, other runtimes' plans, `optimize` and src/tasks keep no
+// lists of operators: they ask `definition_of`. Only a pass that matches one pattern, and ONE's
+// formulas for scratch, name operators. Each definition lies in the source file of its family,
+// beside the two functions that check and compute the operator.
 #pragma once
 
 #include <cstddef>
@@ -45,7 +46,7 @@ struct Arity {
   std::size_t outputs = 1;
 };
 
-// Where a layer, which is a convolution or a dense operator, has its weights among its inputs.
+// Where a convolution or a dense operator has its weights among its inputs.
 struct WeightRoles {
   std::size_t filter = 1;
   std::size_t bias = 2;

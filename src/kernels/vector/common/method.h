@@ -17,7 +17,7 @@
 // if there is one, sizes and packs for it. They are plain C++ in namespace plumb::<method>, so that
 // any host can compile a model for any target. The other files are the loops, which are compiled
 // once for each instruction set, into plumb::<isa>::<method>. The halves share nothing but the
-// packed bytes.
+// packed bytes, and the header that describes those.
 //
 // All the methods use these terms.
 //

@@ -83,8 +83,8 @@ void pack_block(VectorFormat format, const ConvProblem& p, const ConvWeights& we
   }
   for (std::int32_t ky = 0; ky < p.y.filter; ++ky) {
     for (std::int32_t kx = 0; kx < p.x.filter; ++kx) {
-      const std::int32_t slot = ky % step_taps.height + kx % step_taps.width;
-      writer.place_tap(step_of(p, step_taps, ky, kx), slot, ky, kx);
+      const std::int32_t tap_in_step = ky % step_taps.height + kx % step_taps.width;
+      writer.place_tap(step_of(p, step_taps, ky, kx), tap_in_step, ky, kx);
     }
   }
   writer.finish();

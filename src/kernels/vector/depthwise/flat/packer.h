@@ -1,11 +1,11 @@
-// The flat method: any depthwise convolution, as a filter over one-dimensional arrays.
+// The flat method: nearly any depthwise convolution, as a filter over one-dimensional arrays.
 // common/method.h has the terms that all methods share.
 //
 // The other depthwise methods fill a vector with channels of one pixel. They need enough channels,
 // side by side, and most need a particular filter. This method takes whatever they leave: few
 // channels, NCHW, and any filter, stride, dilation or depth multiplier. It first copies the input
 // into a form in which all those differences are gone, and then runs one simple loop on full
-// vectors.
+// vectors. It leaves one input channel with many outputs to the gemm method.
 //
 // Blocks. The output channels are cut into blocks, and a block's *width* is its number of channels.
 // As many blocks as possible are four vectors wide. The remaining channels make at most one block
@@ -33,7 +33,9 @@
 //     result[i] = sum over taps of planes[i + offset[tap]] * weight[tap][i mod width]
 //
 // A plane has a few more rows and columns than the cache tile has outputs: its *halo*. A dilation
-// needs nothing new, as it only makes the offsets and the halo larger. But a large halo is wasted
+// needs nothing new. It makes the offsets and the halo larger, and any factor that it shares with
+// the stride leaves fewer remainders: an axis has min(filter, stride / gcd(stride, dilation))
+// planes. But a large halo is wasted
 // work, so a cache tile may instead take the outputs of just one phase (kernels/api/phases.h), for
 // which the taps are adjacent again. choose_cache_tile in layout.cc decides that for each axis.
 //
@@ -48,14 +50,14 @@
 //
 // A microtile is a few chunks, which share each load of the weights.
 //
-// So a block of a cache tile takes up to four passes, all of them within the cache:
+// So a block of a cache tile takes up to four sweeps, all of them within the cache:
 //
 //   1. Gather the planes (staging.h).
 //   2. Convert them to operands, unless they are float32 (operands.h). If a step multiplies two or
 //      four products in a lane, each lane gets the values under that many adjacent taps.
 //   3. Multiply (loops.h). If every row is a whole number of chunks that lie in the output just as
 //      they do in the vectors, they are stored there directly.
-//   4. Otherwise pass 3 runs over the whole array, halo columns included, and stores to scratch.
+//   4. Otherwise sweep 3 runs over the whole array, halo columns included, and stores to scratch.
 //      The real outputs are then *scattered* from there (staging.h).
 //
 // Packed data:
