@@ -8,6 +8,7 @@
 #include "analysis/compare.h"
 #include "analysis/runner.h"
 #include "opencl/caller.h"
+#include "opencl/driver/devices.h"
 #include "opencl/engine/placement.h"
 #include "opencl/engine/schedule.h"
 #include "opencl/engine/translations.h"
@@ -87,6 +88,9 @@ TEST_F(Models, OperatorsEqualTheCpus) {
       check_stored(stored, reached);
     }
   }
+  // QUANTIZE rightly stays on the CPU unless the device's quotients are exact.
+  const opencl::DeviceFacts device = value_of(opencl::find_device(""));
+  if (!device.divides_correctly || !device.has_denormals) reached.insert(table::FamilyId::quantize);
   for (const auto list : opencl::kTranslationLists) {
     for (const opencl::Translation& row : list()) {
       EXPECT_TRUE(reached.contains(row.family)) << "no case reaches " << row.kernel.name
