@@ -78,7 +78,9 @@ class EmulatedRunner final : public runtime::Runner {
     PLUMB_TRY_VALUE(bytes, read_result(kReportFile, sizeof(BoardReport)));
     const auto report = load<BoardReport>(bytes.data());
     if (report.met_bad_data != 0) {
-      return refusal("an operator met an index out of range, or a divisor of zero, in its data");
+      return refusal(
+          "an operator met an index out of range, a negative exponent, or a divisor of zero, in "
+          "its data");
     }
     return report;
   }

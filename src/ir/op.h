@@ -10,32 +10,53 @@ namespace plumb::inline ir {
 #define PLUMB_FOR_EACH_OP(X)                                     \
   X(abs, "ABS")                                                  \
   X(add, "ADD")                                                  \
+  X(add_n, "ADD_N")                                              \
   X(arg_max, "ARG_MAX")                                          \
   X(arg_min, "ARG_MIN")                                          \
   X(average_pool_2d, "AVERAGE_POOL_2D")                          \
   X(batch_to_space_nd, "BATCH_TO_SPACE_ND")                      \
+  X(broadcast_args, "BROADCAST_ARGS")                            \
+  X(broadcast_to, "BROADCAST_TO")                                \
   X(cast, "CAST")                                                \
+  X(ceil, "CEIL")                                                \
   X(concatenation, "CONCATENATION")                              \
   X(conv_2d, "CONV_2D")                                          \
   X(convolution_2d_transpose_bias, "Convolution2DTransposeBias") \
+  X(cos, "COS")                                                  \
+  X(cumsum, "CUMSUM")                                            \
   X(depth_to_space, "DEPTH_TO_SPACE")                            \
   X(depthwise_conv_2d, "DEPTHWISE_CONV_2D")                      \
   X(dequantize, "DEQUANTIZE")                                    \
   X(detection_post_process, "TFLite_Detection_PostProcess")      \
   X(div, "DIV")                                                  \
+  X(dynamic_update_slice, "DYNAMIC_UPDATE_SLICE")                \
   X(elu, "ELU")                                                  \
+  X(embedding_lookup, "EMBEDDING_LOOKUP")                        \
+  X(equal, "EQUAL")                                              \
   X(exp, "EXP")                                                  \
   X(expand_dims, "EXPAND_DIMS")                                  \
+  X(fill, "FILL")                                                \
+  X(floor, "FLOOR")                                              \
   X(floor_div, "FLOOR_DIV")                                      \
+  X(floor_mod, "FLOOR_MOD")                                      \
   X(fully_connected, "FULLY_CONNECTED")                          \
   X(gather, "GATHER")                                            \
   X(gather_nd, "GATHER_ND")                                      \
   X(gelu, "GELU")                                                \
+  X(greater, "GREATER")                                          \
+  X(greater_equal, "GREATER_EQUAL")                              \
   X(hard_swish, "HARD_SWISH")                                    \
   X(instance_norm, "INSTANCE_NORM")                              \
   X(l2_normalization, "L2_NORMALIZATION")                        \
+  X(l2_pool_2d, "L2_POOL_2D")                                    \
   X(leaky_relu, "LEAKY_RELU")                                    \
+  X(less, "LESS")                                                \
+  X(less_equal, "LESS_EQUAL")                                    \
   X(log, "LOG")                                                  \
+  X(log_softmax, "LOG_SOFTMAX")                                  \
+  X(logical_and, "LOGICAL_AND")                                  \
+  X(logical_not, "LOGICAL_NOT")                                  \
+  X(logical_or, "LOGICAL_OR")                                    \
   X(logistic, "LOGISTIC")                                        \
   X(max_pool_2d, "MAX_POOL_2D")                                  \
   X(maximum, "MAXIMUM")                                          \
@@ -44,11 +65,18 @@ namespace plumb::inline ir {
   X(mirror_pad, "MIRROR_PAD")                                    \
   X(mul, "MUL")                                                  \
   X(neg, "NEG")                                                  \
+  X(not_equal, "NOT_EQUAL")                                      \
+  X(one_hot, "ONE_HOT")                                          \
   X(pack, "PACK")                                                \
   X(pad, "PAD")                                                  \
   X(padv2, "PADV2")                                              \
+  X(pow, "POW")                                                  \
   X(prelu, "PRELU")                                              \
   X(quantize, "QUANTIZE")                                        \
+  X(range, "RANGE")                                              \
+  X(rank, "RANK")                                                \
+  X(reduce_all, "REDUCE_ALL")                                    \
+  X(reduce_any, "REDUCE_ANY")                                    \
   X(reduce_max, "REDUCE_MAX")                                    \
   X(reduce_min, "REDUCE_MIN")                                    \
   X(reduce_prod, "REDUCE_PROD")                                  \
@@ -59,8 +87,14 @@ namespace plumb::inline ir {
   X(reshape, "RESHAPE")                                          \
   X(resize_bilinear, "RESIZE_BILINEAR")                          \
   X(resize_nearest_neighbor, "RESIZE_NEAREST_NEIGHBOR")          \
+  X(reverse_v2, "REVERSE_V2")                                    \
+  X(round, "ROUND")                                              \
   X(rsqrt, "RSQRT")                                              \
+  X(select, "SELECT")                                            \
+  X(select_v2, "SELECT_V2")                                      \
   X(shape, "SHAPE")                                              \
+  X(sign, "SIGN")                                                \
+  X(sin, "SIN")                                                  \
   X(slice, "SLICE")                                              \
   X(softmax, "SOFTMAX")                                          \
   X(space_to_batch_nd, "SPACE_TO_BATCH_ND")                      \
@@ -76,9 +110,11 @@ namespace plumb::inline ir {
   X(sum, "SUM")                                                  \
   X(tanh, "TANH")                                                \
   X(tile, "TILE")                                                \
+  X(topk_v2, "TOPK_V2")                                          \
   X(transpose, "TRANSPOSE")                                      \
   X(transpose_conv, "TRANSPOSE_CONV")                            \
-  X(unpack, "UNPACK")
+  X(unpack, "UNPACK")                                            \
+  X(zeros_like, "ZEROS_LIKE")
 
 #define PLUMB_OP_ENUMERATOR(enumerator, name) enumerator,
 enum class Op : std::uint8_t {

@@ -39,6 +39,12 @@ struct ConvOptions {
   bool operator==(const ConvOptions&) const = default;
 };
 
+struct CumsumOptions {
+  bool exclusive = false;  // Whether each sum leaves out the element at its own position.
+  bool reverse = false;    // Whether the sums start from the end of the axis.
+  bool operator==(const CumsumOptions&) const = default;
+};
+
 // FULLY_CONNECTED.
 struct DenseOptions {
   bool keep_dims = false;
@@ -94,6 +100,11 @@ struct LeakyReluOptions {
 struct MirrorPadOptions {
   bool symmetric = false;  // Whether the edge is repeated.
   bool operator==(const MirrorPadOptions&) const = default;
+};
+
+struct OneHotOptions {
+  std::int32_t axis = 0;  // The output's new axis.
+  bool operator==(const OneHotOptions&) const = default;
 };
 
 // PACK and UNPACK.
@@ -167,10 +178,11 @@ using NoOptions = std::monostate;
 
 using Options =
     std::variant<NoOptions, AddOptions, BlockOptions, ConcatenationOptions, ConvOptions,
-                 DenseOptions, DetectionOptions, GatherOptions, GeluOptions, IndexOptions,
-                 InstanceNormOptions, LeakyReluOptions, MirrorPadOptions, PackOptions, PoolOptions,
-                 ReduceOptions, ReshapeOptions, ResizeOptions, SoftmaxOptions, SplitOptions,
-                 SqueezeOptions, StridedSliceOptions, TransposeConvOptions>;
+                 CumsumOptions, DenseOptions, DetectionOptions, GatherOptions, GeluOptions,
+                 IndexOptions, InstanceNormOptions, LeakyReluOptions, MirrorPadOptions,
+                 OneHotOptions, PackOptions, PoolOptions, ReduceOptions, ReshapeOptions,
+                 ResizeOptions, SoftmaxOptions, SplitOptions, SqueezeOptions, StridedSliceOptions,
+                 TransposeConvOptions>;
 
 // A layer may declare the type of its bias, which is also that of its sums. This matters with int16
 // data, which rounds differently with int32 sums than with the usual int64, and may have no bias

@@ -80,7 +80,8 @@ Result<std::vector<SharedBytes>> LoneNode::run() const {
   HeapTensors tensors(graph_, lowered_);
   for (const ops::Task& task : lowered_.tasks) {
     if (!run_task(task, tensors)) {
-      return invalid("its inputs hold an index out of range, or a divisor of zero");
+      return invalid(
+          "its inputs hold an index out of range, a negative exponent, or a divisor of zero");
     }
   }
   std::vector<SharedBytes> values;

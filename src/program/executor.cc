@@ -32,7 +32,7 @@ bool run_part(const Program& program, const Step& step, std::int32_t part, const
 Error bad_data_error(const Program& program, const Step& step) {
   return invalid(
       step.layer_count == 1 ? name_of(program.layers[step.first_layer].op) : "an operator",
-      " met an index out of range, or a divisor of zero, in its data");
+      " met an index out of range, a negative exponent, or a divisor of zero, in its data");
 }
 
 Status SerialExecutor::run(const Bindings& bindings, LayerTimes times) {

@@ -26,6 +26,7 @@ struct UnusualOptions {
   Options operator()(const ConvOptions&) const {
     return ConvOptions{Padding::same(), {2, 3}, {4, 5}, bias_type_for(Op::conv_2d)};
   }
+  Options operator()(const CumsumOptions&) const { return CumsumOptions{true, true}; }
   Options operator()(const DenseOptions&) const { return DenseOptions{true, true, DType::int32}; }
   Options operator()(const DetectionOptions&) const {
     return DetectionOptions{2, 3, 4, 5, true, 1.5F, 2.5F, 3.5F, 4.5F, 5.5F, 6.5F};
@@ -36,6 +37,7 @@ struct UnusualOptions {
   Options operator()(const InstanceNormOptions&) const { return InstanceNormOptions{0.25F}; }
   Options operator()(const LeakyReluOptions&) const { return LeakyReluOptions{0.25F}; }
   Options operator()(const MirrorPadOptions&) const { return MirrorPadOptions{true}; }
+  Options operator()(const OneHotOptions&) const { return OneHotOptions{2}; }
   Options operator()(const PackOptions&) const { return PackOptions{2, 3}; }
   Options operator()(const PoolOptions&) const {
     return PoolOptions{Padding::same(), {2, 3}, {4, 5}};

@@ -153,6 +153,7 @@ class Mutator {
   void change(BlockOptions& o) { change(o.block_size); }
   void change(ConcatenationOptions& o) { change(o.axis); }
   void change(ConvOptions& o) { change_some(o.padding, o.stride, o.dilation, o.bias_type); }
+  void change(CumsumOptions& o) { change_some(o.exclusive, o.reverse); }
   void change(DenseOptions& o) {
     change_some(o.keep_dims, o.asymmetric_quantize_inputs, o.bias_type);
   }
@@ -167,6 +168,7 @@ class Mutator {
   void change(InstanceNormOptions& o) { change(o.epsilon); }
   void change(LeakyReluOptions& o) { change(o.alpha); }
   void change(MirrorPadOptions& o) { change(o.symmetric); }
+  void change(OneHotOptions& o) { change(o.axis); }
   void change(PackOptions& o) { change_some(o.count, o.axis); }
   void change(PoolOptions& o) { change_some(o.padding, o.stride, o.filter); }
   void change(ReduceOptions& o) { change(o.keep_dims); }

@@ -73,7 +73,9 @@ class Case:
         self._buffers = [schema.BufferT()]
 
     def random(self, shape: Sequence[int], dtype: DTypeLike) -> Array:
-        """Floats in [-4, 4), or integers from the whole of their type."""
+        """Floats in [-4, 4), or integers or booleans from the whole of their type."""
+        if np.dtype(dtype).kind == "b":
+            return np.asarray(self.rng.random(shape) < 0.5)
         if np.dtype(dtype).kind == "f":
             return self.rng.uniform(-4, 4, shape).astype(dtype)
         limits = np.iinfo(np.dtype(dtype).name)
@@ -131,6 +133,8 @@ class Case:
         """Adds builtin `name`. `options` names its options table, and `fields` fill that."""
         code = getattr(schema.BuiltinOperator, name)
         table = self.raw_operator(code, inputs, outputs)
+        if name == "BROADCAST_TO":
+            self._codes[-1].version = 2  # TFLite has no version 1 of it.
         if options is not None:
             table.builtinOptionsType = getattr(schema.BuiltinOptions, options)
             table.builtinOptions = _filled(getattr(schema, options + "T")(), **fields)

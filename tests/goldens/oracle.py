@@ -7,7 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from goldens.case import Array
+from goldens.case import Array, Case
 
 VERSION = "2.19.1"
 REFERENCE, DEFAULT = "BUILTIN_REF", "BUILTIN_WITHOUT_DEFAULT_DELEGATES"  # Lists of kernels.
@@ -39,6 +39,13 @@ def reference_outputs(
     model: bytes, inputs: Sequence[Array], resolver: str = REFERENCE
 ) -> list[Array]:
     return outputs_of(run_reference(model, inputs, resolver))
+
+
+def expect_default_kernel(case: Case) -> Case:
+    """For an operator that has one kernel, which the list of reference kernels leaves out."""
+    if not case.refusal:
+        case.expected = reference_outputs(case.model(), case.input_values, DEFAULT)
+    return case
 
 
 def first_outputs(model: bytes, inputs: Sequence[Array], resolvers: Sequence[str]) -> list[Array]:

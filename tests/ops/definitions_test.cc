@@ -124,6 +124,7 @@ TEST_P(Definition, SaysIfItIsInexactInFloat) {
 TEST_P(Definition, HeedsEveryScaleAndZeroPoint) {
   // Positions and sizes depend on neither, and CAST is there to convert stored values.
   if (std::holds_alternative<IndexOptions>(definition.options) || op == Op::cast) return;
+  if (definition.traits.reads_only_shape) return;
   for (Sample& sample : samples()) {
     if (!sample.name.starts_with(std::string(name_of(op)) + " ")) continue;  // Of every_type.
     const auto original = sample.results();
@@ -141,7 +142,8 @@ TEST_P(Definition, HeedsEveryScaleAndZeroPoint) {
       // Normalizing undoes any scale of its input, and softmax any shift.
       EXPECT_TRUE(op == Op::l2_normalization || with(40, 0) != original ||
                   with(0.025F, 0) != original);
-      EXPECT_TRUE(op == Op::softmax || with(1, is_8bit(tensor.type) ? 50 : 20'000) != original);
+      EXPECT_TRUE(op == Op::softmax || op == Op::log_softmax ||
+                  with(1, is_8bit(tensor.type) ? 50 : 20'000) != original);
     }
   }
 }

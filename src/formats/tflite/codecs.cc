@@ -61,6 +61,11 @@ void link_conv(FieldLink& link, schema::ConvOptionsT& stored, ConvOptions& optio
   link.type(stored.bias_type, options.bias_type);
 }
 
+void link_cumsum(FieldLink& link, schema::CumsumOptionsT& stored, CumsumOptions& options) {
+  link.value(stored.exclusive, options.exclusive);
+  link.value(stored.reverse, options.reverse);
+}
+
 void link_dense(FieldLink& link, schema::DenseOptionsT& stored, DenseOptions& options) {
   link.activation(stored.activation);
   link.refuse_if(stored.weights_format != 0, "has shuffled weights");
@@ -112,6 +117,10 @@ void link_mirror_pad(FieldLink& link, schema::MirrorPadOptionsT& stored,
 void link_nearest(FieldLink& link, schema::NearestOptionsT& stored, ResizeOptions& options) {
   link.value(stored.align_corners, options.align_corners);
   link.value(stored.half_pixel_centers, options.half_pixel_centers);
+}
+
+void link_one_hot(FieldLink& link, schema::OneHotOptionsT& stored, OneHotOptions& options) {
+  link.value(stored.axis, options.axis);
 }
 
 void link_pack(FieldLink& link, schema::PackOptionsT& stored, PackOptions& options) {
@@ -201,33 +210,54 @@ using Tag = schema::Options;
 constexpr Codec kCodecs[] = {
     plain_codec(Op::abs, Code::ABS),
     table_codec<link_add>(Op::add, Code::ADD, Tag::add),
+    plain_codec(Op::add_n, Code::ADD_N),
     table_codec<link_index>(Op::arg_max, Code::ARG_MAX, Tag::arg_max),
     table_codec<link_index>(Op::arg_min, Code::ARG_MIN, Tag::arg_min),
     table_codec<link_pool>(Op::average_pool_2d, Code::AVERAGE_POOL_2D, Tag::pool),
     plain_codec(Op::batch_to_space_nd, Code::BATCH_TO_SPACE_ND),
+    plain_codec(Op::broadcast_args, Code::BROADCAST_ARGS),
+    plain_codec(Op::broadcast_to, Code::BROADCAST_TO),
     table_codec<link_cast>(Op::cast, Code::CAST, Tag::cast),
+    plain_codec(Op::ceil, Code::CEIL),
     table_codec<link_concatenation>(Op::concatenation, Code::CONCATENATION, Tag::concatenation),
     table_codec<link_conv>(Op::conv_2d, Code::CONV_2D, Tag::conv),
     custom_codec<decode_transpose_bias, encode_transpose_bias>(Op::convolution_2d_transpose_bias),
+    plain_codec(Op::cos, Code::COS),
+    table_codec<link_cumsum>(Op::cumsum, Code::CUMSUM, Tag::cumsum),
     table_codec<link_block>(Op::depth_to_space, Code::DEPTH_TO_SPACE, Tag::depth_to_space),
     table_codec<link_depthwise>(Op::depthwise_conv_2d, Code::DEPTHWISE_CONV_2D, Tag::depthwise),
     plain_codec(Op::dequantize, Code::DEQUANTIZE),
     custom_codec<decode_detection, encode_detection>(Op::detection_post_process),
     table_codec<link_activation>(Op::div, Code::DIV, Tag::div),
+    plain_codec(Op::dynamic_update_slice, Code::DYNAMIC_UPDATE_SLICE),
     plain_codec(Op::elu, Code::ELU),
+    plain_codec(Op::embedding_lookup, Code::EMBEDDING_LOOKUP),
+    plain_codec(Op::equal, Code::EQUAL),
     plain_codec(Op::exp, Code::EXP),
     plain_codec(Op::expand_dims, Code::EXPAND_DIMS),
+    plain_codec(Op::fill, Code::FILL),
+    plain_codec(Op::floor, Code::FLOOR),
     plain_codec(Op::floor_div, Code::FLOOR_DIV),
+    plain_codec(Op::floor_mod, Code::FLOOR_MOD),
     table_codec<link_dense>(Op::fully_connected, Code::FULLY_CONNECTED, Tag::dense),
     table_codec<link_gather>(Op::gather, Code::GATHER, Tag::gather),
     plain_codec(Op::gather_nd, Code::GATHER_ND),
     table_codec<link_gelu>(Op::gelu, Code::GELU, Tag::gelu),
+    plain_codec(Op::greater, Code::GREATER),
+    plain_codec(Op::greater_equal, Code::GREATER_EQUAL),
     plain_codec(Op::hard_swish, Code::HARD_SWISH),
     table_codec<link_instance_norm>(Op::instance_norm, Code::INSTANCE_NORM, Tag::instance_norm),
     table_codec<link_activation>(Op::l2_normalization, Code::L2_NORMALIZATION,
                                  Tag::l2_normalization),
+    table_codec<link_pool>(Op::l2_pool_2d, Code::L2_POOL_2D, Tag::pool),
     table_codec<link_leaky_relu>(Op::leaky_relu, Code::LEAKY_RELU, Tag::leaky_relu),
+    plain_codec(Op::less, Code::LESS),
+    plain_codec(Op::less_equal, Code::LESS_EQUAL),
     plain_codec(Op::log, Code::LOG),
+    plain_codec(Op::log_softmax, Code::LOG_SOFTMAX),
+    plain_codec(Op::logical_and, Code::LOGICAL_AND),
+    plain_codec(Op::logical_not, Code::LOGICAL_NOT),
+    plain_codec(Op::logical_or, Code::LOGICAL_OR),
     plain_codec(Op::logistic, Code::LOGISTIC),
     table_codec<link_pool>(Op::max_pool_2d, Code::MAX_POOL_2D, Tag::pool),
     plain_codec(Op::maximum, Code::MAXIMUM),
@@ -236,11 +266,18 @@ constexpr Codec kCodecs[] = {
     table_codec<link_mirror_pad>(Op::mirror_pad, Code::MIRROR_PAD, Tag::mirror_pad),
     table_codec<link_activation>(Op::mul, Code::MUL, Tag::mul),
     plain_codec(Op::neg, Code::NEG),
+    plain_codec(Op::not_equal, Code::NOT_EQUAL),
+    table_codec<link_one_hot>(Op::one_hot, Code::ONE_HOT, Tag::one_hot),
     table_codec<link_pack>(Op::pack, Code::PACK, Tag::pack),
     plain_codec(Op::pad, Code::PAD),
     plain_codec(Op::padv2, Code::PADV2),
+    plain_codec(Op::pow, Code::POW),
     plain_codec(Op::prelu, Code::PRELU),
     plain_codec(Op::quantize, Code::QUANTIZE),
+    plain_codec(Op::range, Code::RANGE),
+    plain_codec(Op::rank, Code::RANK),
+    table_codec<link_reduce>(Op::reduce_all, Code::REDUCE_ALL, Tag::reduce),
+    table_codec<link_reduce>(Op::reduce_any, Code::REDUCE_ANY, Tag::reduce),
     table_codec<link_reduce>(Op::reduce_max, Code::REDUCE_MAX, Tag::reduce),
     table_codec<link_reduce>(Op::reduce_min, Code::REDUCE_MIN, Tag::reduce),
     table_codec<link_reduce>(Op::reduce_prod, Code::REDUCE_PROD, Tag::reduce),
@@ -252,8 +289,14 @@ constexpr Codec kCodecs[] = {
     table_codec<link_bilinear>(Op::resize_bilinear, Code::RESIZE_BILINEAR, Tag::bilinear),
     table_codec<link_nearest>(Op::resize_nearest_neighbor, Code::RESIZE_NEAREST_NEIGHBOR,
                               Tag::nearest),
+    plain_codec(Op::reverse_v2, Code::REVERSE_V2),
+    plain_codec(Op::round, Code::ROUND),
     plain_codec(Op::rsqrt, Code::RSQRT),
+    plain_codec(Op::select, Code::SELECT),
+    plain_codec(Op::select_v2, Code::SELECT_V2),
     table_codec<link_index>(Op::shape, Code::SHAPE, Tag::shape),
+    plain_codec(Op::sign, Code::SIGN),
+    plain_codec(Op::sin, Code::SIN),
     plain_codec(Op::slice, Code::SLICE),
     table_codec<link_softmax>(Op::softmax, Code::SOFTMAX, Tag::softmax),
     plain_codec(Op::space_to_batch_nd, Code::SPACE_TO_BATCH_ND),
@@ -269,9 +312,11 @@ constexpr Codec kCodecs[] = {
     table_codec<link_reduce>(Op::sum, Code::SUM, Tag::reduce),
     plain_codec(Op::tanh, Code::TANH),
     plain_codec(Op::tile, Code::TILE),
+    plain_codec(Op::topk_v2, Code::TOPK_V2),
     plain_codec(Op::transpose, Code::TRANSPOSE),
     table_codec<link_transpose_conv>(Op::transpose_conv, Code::TRANSPOSE_CONV, Tag::transpose_conv),
     table_codec<link_pack>(Op::unpack, Code::UNPACK, Tag::unpack),
+    plain_codec(Op::zeros_like, Code::ZEROS_LIKE),
 };
 
 static_assert(std::ranges::equal(kCodecs, kFileOps, {}, &Codec::op),

@@ -1,5 +1,6 @@
 #include "kernels/reference/pool.h"
 
+#include <cmath>
 #include <limits>
 
 namespace plumb::reference {
@@ -29,6 +30,15 @@ void average_pool_quantized(const KernelCall& call) {
     std::int64_t sum = 0;
     patch.for_each_tap([&](const std::byte* pixel) { sum += load_integer(p.type, pixel, c); });
     store_integer(p.type, output, c, p.stored_bounds.clamp(rounded_average(sum, patch.taps())));
+  });
+}
+
+void l2_pool_float(const KernelCall& call) {
+  for_each_pooled(call, [](const PoolParams& p, const Patch& patch, std::byte* output, int c) {
+    float sum = 0;
+    patch.for_each_tap(
+        [&](const std::byte* pixel) { sum += load<float>(pixel, c) * load<float>(pixel, c); });
+    store(output, c, p.real_bounds.clamp(std::sqrt(sum / static_cast<float>(patch.taps()))));
   });
 }
 

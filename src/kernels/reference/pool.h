@@ -7,6 +7,7 @@ namespace plumb::reference {
 
 KernelFunction average_pool_float;
 KernelFunction average_pool_quantized;
+KernelFunction l2_pool_float;  // The root of the mean of the squares.
 KernelFunction max_pool_float;
 KernelFunction max_pool_quantized;
 

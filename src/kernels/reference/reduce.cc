@@ -84,6 +84,18 @@ void reduce_integer(const KernelCall& call) {
                     [&]<class T>(T) { reduce_plain<T, std::uint64_t, std::int64_t>(call, p); });
 }
 
+void reduce_boolean(const KernelCall& call) {
+  const auto p = load<ReduceParams>(call.params);
+  for (std::int32_t output = call.tile.blocks.begin; output < call.tile.blocks.end; ++output) {
+    std::int32_t true_count = 0;
+    ReducedSet(p, output).for_each([&](std::int32_t i) {
+      if (call.inputs[0].data[i] != std::byte{0}) ++true_count;
+    });
+    store(call.outputs[0].data, output,
+          p.reducer == Reducer::max ? true_count > 0 : true_count == p.count);
+  }
+}
+
 void sum_quantized(const KernelCall& call) {
   const auto p = load<ReduceParams>(call.params);
   for (std::int32_t output = call.tile.blocks.begin; output < call.tile.blocks.end; ++output) {

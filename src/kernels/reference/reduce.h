@@ -9,6 +9,7 @@ namespace plumb::reference {
 
 KernelFunction reduce_float;
 KernelFunction reduce_integer;  // Sums and products wrap.
+KernelFunction reduce_boolean;  // The max says whether any is true, and the min whether all are.
 KernelFunction sum_quantized;   // And MEAN. The result saturates.
 KernelFunction product_quantized;
 

@@ -80,7 +80,9 @@ void requantize(const KernelCall& call) {
   for_each_item(call, [&](const std::byte* input, std::byte* output) {
     const std::int32_t x = load_integer(items.input, input) - c.input_zero_point;
     const std::int64_t steps = rescale(x, x < 0 ? c.negative : c.positive);
-    store_integer(items.output, output, 0, c.bounds.clamp(steps + c.output_zero_point));
+    const std::int32_t result = c.bounds.clamp(steps + c.output_zero_point);
+    if (items.output == DType::int32) return store(output, 0, result);
+    store_integer(items.output, output, 0, result);
   });
 }
 

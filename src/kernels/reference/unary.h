@@ -10,7 +10,7 @@ float evaluate(FunctionConstants constants, float x);
 KernelFunction function_float;    // FunctionConstants.
 KernelFunction function_integer;  // FunctionConstants, for abs and neg. They wrap.
 KernelFunction clamp_float;       // RealRange.
-KernelFunction requantize;        // RescaleConstants. From a quantized type or int32.
+KernelFunction requantize;        // RescaleConstants. Between quantized types and int32.
 KernelFunction lookup_8bit;       // ByteTable.
 KernelFunction lookup_int16;      // Int16Table.
 KernelFunction logistic_int16;    // SigmoidConstants.

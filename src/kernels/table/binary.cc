@@ -3,6 +3,8 @@
 
 #include "kernels/cortex_m/entry.h"
 #include "kernels/portable/arithmetic.h"
+#include "kernels/reference/compare.h"
+#include "kernels/reference/math_functions.h"
 #include "kernels/table/rows.h"
 #include "kernels/vector/arithmetic/arithmetic.h"
 
@@ -39,8 +41,14 @@ PLUMB_FAMILY(binary_integer,
     PLUMB_VECTOR_ROWS(extreme_quantized, "arithmetic/binary.cc", compares_stored_values),
     {PLUMB_REFERENCE(binary_integer, "binary.cc")});
 
+PLUMB_FAMILY(compare,
+    {PLUMB_REFERENCE(compare, "compare.cc")});
+
 PLUMB_FAMILY(div_quantized,
     {PLUMB_REFERENCE(div_quantized, "binary.cc")});
+
+PLUMB_FAMILY(floor_mod,
+    {PLUMB_REFERENCE(floor_mod, "math_functions.cc")});
 
 PLUMB_FAMILY(linear_sum_8bit,
     PLUMB_VECTOR_ROWS(linear_sum_8bit, "arithmetic/binary.cc"),
@@ -52,6 +60,9 @@ PLUMB_FAMILY(mul_quantized,
     PLUMB_VECTOR_ROWS(mul_quantized, "arithmetic/binary.cc"),
     {PLUMB_PORTABLE(mul_8bit, "binary.cc"), kOfBytes},
     {PLUMB_REFERENCE(mul_quantized, "binary.cc")});
+
+PLUMB_FAMILY(power,
+    {PLUMB_REFERENCE(power, "math_functions.cc")});
 
 PLUMB_FAMILY(prelu_quantized,
     PLUMB_VECTOR_ROWS(prelu_quantized, "arithmetic/binary.cc"),

@@ -11,23 +11,30 @@
 
 #include "kernels/api/arg.h"
 #include "kernels/api/binary.h"
+#include "kernels/api/compare.h"
 #include "kernels/api/descriptor.h"
 #include "kernels/api/detection.h"
 #include "kernels/api/dynamic_range.h"
+#include "kernels/api/indexing.h"
 #include "kernels/api/instance_norm.h"
+#include "kernels/api/log_softmax.h"
 #include "kernels/api/movement.h"
 #include "kernels/api/pool.h"
 #include "kernels/api/reduce.h"
 #include "kernels/api/resize.h"
+#include "kernels/api/sequence.h"
 #include "kernels/api/unary.h"
 
 // X(name, its parameters, and the type of the values that follow them, if any do).
 #define PLUMB_FOR_EACH_FAMILY(X)                                          \
   /* unary.cc */                                                          \
   X(cast, Items)                                                          \
+  X(ceil_float, Items)                                                    \
   X(clamp_float, UnaryParams<RealRange>)                                  \
+  X(cos_float, Items)                                                     \
   X(dequantize, UnaryParams<Affine>)                                      \
   X(dequantize_per_channel, Items, Affine)                                \
+  X(floor_float, Items)                                                   \
   X(function_float, UnaryParams<FunctionConstants>)                       \
   X(function_integer, UnaryParams<FunctionConstants>)                     \
   X(logistic_int16, UnaryParams<SigmoidConstants>)                        \
@@ -37,36 +44,52 @@
   X(quantize_per_channel, Items, Affine)                                  \
   X(ramp_8bit, UnaryParams<RampConstants>) /* A shortcut. */              \
   X(requantize, UnaryParams<RescaleConstants>)                            \
+  X(round_float, Items)                                                   \
+  X(sign, Items)                                                          \
+  X(sin_float, Items)                                                     \
   X(tanh_int16, UnaryParams<SigmoidConstants>)                            \
   /* binary.cc */                                                         \
   X(add_quantized, BinaryParams<QuantizedBinaryConstants>)                \
   X(binary_float, BinaryParams<PlainBinaryConstants>)                     \
   X(binary_integer, BinaryParams<PlainBinaryConstants>)                   \
+  X(compare, BinaryParams<CompareConstants>)                              \
   X(div_quantized, BinaryParams<QuantizedBinaryConstants>)                \
+  X(floor_mod, Broadcast)                                                 \
   X(linear_sum_8bit, BinaryParams<LinearSumConstants>) /* A shortcut. */  \
   X(mul_quantized, BinaryParams<QuantizedBinaryConstants>)                \
+  X(power, Broadcast)                                                     \
   X(prelu_quantized, BinaryParams<QuantizedBinaryConstants>)              \
   X(squared_difference_quantized, BinaryParams<QuantizedBinaryConstants>) \
   /* reduce.cc */                                                         \
   X(arg_extreme, ArgParams)                                               \
   X(average_pool, PoolParams)                                             \
+  X(cumulative_sum, CumsumParams)                                         \
+  X(l2_pool_float, PoolParams)                                            \
   X(max_pool, PoolParams)                                                 \
   X(product_quantized, ReduceParams)                                      \
   X(reduce, ReduceParams)                                                 \
   X(scaled_sum_8bit, ScaledSumParams) /* A shortcut. */                   \
   X(sum_quantized, ReduceParams)                                          \
+  X(top_k, TopKParams)                                                    \
   /* movement.cc */                                                       \
   X(copy, CopyParams)                                                     \
   X(gather, GatherParams)                                                 \
   X(join, JoinParams) /* A shortcut. */                                   \
+  X(one_hot, OneHotParams)                                                \
   X(pad, PadParams)                                                       \
+  X(select_elements, SelectParams)                                        \
   X(strided_copy, StridedCopyParams, CopyAxis)                            \
   X(transposing_copy, StridedCopyParams, CopyAxis) /* A shortcut. */      \
+  X(update_slice, UpdateSliceParams)                                      \
   /* nn.cc */                                                             \
+  X(arithmetic_range, RangeParams)                                        \
   X(detect, DetectionParams)                                              \
+  X(embed_dequantized, EmbeddingParams, float)                            \
   X(instance_norm, InstanceNormParams)                                    \
   X(l2_normalize_8bit, UnaryParams<L2NormConstants>)                      \
   X(l2_normalize_float, Items)                                            \
+  X(log_softmax_8bit, UnaryParams<LogSoftmax8Constants>, std::int32_t)    \
+  X(log_softmax_float, Items)                                             \
   X(measure_range, DynamicRangeParams)                                    \
   X(quantize_to_bytes, DynamicRangeParams) /* A shortcut. */              \
   X(quantize_to_range, DynamicRangeParams)                                \

@@ -3,6 +3,7 @@
 
 #include "kernels/reference/copy.h"
 #include "kernels/reference/gather.h"
+#include "kernels/reference/indexing.h"
 #include "kernels/reference/movement.h"
 #include "kernels/table/rows.h"
 #include "kernels/vector/arithmetic/arithmetic.h"
@@ -29,10 +30,16 @@ PLUMB_FAMILY(gather,
 PLUMB_FAMILY(join,
     {PLUMB_PORTABLE(join, "movement.cc")});
 
+PLUMB_FAMILY(one_hot,
+    {PLUMB_REFERENCE(one_hot, "indexing.cc")});
+
 PLUMB_FAMILY(pad,
     {PLUMB_PORTABLE(pad, "movement.cc"), pads_with_a_constant},
     {PLUMB_PORTABLE(mirror_pad, "movement.cc"), pads_with_a_mirror},
     {PLUMB_REFERENCE(pad, "movement.cc")});
+
+PLUMB_FAMILY(select_elements,
+    {PLUMB_REFERENCE(select_elements, "indexing.cc")});
 
 PLUMB_FAMILY(strided_copy,
     {PLUMB_PORTABLE(strided_copy, "movement.cc")},
@@ -41,6 +48,9 @@ PLUMB_FAMILY(strided_copy,
 PLUMB_FAMILY(transposing_copy,
     PLUMB_VECTOR_ROWS(transposing_copy, "arithmetic/movement.cc",
                       moves_small_elements));
+
+PLUMB_FAMILY(update_slice,
+    {PLUMB_REFERENCE(update_slice, "indexing.cc")});
 // clang-format on
 
 }  // namespace plumb::table

@@ -1,10 +1,13 @@
-// The other families of neural networks: normalizations, resizing, detection, and the steps around
-// a dynamic-range layer.
+// The other families of neural networks: normalizations, resizing, detection, embeddings, ranges,
+// and the steps around a dynamic-range layer.
 #include "kernels/portable/resize.h"
 #include "kernels/reference/detection.h"
 #include "kernels/reference/dynamic_range.h"
+#include "kernels/reference/indexing.h"
+#include "kernels/reference/log_softmax.h"
 #include "kernels/reference/normalize.h"
 #include "kernels/reference/resize.h"
+#include "kernels/reference/sequence.h"
 #include "kernels/reference/softmax.h"
 #include "kernels/table/rows.h"
 #include "kernels/vector/arithmetic/arithmetic.h"
@@ -34,8 +37,14 @@ bool keeps_its_type(const UnaryParams<Softmax8Constants>& p) {
 }  // namespace
 
 // clang-format off
+PLUMB_FAMILY(arithmetic_range,
+    {PLUMB_REFERENCE(arithmetic_range, "sequence.cc")});
+
 PLUMB_FAMILY(detect,
     {PLUMB_REFERENCE(detect, "detection.cc"), any_detection, reference::detection_scratch_bytes});
+
+PLUMB_FAMILY(embed_dequantized,
+    {PLUMB_REFERENCE(embed_dequantized, "indexing.cc")});
 
 PLUMB_FAMILY(instance_norm,
     {PLUMB_REFERENCE(instance_norm, "normalize.cc")});
@@ -45,6 +54,12 @@ PLUMB_FAMILY(l2_normalize_8bit,
 
 PLUMB_FAMILY(l2_normalize_float,
     {PLUMB_REFERENCE(l2_normalize_float, "normalize.cc")});
+
+PLUMB_FAMILY(log_softmax_8bit,
+    {PLUMB_REFERENCE(log_softmax_8bit, "log_softmax.cc")});
+
+PLUMB_FAMILY(log_softmax_float,
+    {PLUMB_REFERENCE(log_softmax_float, "log_softmax.cc")});
 
 PLUMB_FAMILY(measure_range,
     PLUMB_VECTOR_ROWS(measure_range, "arithmetic/dynamic_range.cc"),

@@ -1,10 +1,11 @@
-// The families that make one value of many: poolings, reductions, ARG_MAX and ARG_MIN.
+// The families that make each value of many: poolings, reductions, running sums and searches.
 #include "kernels/reference/reduce.h"
 
 #include "kernels/cortex_m/entry.h"
 #include "kernels/portable/arithmetic.h"
 #include "kernels/reference/arg.h"
 #include "kernels/reference/pool.h"
+#include "kernels/reference/sequence.h"
 #include "kernels/table/rows.h"
 #include "kernels/vector/arithmetic/arithmetic.h"
 
@@ -40,7 +41,8 @@ bool fills_and_scales(const ScaledSumParams& p) {
 }
 
 bool reduces_floats(const ReduceParams& p) { return p.type == DType::float32; }
-bool reduces_integers(const ReduceParams& p) { return p.type != DType::float32; }
+bool reduces_booleans(const ReduceParams& p) { return p.type == DType::boolean; }
+bool reduces_integers(const ReduceParams& p) { return !reduces_floats(p) && !reduces_booleans(p); }
 
 // Whether each output comes from adjacent inputs.
 bool reduces_runs(const ReduceParams& p) {
@@ -74,6 +76,12 @@ PLUMB_FAMILY(average_pool,
     {PLUMB_REFERENCE(average_pool_float, "pool.cc"), pools_floats},
     {PLUMB_REFERENCE(average_pool_quantized, "pool.cc"), pools_integers});
 
+PLUMB_FAMILY(cumulative_sum,
+    {PLUMB_REFERENCE(cumulative_sum, "sequence.cc")});
+
+PLUMB_FAMILY(l2_pool_float,
+    {PLUMB_REFERENCE(l2_pool_float, "pool.cc")});
+
 PLUMB_FAMILY(max_pool,
     PLUMB_VECTOR_ROWS(max_pool, "arithmetic/pool.cc"),
     {PLUMB_CORTEX_M(helium, helium_max_pool, "helium_pool.cc"), fills<kHelium>},
@@ -87,6 +95,7 @@ PLUMB_FAMILY(product_quantized,
 
 PLUMB_FAMILY(reduce,
     PLUMB_VECTOR_ROWS(mean_runs_float, "arithmetic/reduce.cc", averages_float_runs),
+    {PLUMB_REFERENCE(reduce_boolean, "reduce.cc"), reduces_booleans},
     {PLUMB_REFERENCE(reduce_float, "reduce.cc"), reduces_floats},
     {PLUMB_REFERENCE(reduce_integer, "reduce.cc"), reduces_integers});
 
@@ -99,6 +108,10 @@ PLUMB_FAMILY(scaled_sum_8bit,
 PLUMB_FAMILY(sum_quantized,
     PLUMB_VECTOR_ROWS(sum_runs_8bit, "arithmetic/reduce.cc", sums_byte_runs),
     {PLUMB_REFERENCE(sum_quantized, "reduce.cc")});
+
+PLUMB_FAMILY(top_k,
+    {PLUMB_REFERENCE(top_k, "sequence.cc"),
+     [](const TopKParams&) { return true; }, reference::top_k_scratch_bytes});
 // clang-format on
 
 }  // namespace plumb::table

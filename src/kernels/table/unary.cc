@@ -2,6 +2,7 @@
 #include "kernels/reference/unary.h"
 
 #include "kernels/reference/convert.h"
+#include "kernels/reference/math_functions.h"
 #include "kernels/table/rows.h"
 #include "kernels/vector/arithmetic/arithmetic.h"
 
@@ -12,8 +13,8 @@ bool widens_float16(const Items& p) {
   return p.input == DType::float16 && p.output == DType::float32;
 }
 
-bool reads_int16(const UnaryParams<RescaleConstants>& p) {
-  return p.geometry.input == DType::int16;
+bool narrows_or_keeps_int16(const UnaryParams<RescaleConstants>& p) {
+  return p.geometry.input == DType::int16 && is_quantized(p.geometry.output);
 }
 
 }  // namespace
@@ -23,9 +24,15 @@ PLUMB_FAMILY(cast,
     PLUMB_VECTOR_ROWS(widen_float16, "arithmetic/unary.cc", widens_float16),
     {PLUMB_REFERENCE(cast, "convert.cc")});
 
+PLUMB_FAMILY(ceil_float,
+    {PLUMB_REFERENCE(ceil_float, "math_functions.cc")});
+
 PLUMB_FAMILY(clamp_float,
     PLUMB_VECTOR_ROWS(clamp_float, "arithmetic/unary.cc"),
     {PLUMB_REFERENCE(clamp_float, "unary.cc")});
+
+PLUMB_FAMILY(cos_float,
+    {PLUMB_REFERENCE(cos_float, "math_functions.cc")});
 
 PLUMB_FAMILY(dequantize,
     PLUMB_VECTOR_ROWS(dequantize, "arithmetic/unary.cc"),
@@ -33,6 +40,9 @@ PLUMB_FAMILY(dequantize,
 
 PLUMB_FAMILY(dequantize_per_channel,
     {PLUMB_REFERENCE(dequantize_per_channel, "convert.cc")});
+
+PLUMB_FAMILY(floor_float,
+    {PLUMB_REFERENCE(floor_float, "math_functions.cc")});
 
 PLUMB_FAMILY(function_float,
     PLUMB_VECTOR_ROWS(function_float, "arithmetic/unary.cc"),
@@ -62,8 +72,17 @@ PLUMB_FAMILY(ramp_8bit,
     PLUMB_VECTOR_ROWS(ramp_8bit, "arithmetic/unary.cc"));
 
 PLUMB_FAMILY(requantize,
-    PLUMB_VECTOR_ROWS(requantize, "arithmetic/unary.cc", reads_int16),
+    PLUMB_VECTOR_ROWS(requantize, "arithmetic/unary.cc", narrows_or_keeps_int16),
     {PLUMB_REFERENCE(requantize, "unary.cc")});
+
+PLUMB_FAMILY(round_float,
+    {PLUMB_REFERENCE(round_float, "math_functions.cc")});
+
+PLUMB_FAMILY(sign,
+    {PLUMB_REFERENCE(sign, "math_functions.cc")});
+
+PLUMB_FAMILY(sin_float,
+    {PLUMB_REFERENCE(sin_float, "math_functions.cc")});
 
 PLUMB_FAMILY(tanh_int16,
     {PLUMB_REFERENCE(tanh_int16, "sigmoid.cc")});

@@ -84,6 +84,18 @@ Result<UnaryRecipe> choose_float_function(const NodeView& view, Target /*target*
   return plain_function(view, {kFunction});
 }
 
+template <const table::Family<Items>& kFamily>
+Result<UnaryRecipe> choose_float_family(const NodeView& view, Target /*target*/) {
+  PLUMB_TRY(check_same_type(view, {DType::float32}));
+  return UnaryRecipe(kFamily);
+}
+
+Result<UnaryRecipe> choose_sign(const NodeView& view, Target /*target*/) {
+  PLUMB_TRY(check_same_type(view, {DType::float32, DType::int32}));
+  PLUMB_TRY(check_plain_integers(view, 1, /*is_linear=*/false));
+  return UnaryRecipe(table::sign);
+}
+
 Result<UnaryRecipe> choose_elu(const NodeView& view, Target target) {
   PLUMB_TRY(check_same_type(view, {DType::float32, DType::int8}));
   return plain_or_sampled(view, UnaryFunction::elu, target);
@@ -168,10 +180,20 @@ Result<UnaryRecipe> choose_lookup(const NodeView& view, Target target) {
 std::span<const OpDefinition> activation_ops() {
   constexpr Traits kExact = {.elementwise = true};
   constexpr Traits kInexact = {.elementwise = true, .inexact_in_float = true};
+  constexpr Traits kJumps = {.elementwise = true, .ranks_floats = true};
   static const OpDefinition kOps[] = {
       {.op = Op::abs, .traits = kExact, .compute = unary<choose_abs>()},
+      {.op = Op::ceil,
+       .traits = kJumps,
+       .compute = unary<choose_float_family<table::ceil_float>>()},
+      {.op = Op::cos,
+       .traits = kInexact,
+       .compute = unary<choose_float_family<table::cos_float>>()},
       {.op = Op::elu, .traits = kInexact, .compute = unary<choose_elu>()},
       {.op = Op::exp, .traits = kInexact, .compute = unary<choose_exp>()},
+      {.op = Op::floor,
+       .traits = kJumps,
+       .compute = unary<choose_float_family<table::floor_float>>()},
       {.op = Op::gelu,
        .options = GeluOptions(),
        .traits = kInexact,
@@ -199,7 +221,14 @@ std::span<const OpDefinition> activation_ops() {
        .traits = {.elementwise = true, .clamp = Activation::relu_n1_to_1()},
        .portability = {.tflite_lacks = {DType::int16}},
        .compute = unary<choose_relu>()},
+      {.op = Op::round,
+       .traits = kJumps,
+       .compute = unary<choose_float_family<table::round_float>>()},
       {.op = Op::rsqrt, .traits = kInexact, .compute = unary<choose_rsqrt>()},
+      {.op = Op::sign, .traits = kJumps, .compute = unary<choose_sign>()},
+      {.op = Op::sin,
+       .traits = kInexact,
+       .compute = unary<choose_float_family<table::sin_float>>()},
       {.op = Op::sqrt,
        .traits = kExact,
        .compute = unary<choose_float_function<UnaryFunction::sqrt>>()},

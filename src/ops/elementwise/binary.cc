@@ -1,4 +1,4 @@
-// The operators of two broadcast inputs.
+// The arithmetic of two broadcast inputs, and ADD_N, which is a chain of additions.
 
 #include <algorithm>
 #include <cmath>
@@ -15,8 +15,7 @@ using BinaryChooser = Chooser<Broadcast>;
 
 Status check_binary_types(const NodeView& view, std::initializer_list<DType> types) {
   PLUMB_TRY(check_same_type(view, types));
-  if (view.input(1).type == view.input().type) return {};
-  return invalid("its inputs are ", view.input().type, " and ", view.input(1).type);
+  return check_input_types_agree(view);
 }
 
 // Works on the values as they are stored.
@@ -142,6 +141,19 @@ Result<BinaryRecipe> choose_floor_div(const NodeView& view, Target /*target*/) {
   return plain_binary(view, {BinaryFunction::floor_div});
 }
 
+Result<BinaryRecipe> choose_floor_mod(const NodeView& view, Target /*target*/) {
+  using enum DType;
+  PLUMB_TRY(check_binary_types(view, {float32, int8, int16, int32, int64}));
+  PLUMB_TRY(check_plain_integers(view, 2, /*is_linear=*/true));
+  return BinaryRecipe(table::floor_mod);
+}
+
+Result<BinaryRecipe> choose_pow(const NodeView& view, Target /*target*/) {
+  PLUMB_TRY(check_binary_types(view, {DType::float32, DType::int32}));
+  PLUMB_TRY(check_plain_integers(view, 2, /*is_linear=*/false));
+  return BinaryRecipe(table::power);
+}
+
 // These compare stored values, which by then all have the output's quantization.
 template <BinaryFunction kFunction>
 Result<BinaryRecipe> choose_extreme(const NodeView& view, Target /*target*/) {
@@ -182,27 +194,9 @@ std::optional<ByteTable> table_with_constant(const NodeView& view, BinaryChooser
   std::array<const std::byte*, 2> inputs = {};
   shapes[position] = {};
   inputs[position] = constant.data.bytes.data();
-  const Broadcast geometry = lay_out_broadcast(shapes[0], shapes[1], constant.type).broadcast;
+  const Broadcast geometry =
+      lay_out_broadcast(shapes[0], shapes[1], constant.type, constant.type).broadcast;
   return tabulate(choose(view, Target::reference)->bind(Target::reference, geometry), inputs);
-}
-
-void emit_binary(Lowering& lowering, const BinaryRecipe& recipe) {
-  const Node& node = lowering.node();
-  const Shape& shape = lowering.output().shape;
-  const BroadcastLayout layout =
-      lay_out_broadcast(lowering.input(0).shape, lowering.input(1).shape, lowering.output().type);
-  Task& task =
-      lowering.emit(recipe.bind(lowering.target(), layout.broadcast), node.inputs, node.outputs);
-  task.domain = layout.domain;
-  task.elementwise = true;
-  if (shape.rank() != 4) return;
-  task.row_windows.resize(2);
-  for (int position = 0; position < 2; ++position) {
-    const Shape& input = lowering.input(position).shape;
-    if (input.rank() == 4 && input[0] == shape[0] && input[1] == shape[1]) {
-      task.row_windows[position] = WindowAxis::identity(shape[1]);
-    }
-  }
 }
 
 Status infer_binary(Inference& inference, BinaryChooser* choose) {
@@ -225,7 +219,7 @@ Status lower_binary(Lowering& lowering, BinaryChooser* choose) {
     }
   }
   PLUMB_TRY_VALUE(recipe, choose(lowering, target));
-  emit_binary(lowering, recipe);
+  emit_broadcast(lowering, recipe, lowering.node().inputs, lowering.node().outputs[0]);
   return {};
 }
 
@@ -234,6 +228,37 @@ template <BinaryChooser* kChoose>
 constexpr Computation binary() {
   return {[](Inference& inference) { return infer_binary(inference, kChoose); },
           [](Lowering& lowering) { return lower_binary(lowering, kChoose); }};
+}
+
+Status infer_add_n(Inference& inference) {
+  PLUMB_TRY(check_same_type(inference, {DType::float32, DType::int32}));
+  const Tensor& first = inference.input();
+  const std::size_t count = inference.node().inputs.size();
+  for (std::size_t k = 1; k < count; ++k) {
+    const Tensor& input = inference.input(k);
+    if (input.type != first.type || input.shape != first.shape) {
+      return invalid("its input ", k, " is ", input.type, " of shape ", input.shape,
+                     ", but the first is ", first.type, " of shape ", first.shape);
+    }
+  }
+  PLUMB_TRY(check_plain_integers(inference, count, /*is_linear=*/true));
+  inference.set_output_shape(first.shape);
+  return {};
+}
+
+Status lower_add_n(Lowering& lowering) {
+  const Node& node = lowering.node();
+  const BinaryRecipe add =
+      stored_binary(lowering, {BinaryFunction::add, fused_real_bounds(lowering)});
+  const Tensor partial_sum = {.type = lowering.output().type, .shape = lowering.output().shape};
+  TensorId sum = node.inputs[0];
+  for (std::size_t k = 1; k < node.inputs.size(); ++k) {
+    const TensorId next =
+        k + 1 == node.inputs.size() ? node.outputs[0] : lowering.add_tensor(partial_sum);
+    emit_broadcast(lowering, add, {sum, node.inputs[k]}, next);
+    sum = next;
+  }
+  return {};
 }
 
 }  // namespace
@@ -250,6 +275,10 @@ std::span<const OpDefinition> binary_ops() {
        .traits = kBounded,
        .portability = {.may_gain_activation = true},
        .compute = binary<choose_add_or_sub>()},
+      {.op = Op::add_n,
+       .arity = {2, Arity::kAny},
+       .traits = kUnbounded,
+       .compute = {infer_add_n, lower_add_n}},
       {.op = Op::div,
        .arity = kTwo,
        .traits = kBounded,
@@ -259,6 +288,10 @@ std::span<const OpDefinition> binary_ops() {
        .arity = kTwo,
        .traits = kUnbounded,
        .compute = binary<choose_floor_div>()},
+      {.op = Op::floor_mod,
+       .arity = kTwo,
+       .traits = {.elementwise = true, .ranks_floats = true},
+       .compute = binary<choose_floor_mod>()},
       {.op = Op::maximum,
        .arity = kTwo,
        .traits = kSelects,
@@ -272,6 +305,10 @@ std::span<const OpDefinition> binary_ops() {
        .traits = kBounded,
        .portability = {.may_gain_activation = true},
        .compute = binary<choose_mul>()},
+      {.op = Op::pow,
+       .arity = kTwo,
+       .traits = {.elementwise = true, .inexact_in_float = true},
+       .compute = binary<choose_pow>()},
       {.op = Op::prelu, .arity = kTwo, .traits = kUnbounded, .compute = binary<choose_prelu>()},
       {.op = Op::squared_difference,
        .arity = kTwo,

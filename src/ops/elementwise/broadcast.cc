@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "ops/framework/arithmetic.h"
@@ -70,10 +71,10 @@ Result<Shape> broadcast_shape(const Shape& a, const Shape& b) {
   return shape;
 }
 
-BroadcastLayout lay_out_broadcast(const Shape& a, const Shape& b, DType type) {
+BroadcastLayout lay_out_broadcast(const Shape& a, const Shape& b, DType type, DType output_type) {
   const std::vector<BroadcastAxis> axes = merged_axes(a, b);
   Broadcast broadcast = {
-      .output = strides_along(axes, type, [](const BroadcastAxis&) { return true; }),
+      .output = strides_along(axes, output_type, [](const BroadcastAxis&) { return true; }),
       .columns = axes[1].size,
       .channels = axes[0].size,
       .type = type};
@@ -95,6 +96,30 @@ BroadcastLayout lay_out_broadcast(const Shape& a, const Shape& b, DType type) {
     }
   }
   return {broadcast, split_outermost(domain, kElementGranule)};
+}
+
+void emit_broadcast(Lowering& lowering, const BinaryRecipe& recipe, std::vector<TensorId> inputs,
+                    TensorId output) {
+  const Shape& shape = lowering.output().shape;
+  const BroadcastLayout layout = lay_out_broadcast(lowering.input(0).shape, lowering.input(1).shape,
+                                                   lowering.input().type, lowering.output().type);
+  Task& task =
+      lowering.emit(recipe.bind(lowering.target(), layout.broadcast), std::move(inputs), {output});
+  task.domain = layout.domain;
+  task.elementwise = true;
+  if (shape.rank() != 4) return;
+  task.row_windows.resize(2);
+  for (int position = 0; position < 2; ++position) {
+    const Shape& input = lowering.input(position).shape;
+    if (input.rank() == 4 && input[0] == shape[0] && input[1] == shape[1]) {
+      task.row_windows[position] = WindowAxis::identity(shape[1]);
+    }
+  }
+}
+
+Status check_input_types_agree(const NodeView& view) {
+  if (view.input(1).type == view.input().type) return {};
+  return invalid("its inputs are ", view.input().type, " and ", view.input(1).type);
 }
 
 }  // namespace plumb::ops

@@ -53,7 +53,8 @@ Result<UnaryRecipe> choose_affine(const NodeView& view) {
 
 Result<UnaryRecipe> choose_quantize(const NodeView& view, Target target) {
   const DType from = view.input().type;
-  if (!is_quantized(view.output().type)) return no_conversion(view);
+  const bool widens = from == DType::int16 && view.output().type == DType::int32;
+  if (!is_quantized(view.output().type) && !widens) return no_conversion(view);
   if (from == DType::float32) return choose_affine(view);
   if (!is_quantized(from) && from != DType::int32) return no_conversion(view);
   const Tensor& input = view.input();

@@ -18,6 +18,9 @@ OpFamily convert_ops;
 OpFamily convolution_ops;
 OpFamily detection_ops;
 OpFamily gather_ops;
+OpFamily generate_ops;
+OpFamily indexing_ops;
+OpFamily logic_ops;
 OpFamily normalize_ops;
 OpFamily pad_ops;
 OpFamily pool_ops;
@@ -25,6 +28,7 @@ OpFamily rearrange_ops;
 OpFamily reduce_ops;
 OpFamily reshape_ops;
 OpFamily resize_ops;
+OpFamily sequence_ops;
 OpFamily slice_ops;
 OpFamily transpose_conv_ops;
 
@@ -37,6 +41,9 @@ inline constexpr OpFamily* kOpFamilies[] = {
     convolution_ops,     //
     detection_ops,       //
     gather_ops,          //
+    generate_ops,        //
+    indexing_ops,        //
+    logic_ops,           //
     normalize_ops,       //
     pad_ops,             //
     pool_ops,            //
@@ -44,6 +51,7 @@ inline constexpr OpFamily* kOpFamilies[] = {
     reduce_ops,          //
     reshape_ops,         //
     resize_ops,          //
+    sequence_ops,        //
     slice_ops,           //
     transpose_conv_ops,  //
 };

@@ -1,7 +1,8 @@
-// GATHER and GATHER_ND.
+// GATHER, GATHER_ND and EMBEDDING_LOOKUP.
 
 #include <algorithm>
 
+#include "ops/framework/arithmetic.h"
 #include "ops/framework/families.h"
 #include "ops/movement/movement.h"
 
@@ -66,11 +67,75 @@ Status lower_gather(Lowering& lowering) {
   return {};
 }
 
+// Whether an embedding's table is 8-bit and its result float32.
+bool dequantizes_rows(const NodeView& view) {
+  return is_8bit(view.data().type) && view.output().type == DType::float32;
+}
+
+Status check_row_scales(const Tensor& table) {
+  const TensorQuantization& quant = table.quant;
+  if (quant.per_channel() && (quant.axis != 0 || std::ssize(quant.scales) != table.shape[0])) {
+    return unsupported("its table must have one scale, or one for each row");
+  }
+  if (!quant.is_symmetric()) return unsupported("its table has a zero point");
+  for (std::size_t row = 0; row < std::max<std::size_t>(quant.scales.size(), 1); ++row) {
+    PLUMB_TRY(channel_affine(table, "table", row));
+  }
+  return {};
+}
+
+Status infer_embedding(Inference& inference) {
+  const Tensor& indices = inference.input(0);
+  const Tensor& table = inference.data();
+  if (indices.type != DType::int32) return invalid("its indices must be int32, not ", indices.type);
+  PLUMB_TRY(check_rank(indices, "indices", 1));
+  if (table.shape.rank() < 2) return invalid("its table has fewer than 2 dimensions");
+  if (dequantizes_rows(inference)) {
+    PLUMB_TRY(check_row_scales(table));
+  } else {
+    PLUMB_TRY(check_moved_type(inference, 1));
+    if (table.quant.per_channel()) {
+      return unsupported("its table has several scales, so its output must be float32");
+    }
+  }
+  Shape shape = table.shape;
+  shape[0] = indices.shape[0];
+  inference.set_output_shape(shape);
+  return {};
+}
+
+Status lower_embedding(Lowering& lowering) {
+  const Node& node = lowering.node();
+  const Tensor& rows = lowering.data();
+  const std::int32_t count = lowering.output().shape[0];
+  const std::int32_t row_elements = product_of(rows.shape, 1, rows.shape.rank());
+  if (dequantizes_rows(lowering)) {
+    const std::vector<float>& scales = rows.quant.scales;
+    const EmbeddingParams p = {rows.shape[0], row_elements,
+                               static_cast<std::int32_t>(scales.size())};
+    Task& task = lowering.emit(table::embed_dequantized, p, node.inputs, node.outputs, scales);
+    task.domain = {.rows = count};
+    return {};
+  }
+  const GatherParams p = {.columns = count,
+                          .slice_bytes = row_elements * element_bytes(rows),
+                          .limits = {rows.shape[0]}};
+  lowering.emit(table::gather, p, {node.inputs[1], node.inputs[0]}, node.outputs).domain =
+      split_domain({.columns = count}, Domain::Axis::columns, 1);
+  return {};
+}
+
 }  // namespace
 
 std::span<const OpDefinition> gather_ops() {
   using enum DType;
   static const OpDefinition kOps[] = {
+      {.op = Op::embedding_lookup,
+       .arity = {2, 2},
+       .roles = {.data = 1},
+       .traits = kMovesValues,
+       .portability = {.tflite_lacks = {int16, int32, int64, float16, boolean}},
+       .compute = {infer_embedding, lower_embedding}},
       {.op = Op::gather,
        .arity = {2, 2},
        .options = GatherOptions(),

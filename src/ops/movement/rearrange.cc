@@ -1,4 +1,5 @@
-// TRANSPOSE, TILE, and the operators that trade space for depth or for batch.
+// TRANSPOSE, REVERSE_V2, TILE, BROADCAST_TO, and the operators that trade space for depth or for
+// batch.
 #include <algorithm>
 
 #include "ops/framework/families.h"
@@ -19,6 +20,36 @@ Result<Selection> select_transpose(const NodeView& view) {
   }
   const Region region = Region::dense(dims_of(shape)).permuted(order);
   return Selection{region, region.dims()};
+}
+
+Result<Selection> select_reverse(const NodeView& view) {
+  const Shape& shape = view.input().shape;
+  PLUMB_TRY_VALUE(axes, view.constant_integers(1, "axes"));
+  Region region = Region::dense(dims_of(shape));
+  std::vector<bool> seen(shape.rank());
+  for (const std::int64_t given : axes) {
+    PLUMB_TRY_VALUE(axis, checked_axis(given, shape.rank()));
+    if (seen[axis]) return invalid("it lists axis ", axis, " twice");
+    seen[axis] = true;
+    region.narrow(axis, shape[axis] - 1, shape[axis], -1);
+  }
+  return Selection{region, region.dims()};
+}
+
+Result<Selection> select_broadcast(const NodeView& view) {
+  PLUMB_TRY(check_rank(view.input(1), "shape", 1));
+  PLUMB_TRY_VALUE(dims, view.constant_integers(1, "shape"));
+  PLUMB_TRY_VALUE(wanted, checked_shape(dims));
+  const Shape& shape = view.input().shape;
+  Region region = Region::dense(dims_of(shape));
+  bool fits = shape.rank() <= wanted.rank();
+  if (fits) region.axes.insert(region.axes.begin(), wanted.rank() - shape.rank(), Region::Axis());
+  for (int axis = 0; fits && axis < wanted.rank(); ++axis) {
+    if (region.axes[axis].count == 1) region.axes[axis] = {wanted[axis], 0};
+    fits = region.axes[axis].count == wanted[axis];
+  }
+  if (!fits) return invalid("its input of shape ", shape, " does not broadcast to ", wanted);
+  return Selection{region, dims};
 }
 
 Result<Selection> select_tile(const NodeView& view) {
@@ -127,11 +158,20 @@ std::span<const OpDefinition> rearrange_ops() {
        .traits = kMovesValues,
        .portability = {.tflite_lacks = {float16, boolean}},
        .compute = {infer_space_and_batch, lower_space_and_batch}},
+      {.op = Op::broadcast_to,
+       .arity = {2, 2},
+       .traits = kMovesValues,
+       .compute = selecting<select_broadcast>()},
       {.op = Op::depth_to_space,
        .options = BlockOptions(),
        .traits = kKeepsValues,
        .portability = {.tflite_lacks = {int16, float16, boolean}},
        .compute = selecting<select_space_and_depth>()},
+      {.op = Op::reverse_v2,
+       .arity = {2, 2},
+       .traits = kKeepsValues,
+       .portability = {.tflite_lacks = {float16}},
+       .compute = selecting<select_reverse>()},
       {.op = Op::space_to_batch_nd,
        .arity = {3, 3},
        .traits = kMovesValues,

@@ -1,7 +1,10 @@
-// RESHAPE, SQUEEZE and EXPAND_DIMS, which are views of their input, and SHAPE.
+// RESHAPE, SQUEEZE and EXPAND_DIMS, which are views of their input. Also SHAPE, RANK and
+// BROADCAST_ARGS, whose results are known when compiling.
 #include <algorithm>
 #include <utility>
 
+#include "ops/elementwise/broadcast.h"
+#include "ops/framework/arithmetic.h"
 #include "ops/framework/families.h"
 #include "ops/movement/movement.h"
 
@@ -85,9 +88,9 @@ Status infer_shape(Inference& inference) {
   return {};
 }
 
-Status lower_shape(Lowering& lowering) {
-  const Shape shape = lowering.input().shape;
-  Tensor dims = {.type = lowering.output().type, .shape = {shape.rank()}};
+// Makes the node's int32 or int64 output a constant that holds the dimensions of `shape`.
+void emit_dims(Lowering& lowering, const Shape& shape) {
+  Tensor dims = {.type = lowering.output().type, .shape = lowering.output().shape};
   std::vector<std::byte> bytes(dims.bytes());
   for (int axis = 0; axis < shape.rank(); ++axis) {
     dims.type == DType::int32 ? store(bytes.data(), axis, shape[axis])
@@ -95,6 +98,48 @@ Status lower_shape(Lowering& lowering) {
   }
   dims.data = share(std::move(bytes));
   lowering.alias(lowering.node().outputs[0], lowering.add_tensor(std::move(dims)));
+}
+
+Status lower_shape(Lowering& lowering) {
+  emit_dims(lowering, lowering.input().shape);
+  return {};
+}
+
+Status infer_rank(Inference& inference) {
+  inference.set_output_type(DType::int32, 0);
+  inference.set_output_shape({});
+  return {};
+}
+
+Status lower_rank(Lowering& lowering) {
+  emit_dims(lowering, {lowering.input().shape.rank()});
+  return {};
+}
+
+// The shape to which the two that the inputs hold broadcast.
+Result<Shape> broadcast_of_arguments(const NodeView& view) {
+  Shape shapes[2];
+  for (std::size_t k = 0; k < 2; ++k) {
+    PLUMB_TRY(check_rank(view.input(k), "shape", 1));
+    PLUMB_TRY_VALUE(dims, view.constant_integers(k, "shape"));
+    PLUMB_TRY_VALUE(shape, checked_shape(dims));
+    shapes[k] = shape;
+  }
+  return broadcast_shape(shapes[0], shapes[1]);
+}
+
+Status infer_broadcast_args(Inference& inference) {
+  PLUMB_TRY(check_same_type(inference, {DType::int32, DType::int64}));
+  PLUMB_TRY(check_input_types_agree(inference));
+  PLUMB_TRY(check_plain_integers(inference, 2, /*is_linear=*/false));
+  PLUMB_TRY_VALUE(shape, broadcast_of_arguments(inference));
+  inference.set_output_shape({shape.rank()});
+  return {};
+}
+
+Status lower_broadcast_args(Lowering& lowering) {
+  PLUMB_TRY_VALUE(shape, broadcast_of_arguments(lowering));
+  emit_dims(lowering, shape);
   return {};
 }
 
@@ -102,10 +147,14 @@ Status lower_shape(Lowering& lowering) {
 
 std::span<const OpDefinition> reshape_ops() {
   static const OpDefinition kOps[] = {
+      {.op = Op::broadcast_args,
+       .arity = {2, 2},
+       .compute = {infer_broadcast_args, lower_broadcast_args}},
       {.op = Op::expand_dims,
        .arity = {2, 2},
        .traits = kKeepsValues,
        .compute = {infer_expand_dims, lower_view}},
+      {.op = Op::rank, .traits = {.reads_only_shape = true}, .compute = {infer_rank, lower_rank}},
       {.op = Op::reshape,
        .arity = {1, 2},
        .options = ReshapeOptions(),

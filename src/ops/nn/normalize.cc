@@ -1,4 +1,4 @@
-// SOFTMAX, L2_NORMALIZATION and INSTANCE_NORM.
+// SOFTMAX, LOG_SOFTMAX, L2_NORMALIZATION and INSTANCE_NORM.
 
 #include <cmath>
 
@@ -37,17 +37,31 @@ bool requantizes_softmax(const NodeView& view) {
          !has_fixed_output(view, 256, 0);
 }
 
-UnaryRecipe softmax_8bit_recipe(double exponent_per_step) {
+// The exponentials of 8-bit values that lie 0, 1, 2... steps below the greatest, in Q0.31, for as
+// long as they do not vanish.
+struct StepExponentials {
+  Multiplier to_exponent = {};
+  std::vector<std::int32_t> values = {};
+
+  [[nodiscard]] std::int32_t last() const { return static_cast<std::int32_t>(values.size()) - 1; }
+};
+
+StepExponentials step_exponentials(double exponent_per_step) {
   constexpr std::int32_t kFractionBits = 26;  // Exponents are Q5.26, and those below -31 vanish.
   const Multiplier to_exponent =
       to_multiplier(std::min(std::ldexp(exponent_per_step, kFractionBits), 0x1p31 - 1));
   const std::int32_t radius = (31 << kFractionBits) >> std::max(to_exponent.shift, 0);
-  const Softmax8Constants constants = {std::min(radius + 1, 255)};
-  std::vector<std::int32_t> exponentials;
-  for (std::int32_t steps = 0; steps <= constants.last; ++steps) {
-    exponentials.push_back(steps > radius ? 0 : fixed_point_exp(rescale(-steps, to_exponent)));
+  StepExponentials exponentials = {to_exponent};
+  for (std::int32_t steps = 0; steps <= std::min(radius, 255); ++steps) {
+    exponentials.values.push_back(fixed_point_exp(rescale(-steps, to_exponent)));
   }
-  return {table::softmax_8bit, constants, std::move(exponentials)};
+  return exponentials;
+}
+
+UnaryRecipe softmax_8bit_recipe(double exponent_per_step) {
+  StepExponentials exponentials = step_exponentials(exponent_per_step);
+  if (exponentials.last() < 255) exponentials.values.push_back(0);
+  return {table::softmax_8bit, {exponentials.last()}, exponentials.values};
 }
 
 Result<UnaryRecipe> softmax_int16_recipe(float exponent_per_step) {
@@ -95,6 +109,17 @@ Status lower_softmax(Lowering& lowering) {
   emit_unary(lowering, shares, rescale_recipe(lowering, to_output, lowering.target()),
              Reach::element);
   return {};
+}
+
+Result<UnaryRecipe> choose_log_softmax(const NodeView& view, Target /*target*/) {
+  PLUMB_TRY(check_same_type(view, {DType::float32, DType::int8, DType::uint8}));
+  const DType type = view.input().type;
+  if (type == DType::float32) return UnaryRecipe(table::log_softmax_float);
+  PLUMB_TRY_VALUE(input, affine_of(view.input(), "input"));
+  PLUMB_TRY(check_fixed_output(view, 1 << LogSoftmax8Constants::kOutputBits, range_of(type).max));
+  const StepExponentials exponentials = step_exponentials(input.scale);
+  return UnaryRecipe(table::log_softmax_8bit, {exponentials.last(), exponentials.to_exponent},
+                     exponentials.values);
 }
 
 Result<UnaryRecipe> choose_l2_normalization(const NodeView& view, Target /*target*/) {
@@ -166,6 +191,9 @@ std::span<const OpDefinition> normalize_ops() {
       {.op = Op::l2_normalization,
        .traits = {.inexact_in_float = true, .meaning = Meaning::embedding},
        .compute = unary<choose_l2_normalization, Reach::last_axis>()},
+      {.op = Op::log_softmax,
+       .traits = {.inexact_in_float = true},
+       .compute = unary<choose_log_softmax, Reach::last_axis>()},
       {.op = Op::softmax,
        .options = SoftmaxOptions(),
        .traits = {.inexact_in_float = true, .meaning = Meaning::probabilities},

@@ -1,4 +1,4 @@
-// AVERAGE_POOL_2D and MAX_POOL_2D, which work on stored values.
+// AVERAGE_POOL_2D, L2_POOL_2D and MAX_POOL_2D, which work on stored values.
 #include "ops/nn/pool.h"
 
 #include "ops/framework/families.h"
@@ -7,6 +7,7 @@ namespace plumb::ops {
 namespace {
 
 Result<PoolParams> describe_pool(const NodeView& view) {
+  if (view.node().op == Op::l2_pool_2d) PLUMB_TRY(check_same_type(view, {DType::float32}));
   PLUMB_TRY(check_same_type(view, {DType::float32, DType::int8, DType::uint8, DType::int16}));
   const Tensor& input = view.input();
   if (input.shape.rank() != 4) return invalid("its input has rank ", input.shape.rank(), ", not 4");
@@ -31,10 +32,10 @@ Status infer_pool(Inference& inference) {
   return {};
 }
 
+template <const table::Family<PoolParams>& kFamily>
 Status lower_pool(Lowering& lowering) {
   PLUMB_TRY_VALUE(params, describe_pool(lowering));
-  const bool takes_max = lowering.node().op == Op::max_pool_2d;
-  const PoolRecipe recipe(takes_max ? table::max_pool : table::average_pool);
+  const PoolRecipe recipe(kFamily);
   emit_pool(lowering, recipe, params, lowering.input().shape[0]).row_windows = {params.window.y};
   return {};
 }
@@ -58,12 +59,16 @@ std::span<const OpDefinition> pool_ops() {
                   .inexact_in_float = true,
                   .requantize = Requantize::outputs},
        .portability = {.may_gain_activation = true},
-       .compute = {infer_pool, lower_pool}},
+       .compute = {infer_pool, lower_pool<table::average_pool>}},
+      {.op = Op::l2_pool_2d,
+       .options = PoolOptions(),
+       .traits = {.takes_activation = true, .inexact_in_float = true},
+       .compute = {infer_pool, lower_pool<table::l2_pool_float>}},
       {.op = Op::max_pool_2d,
        .options = PoolOptions(),
        .traits = {.takes_activation = true, .requantize = Requantize::outputs},
        .portability = {.may_gain_activation = true},
-       .compute = {infer_pool, lower_pool}},
+       .compute = {infer_pool, lower_pool<table::max_pool>}},
   };
   return kOps;
 }

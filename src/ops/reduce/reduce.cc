@@ -1,4 +1,4 @@
-// MEAN, SUM, REDUCE_MAX, REDUCE_MIN and REDUCE_PROD.
+// MEAN, SUM and the operators named REDUCE.
 
 #include <algorithm>
 #include <bit>
@@ -77,8 +77,10 @@ Reducer reducer_of(Op op) {
   switch (op) {
     case Op::mean:
       return Reducer::mean;
+    case Op::reduce_any:
     case Op::reduce_max:
       return Reducer::max;
+    case Op::reduce_all:
     case Op::reduce_min:
       return Reducer::min;
     case Op::reduce_prod:
@@ -86,6 +88,14 @@ Reducer reducer_of(Op op) {
     default:
       return Reducer::sum;
   }
+}
+
+Status check_reduced_type(const NodeView& view) {
+  using enum DType;
+  const Op op = view.node().op;
+  if (op == Op::reduce_all || op == Op::reduce_any) return check_same_type(view, {boolean});
+  if (op == Op::reduce_prod) return check_same_type(view, {float32, int8, int16, int32, int64});
+  return check_same_type(view, {float32, int8, uint8, int16, int32, int64});
 }
 
 struct Reduction {
@@ -98,9 +108,7 @@ Result<Reduction> describe_reduction(const NodeView& view) {
   using enum DType;
   const Tensor& input = view.input();
   const Reducer reducer = reducer_of(view.node().op);
-  PLUMB_TRY(reducer == Reducer::product
-                ? check_same_type(view, {float32, int8, int16, int32, int64})
-                : check_same_type(view, {float32, int8, uint8, int16, int32, int64}));
+  PLUMB_TRY(check_reduced_type(view));
   PLUMB_TRY_VALUE(axes, reduced_axes(view));
   ReduceParams params = {.reducer = reducer, .type = input.type};
   set_reduction_geometry(input.shape, axes, params);
@@ -184,6 +192,14 @@ std::span<const OpDefinition> reduce_ops() {
        .arity = {2, 2},
        .options = ReduceOptions(),
        .traits = kCombines,
+       .compute = {infer_reduction, lower_reduction}},
+      {.op = Op::reduce_all,
+       .arity = {2, 2},
+       .options = ReduceOptions(),
+       .compute = {infer_reduction, lower_reduction}},
+      {.op = Op::reduce_any,
+       .arity = {2, 2},
+       .options = ReduceOptions(),
        .compute = {infer_reduction, lower_reduction}},
       {.op = Op::reduce_max,
        .arity = {2, 2},

@@ -12,6 +12,7 @@ from goldens.case import ALL_TYPES, QUANTIZED, Case, Quant
 REQUANTIZED = (
     *itertools.product(("int8", "uint8"), repeat=2),
     *itertools.product(("int16", "int32"), ("int8", "int16")),
+    ("int16", "int32"),
 )
 CAST_TYPES = (*ALL_TYPES, "float16", "bool")
 
@@ -36,7 +37,7 @@ def dequantize(dtype: str) -> Case:
 
 def requantize(source: str, target: str, number: int) -> Case:
     case = Case(f"QUANTIZE_{source}_{target}_{number}")
-    quants = (random_quant(case, source) or Quant(1e-8), random_quant(case, target))
+    quants = [random_quant(case, dtype) or Quant(1e-8) for dtype in (source, target)]
     return apply(case, "QUANTIZE", sweep(case, source), quants, output_type=target)
 
 

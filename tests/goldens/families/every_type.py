@@ -11,7 +11,7 @@ import numpy as np
 from flatbuffers import flexbuffers
 
 from goldens.case import ALL_TYPES, Array, Case, Quant, Tensor, usual_quant
-from goldens.families import activation, detection, normalize
+from goldens.families import activation, detection, logic, math_functions, normalize
 from goldens.families.reduce import saturated_sum
 from goldens.oracle import DEFAULT, REFERENCE, first_outputs
 
@@ -22,6 +22,7 @@ BIAS_TYPES = {"int8": "int32", "uint8": "int32", "int16": "int64"}
 FIXED_OUTPUTS: dict[tuple[str, str], Quant | None] = {
     **activation.SIGMOID_OUTPUTS,
     **{("SOFTMAX", dtype): quant for dtype, quant in normalize.SOFTMAX_OUTPUTS.items()},
+    **{("LOG_SOFTMAX", dtype): each for dtype, each in math_functions.LOG_SOFTMAX_OUTPUTS.items()},
     **{("L2_NORMALIZATION", dtype): quant for dtype, quant in normalize.L2_OUTPUTS.items()},
 }
 
@@ -64,10 +65,51 @@ def pair(case: Sample, options: str = "", rescales: bool = True, **fields: Any) 
     case.apply(inputs, [case.result(rescales)], options, **fields)
 
 
-def floor_div(case: Sample) -> None:
+def plain_pair(case: Sample, signed: bool = True, second: Sequence[int] = (2, 1, 5)) -> None:
     """Its integers have no scale."""
-    inputs = [case.input(case.values(shape, None)) for shape in ([2, 1, 3, 5], [2, 1, 5])]
+    inputs = [case.input(case.values(shape, None, signed)) for shape in ([2, 1, 3, 5], second)]
     case.apply(inputs, [case.output(case.dtype)])
+
+
+def comparison(case: Sample) -> None:
+    """The second input repeats a row of the first, so that some pairs are equal."""
+    first = case.data([3, 5])
+    case.apply([first, case.input(case.input_values[0][1], first.quant)], [case.output("bool")])
+
+
+def select(case: Sample) -> None:
+    inputs = [case.random_input([3, 5], "bool"), case.data([3, 5]), case.data([3, 5])]
+    case.apply(inputs, [case.result()])
+
+
+def fill(case: Sample) -> None:
+    case.apply([case.integers([2, 3]), case.data([])], [case.result()])
+
+
+def of_constants(case: Sample, *values: Any) -> None:
+    inputs = [case.constant(np.asarray(value, case.dtype)) for value in values]
+    case.apply(inputs, [case.output(case.dtype)])
+
+
+def one_hot(case: Sample) -> None:
+    inputs = [case.integers([2, 0]), case.integers(3), case.data([]), case.data([])]
+    case.apply(inputs, [case.result()], "OneHot", axis=-1)
+
+
+def embedding(case: Sample) -> None:
+    case.apply([case.integers([2, 0]), case.data([3, 4])], [case.result()])
+
+
+def update_slice(case: Sample) -> None:
+    case.apply([case.data([3, 4]), case.data([2, 2]), case.integers([1, 1])], [case.result()])
+
+
+def top_k(case: Sample) -> None:
+    case.apply([case.data([3, 5]), case.integers(2)], [case.result(), case.output("int32")])
+
+
+def rank_of(case: Sample) -> None:
+    case.apply([case.data([2, 3])], [case.output("int32")])
 
 
 def prelu(case: Sample) -> None:
@@ -172,22 +214,33 @@ MARGINS = [[0, 0], [1, 2], [1, 0], [0, 0]]
 BUILDERS: dict[str, Callable[[Sample], None]] = {
     "ABS": function,
     "ADD": given(pair, "Add", fusedActivationFunction=RELU6, potScaleInt16=False),
+    "ADD_N": given(plain_pair, second=[2, 1, 3, 5]),
     "ARG_MAX": given(arg, "ArgMax"),
     "ARG_MIN": given(arg, "ArgMin"),
     "AVERAGE_POOL_2D": given(moved, **POOL),
     "BATCH_TO_SPACE_ND": given(moved, [2, 1], [[1, 0], [0, 0]]),
+    "BROADCAST_ARGS": given(of_constants, [2, 1], [3]),
+    "BROADCAST_TO": given(moved, [1, *IMAGE]),
     "CAST": to_float,
+    "CEIL": function,
     "CONCATENATION": given(joined, "Concatenation"),
     "CONV_2D": given(layer, "Conv2D", [4, 2, 2, 4], **WINDOW),
     "Convolution2DTransposeBias": transpose_bias,
+    "COS": function,
+    "CUMSUM": given(moved, 1, options="Cumsum"),
     "DEPTH_TO_SPACE": given(moved, options="DepthToSpace", blockSize=2),
     "DEPTHWISE_CONV_2D": given(layer, "DepthwiseConv2D", [1, 3, 2, 4], depthMultiplier=1, **WINDOW),
     "DEQUANTIZE": to_float,
     "DIV": given(pair, "Div", fusedActivationFunction=RELU6),
+    "DYNAMIC_UPDATE_SLICE": update_slice,
     "ELU": function,
+    "EMBEDDING_LOOKUP": embedding,
     "EXP": function,
     "EXPAND_DIMS": given(moved, 1),
-    "FLOOR_DIV": floor_div,
+    "FILL": fill,
+    "FLOOR": function,
+    "FLOOR_DIV": plain_pair,
+    "FLOOR_MOD": plain_pair,
     "FULLY_CONNECTED": given(layer, "FullyConnected", [4, 8]),
     "GATHER": given(moved, [3, 0], options="Gather", axis=1),
     "GATHER_ND": given(moved, [[1, 3], [0, 2]]),
@@ -195,8 +248,13 @@ BUILDERS: dict[str, Callable[[Sample], None]] = {
     "HARD_SWISH": function,
     "INSTANCE_NORM": instance_norm,
     "L2_NORMALIZATION": given(function, "L2Norm"),
+    "L2_POOL_2D": given(moved, fusedActivationFunction=RELU6, **POOL),
     "LEAKY_RELU": given(function, "LeakyRelu", alpha=0.2),
     "LOG": given(function, signed=False),
+    "LOG_SOFTMAX": function,
+    "LOGICAL_AND": plain_pair,
+    "LOGICAL_NOT": function,
+    "LOGICAL_OR": plain_pair,
     "LOGISTIC": function,
     "MAX_POOL_2D": given(moved, **POOL),
     "MAXIMUM": given(pair, rescales=False),
@@ -205,11 +263,17 @@ BUILDERS: dict[str, Callable[[Sample], None]] = {
     "MIRROR_PAD": given(moved, MARGINS, options="MirrorPad"),
     "MUL": given(pair, "Mul", fusedActivationFunction=RELU6),
     "NEG": function,
+    "ONE_HOT": one_hot,
     "PACK": given(joined, "Pack", valuesCount=2),
     "PAD": given(moved, MARGINS),
     "PADV2": padv2,
+    "POW": given(plain_pair, signed=False),
     "PRELU": prelu,
     "QUANTIZE": quantize,
+    "RANGE": given(of_constants, 1, 8, 2),
+    "RANK": rank_of,
+    "REDUCE_ALL": reduction,
+    "REDUCE_ANY": reduction,
     "REDUCE_MAX": reduction,
     "REDUCE_MIN": reduction,
     "REDUCE_PROD": given(reduction, rescales=True),
@@ -220,8 +284,14 @@ BUILDERS: dict[str, Callable[[Sample], None]] = {
     "RESHAPE": given(moved, [4, -1]),
     "RESIZE_BILINEAR": given(moved, [3, 3], options="ResizeBilinear", halfPixelCenters=True),
     "RESIZE_NEAREST_NEIGHBOR": given(moved, [3, 3], options="ResizeNearestNeighbor"),
+    "REVERSE_V2": given(moved, [1]),
+    "ROUND": function,
     "RSQRT": given(function, signed=False),
+    "SELECT": select,
+    "SELECT_V2": select,
     "SHAPE": shape_of,
+    "SIGN": function,
+    "SIN": function,
     "SLICE": given(moved, [0, 1, 0, 1], [2, 2, -1, 2]),
     "SOFTMAX": given(function, "Softmax", beta=1),
     "SPACE_TO_BATCH_ND": given(moved, [2, 1], [[1, 1], [0, 0]]),
@@ -238,9 +308,12 @@ BUILDERS: dict[str, Callable[[Sample], None]] = {
     "TANH": function,
     "TFLite_Detection_PostProcess": detect,
     "TILE": given(moved, [1, 1, 2, 1]),
+    "TOPK_V2": top_k,
     "TRANSPOSE": given(moved, [0, 3, 1, 2]),
     "TRANSPOSE_CONV": transpose_conv,
     "UNPACK": given(moved, options="Unpack", count=2, num=2, axis=2),
+    "ZEROS_LIKE": moved,
+    **dict.fromkeys(logic.COMPARISONS, comparison),
 }
 
 
@@ -250,7 +323,7 @@ def cases() -> Iterator[Case]:
             case = Sample(op, dtype)
             build(case)
             resolvers = [REFERENCE, DEFAULT]
-            if dtype == "bool" and op.startswith(("REDUCE", "SUM")):
+            if dtype == "bool" and op in ("REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD", "SUM"):
                 resolvers = []  # No converter writes these, and Plumb refuses them.
             case.expected = first_outputs(case.model(), case.input_values, resolvers)
             if (op, dtype) == ("SUM", "int16"):

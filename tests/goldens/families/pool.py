@@ -1,4 +1,4 @@
-"""AVERAGE_POOL_2D and MAX_POOL_2D."""
+"""AVERAGE_POOL_2D, L2_POOL_2D and MAX_POOL_2D."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -77,3 +77,4 @@ def cases() -> Iterator[Case]:
         yield pool(name, "int8", ([2, 2, 2], (1, 1), (1, 1), SAME, 0), "rank 3, not 4")
         yield pool(name, "int8", ([1, 2, 2, 1], (1, 1), (0, 1), SAME, 0), "stride is 0")
         yield pool(name, "int8", ([1, 2, 2, 1], (3, 1), (1, 1), VALID, 0), "output is empty")
+    yield from (pool("L2_POOL_2D", "float32", geometry) for geometry in GEOMETRIES)

@@ -1,0 +1,48 @@
+// What the kernels that place elements by a condition or an index from data are told.
+#pragma once
+
+#include <cstdint>
+
+#include "plumb/types.h"
+
+namespace plumb::inline kernels {
+
+// output = inputs[0] ? inputs[1] : inputs[2], with each of them broadcast. A tile's blocks are
+// positions along the innermost axis, and its rows number those of all the other axes.
+struct SelectParams {
+  struct Axis {
+    std::int32_t size = 1;
+    std::int32_t steps[3] = {};  // For each input, in elements. Zero where it repeats.
+  };
+
+  Axis axes[Shape::kMaxRank] = {};  // Innermost first.
+  std::int32_t element_bytes = 1;
+};
+
+// output[row][position][i] = inputs[0][row][i] == position ? inputs[1] : inputs[2].
+struct OneHotParams {
+  std::int32_t depth = 1;  // The number of positions.
+  std::int32_t inner = 1;
+  std::int32_t index_bytes = 4;  // 4 or 8.
+  std::int32_t element_bytes = 1;
+};
+
+// Copies inputs[0], and writes inputs[1] over the box that starts at inputs[2]. A start from which
+// the box would not fit is moved to the nearest one from which it does.
+struct UpdateSliceParams {
+  std::int32_t rank = 0;
+  std::int32_t sizes[Shape::kMaxRank] = {};
+  std::int32_t box_sizes[Shape::kMaxRank] = {};
+  std::int32_t index_bytes = 4;  // 4 or 8.
+  std::int32_t element_bytes = 1;
+};
+
+// Output row r is the row of an int8 table, inputs[1], that the int32 inputs[0][r] names, times its
+// scale. The scales follow as floats: one for each row of the table, or one for all.
+struct EmbeddingParams {
+  std::int32_t table_rows = 0;
+  std::int32_t row_elements = 0;
+  std::int32_t scales = 1;
+};
+
+}  // namespace plumb::inline kernels

@@ -1,0 +1,11 @@
+// Compares two elements. See kernels/api/compare.h.
+#pragma once
+
+#include "kernels/api/binary.h"
+#include "kernels/api/compare.h"
+
+namespace plumb::reference {
+
+KernelFunction compare;
+
+}  // namespace plumb::reference

@@ -1,0 +1,94 @@
+#include "kernels/reference/indexing.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/bytes.h"
+
+namespace plumb::reference {
+namespace {
+
+std::int64_t load_index(const std::byte* indices, std::int32_t index_bytes, std::int32_t k) {
+  return index_bytes == 4 ? load<std::int32_t>(indices, k) : load<std::int64_t>(indices, k);
+}
+
+}  // namespace
+
+void select_elements(const KernelCall& call) {
+  const auto p = load<SelectParams>(call.params);
+  const SelectParams::Axis& inner = p.axes[0];
+  for (std::int32_t row = call.tile.rows.begin; row < call.tile.rows.end; ++row) {
+    std::int32_t starts[3] = {};
+    for (std::int32_t axis = 1, rest = row; rest != 0; rest /= p.axes[axis++].size) {
+      for (int k = 0; k < 3; ++k) starts[k] += rest % p.axes[axis].size * p.axes[axis].steps[k];
+    }
+    for (std::int32_t i = call.tile.blocks.begin; i < call.tile.blocks.end; ++i) {
+      const int chosen =
+          call.inputs[0].data[starts[0] + i * inner.steps[0]] != std::byte{0} ? 1 : 2;
+      const std::int32_t source = starts[chosen] + i * inner.steps[chosen];
+      // The output may lie on the chosen input.
+      std::memmove(call.outputs[0].data + (row * inner.size + i) * p.element_bytes,
+                   call.inputs[chosen].data + source * p.element_bytes, p.element_bytes);
+    }
+  }
+}
+
+void one_hot(const KernelCall& call) {
+  const auto p = load<OneHotParams>(call.params);
+  for (std::int32_t row = call.tile.rows.begin; row < call.tile.rows.end; ++row) {
+    std::byte* output = call.outputs[0].data + row * p.depth * p.inner * p.element_bytes;
+    for (std::int32_t position = 0; position < p.depth; ++position) {
+      for (std::int32_t i = 0; i < p.inner; ++i, output += p.element_bytes) {
+        const std::int64_t index =
+            load_index(call.inputs[0].data, p.index_bytes, row * p.inner + i);
+        std::memcpy(output, call.inputs[index == position ? 1 : 2].data, p.element_bytes);
+      }
+    }
+  }
+}
+
+void update_slice(const KernelCall& call) {
+  const auto p = load<UpdateSliceParams>(call.params);
+  std::int32_t strides[Shape::kMaxRank] = {};
+  std::int32_t bytes = p.element_bytes;
+  std::int32_t box_bytes = p.element_bytes;
+  std::int32_t corner = 0;
+  for (std::int32_t axis = p.rank - 1; axis >= 0; --axis) {
+    const std::int64_t start = std::clamp<std::int64_t>(
+        load_index(call.inputs[2].data, p.index_bytes, axis), 0, p.sizes[axis] - p.box_sizes[axis]);
+    corner += static_cast<std::int32_t>(start) * bytes;
+    strides[axis] = bytes;
+    bytes *= p.sizes[axis];
+    box_bytes *= p.box_sizes[axis];
+  }
+  std::memcpy(call.outputs[0].data, call.inputs[0].data, bytes);
+
+  // A run is the box's last axis, which is adjacent in the output too.
+  const std::int32_t run_bytes =
+      p.rank == 0 ? box_bytes : p.box_sizes[p.rank - 1] * p.element_bytes;
+  for (std::int32_t run = 0; run * run_bytes < box_bytes; ++run) {
+    std::int32_t target = corner;
+    for (std::int32_t axis = p.rank - 2, rest = run; axis >= 0; rest /= p.box_sizes[axis--]) {
+      target += rest % p.box_sizes[axis] * strides[axis];
+    }
+    std::memcpy(call.outputs[0].data + target, call.inputs[1].data + run * run_bytes, run_bytes);
+  }
+}
+
+void embed_dequantized(const KernelCall& call) {
+  const auto p = load<EmbeddingParams>(call.params);
+  for (std::int32_t row = call.tile.rows.begin; row < call.tile.rows.end; ++row) {
+    const auto index = load<std::int32_t>(call.inputs[0].data, row);
+    if (index < 0 || index >= p.table_rows) {
+      *call.bad_data = true;
+      return;
+    }
+    const auto scale = load<float>(call.params + sizeof p, p.scales == 1 ? 0 : index);
+    for (std::int32_t i = 0; i < p.row_elements; ++i) {
+      const auto steps = load<std::int8_t>(call.inputs[1].data, index * p.row_elements + i);
+      store(call.outputs[0].data, row * p.row_elements + i, scale * static_cast<float>(steps));
+    }
+  }
+}
+
+}  // namespace plumb::reference

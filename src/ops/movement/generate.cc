@@ -1,0 +1,116 @@
+// FILL, ZEROS_LIKE and RANGE, which make a tensor from a shape and a few scalars.
+#include <algorithm>
+#include <cmath>
+
+#include "ops/framework/arithmetic.h"
+#include "ops/framework/families.h"
+#include "ops/movement/movement.h"
+#include "ops/movement/region.h"
+
+namespace plumb::ops {
+namespace {
+
+// Repeats the one element of `value` all over the node's output.
+void emit_fill(Lowering& lowering, TensorId value) {
+  const std::int64_t count = lowering.output().shape.elements();
+  emit_copy(lowering, {value, {0, {{count, 0}}}},
+            {lowering.node().outputs[0], Region::dense({count})});
+}
+
+Status infer_fill(Inference& inference) {
+  PLUMB_TRY(check_moved_type(inference, 1));
+  PLUMB_TRY(check_rank(inference.input(0), "shape", 1));
+  PLUMB_TRY(check_rank(inference.input(1), "value", 0));
+  PLUMB_TRY_VALUE(dims, inference.constant_integers(0, "shape"));
+  return set_checked_shape(inference, dims);
+}
+
+Status lower_fill(Lowering& lowering) {
+  emit_fill(lowering, lowering.node().inputs[1]);
+  return {};
+}
+
+Status infer_zeros_like(Inference& inference) {
+  PLUMB_TRY(check_same_type(inference, {DType::float32, DType::int32, DType::int64}));
+  PLUMB_TRY(check_plain_integers(inference, 0, /*is_linear=*/true));
+  inference.set_output_shape(inference.input().shape);
+  return {};
+}
+
+Status lower_zeros_like(Lowering& lowering) {
+  emit_fill(lowering, add_zero_of(lowering, lowering.output()));
+  return {};
+}
+
+// The number of steps that start short of the limit, or any number above kMaxBytes if it is that.
+template <class T>
+Result<std::int64_t> range_length(const NodeView& view) {
+  const auto scalar = [&](std::size_t k) { return load<T>(view.input(k).data.bytes.data()); };
+  const T start = scalar(0);
+  const T limit = scalar(1);
+  const T step = scalar(2);
+  if (!((step > 0 && start <= limit) || (step < 0 && start >= limit))) {
+    return invalid("its step does not lead from its start to its limit");
+  }
+  if constexpr (std::is_floating_point_v<T>) {
+    const float length = std::ceil(std::abs((limit - start) / step));
+    return length <= static_cast<float>(kMaxBytes) ? static_cast<std::int64_t>(length)
+                                                   : kMaxBytes + 1;
+  } else {
+    // The distance between two int64 needs all 64 bits.
+    const auto distance = [](std::int64_t a, std::int64_t b) {
+      return static_cast<std::uint64_t>(std::max(a, b)) -
+             static_cast<std::uint64_t>(std::min(a, b));
+    };
+    const std::uint64_t length = divide_up(distance(start, limit), distance(step, 0));
+    return static_cast<std::int64_t>(std::min<std::uint64_t>(length, kMaxBytes + 1));
+  }
+}
+
+Status infer_range(Inference& inference) {
+  PLUMB_TRY(check_same_type(inference, {DType::float32, DType::int32, DType::int64}));
+  constexpr const char* kNames[] = {"start", "limit", "step"};
+  for (std::size_t k = 0; k < std::size(kNames); ++k) {
+    PLUMB_TRY(check_moved_type(inference, k));
+    PLUMB_TRY(check_rank(inference.input(k), kNames[k], 0));
+    if (!inference.input(k).is_constant()) {
+      return unsupported("its ", kNames[k],
+                         " must be constant, not computed from the model's inputs");
+    }
+  }
+  PLUMB_TRY(check_plain_integers(inference, std::size(kNames), /*is_linear=*/true));
+  const DType type = inference.output().type;
+  PLUMB_TRY_VALUE(length, type == DType::float32 ? range_length<float>(inference)
+                          : type == DType::int32 ? range_length<std::int32_t>(inference)
+                                                 : range_length<std::int64_t>(inference));
+  if (length > kMaxBytes) return unsupported("its output is larger than ", kMaxBytes, " bytes");
+  inference.set_output_shape({static_cast<std::int32_t>(length)});
+  return {};
+}
+
+Status lower_range(Lowering& lowering) {
+  const Node& node = lowering.node();
+  const RangeParams p = {lowering.output().shape[0], lowering.output().type};
+  lowering.emit(table::arithmetic_range, p, {node.inputs[0], node.inputs[2]}, node.outputs);
+  return {};
+}
+
+}  // namespace
+
+std::span<const OpDefinition> generate_ops() {
+  static const OpDefinition kOps[] = {
+      {.op = Op::fill,
+       .arity = {2, 2},
+       .roles = {.data = 1},
+       .traits = kMovesValues,
+       .portability = {.tflite_lacks = {DType::uint8}},
+       .compute = {infer_fill, lower_fill}},
+      {.op = Op::range, .arity = {3, 3}, .compute = {infer_range, lower_range}},
+      {.op = Op::zeros_like,
+       .traits = {.reads_only_shape = true},
+       .compute = {infer_zeros_like, lower_zeros_like}},
+  };
+  return kOps;
+}
+
+}  // namespace plumb::ops
