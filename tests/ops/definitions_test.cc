@@ -81,7 +81,7 @@ class Definition : public ::testing::TestWithParam<Op> {
 };
 
 TEST_P(Definition, ExistsAndHasAStoredCase) {
-  ASSERT_EQ(definition.op, op) << "no family in ops/framework/families.h defines it";
+  ASSERT_EQ(definition.op, op) << "no list in ops/framework/definition_lists.h defines it";
   EXPECT_NE(definition.compute.infer, nullptr);
   EXPECT_NE(definition.compute.lower, nullptr);
   EXPECT_FALSE(samples().empty()) << "tests/goldens has no outputs for it";

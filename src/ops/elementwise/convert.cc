@@ -1,7 +1,7 @@
 // QUANTIZE, DEQUANTIZE and CAST.
 
 #include "ops/elementwise/unary.h"
-#include "ops/framework/families.h"
+#include "ops/framework/definition_lists.h"
 
 namespace plumb::ops {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "ops/elementwise/broadcast.h"
 #include "ops/elementwise/unary.h"
-#include "ops/framework/families.h"
+#include "ops/framework/definition_lists.h"
 
 namespace plumb::ops {
 namespace {

@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include "core/check.h"
-#include "ops/framework/families.h"
+#include "ops/framework/definition_lists.h"
 
 namespace plumb::ops {
 namespace {
@@ -17,8 +17,8 @@ DefinitionIndex index_definitions() {
   static const OpDefinition blank;
   DefinitionIndex index;
   index.fill(&blank);
-  for (OpFamily* const family : kOpFamilies) {
-    for (const OpDefinition& definition : family()) {
+  for (DefinitionList* const list : kDefinitionLists) {
+    for (const OpDefinition& definition : list()) {
       const OpDefinition*& entry = index[static_cast<std::size_t>(definition.op)];
       PLUMB_DCHECK(entry == &blank);
       entry = &definition;

@@ -2,7 +2,7 @@
 //
 // Passes, `verify`, OpenCL's placement, other runtimes' plans, `optimize` and src/tasks keep no
 // lists of operators: they ask `definition_of`. Only a pass that matches one pattern, and ONE's
-// formulas for scratch, name operators. Each definition lies in the source file of its family,
+// formulas for scratch, name operators. Each definition lies in the source file of its kind,
 // beside the two functions that check and compute the operator.
 #pragma once
 

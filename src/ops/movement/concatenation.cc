@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "ops/elementwise/unary.h"
-#include "ops/framework/families.h"
+#include "ops/framework/definition_lists.h"
 #include "ops/movement/movement.h"
 #include "ops/movement/region.h"
 

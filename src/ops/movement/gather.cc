@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ops/framework/arithmetic.h"
-#include "ops/framework/families.h"
+#include "ops/framework/definition_lists.h"
 #include "ops/movement/movement.h"
 
 namespace plumb::ops {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "ops/framework/arithmetic.h"
-#include "ops/framework/families.h"
+#include "ops/framework/definition_lists.h"
 #include "ops/movement/movement.h"
 #include "ops/movement/region.h"
 

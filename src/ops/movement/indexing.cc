@@ -5,7 +5,7 @@
 
 #include "ops/elementwise/broadcast.h"
 #include "ops/framework/arithmetic.h"
-#include "ops/framework/families.h"
+#include "ops/framework/definition_lists.h"
 #include "ops/movement/movement.h"
 
 namespace plumb::ops {

@@ -2,7 +2,7 @@
 // batch.
 #include <algorithm>
 
-#include "ops/framework/families.h"
+#include "ops/framework/definition_lists.h"
 #include "ops/movement/selection.h"
 
 namespace plumb::ops {

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <optional>
 
-#include "ops/framework/families.h"
+#include "ops/framework/definition_lists.h"
 #include "ops/movement/selection.h"
 
 namespace plumb::ops {

@@ -6,7 +6,7 @@
 
 #include "conv/choice.h"
 #include "kernels/api/deferred_pack.h"
-#include "ops/framework/families.h"
+#include "ops/framework/definition_lists.h"
 #include "ops/nn/dynamic_range.h"
 #include "ops/nn/tflite_layers.h"
 

@@ -4,7 +4,7 @@
 
 #include "kernels/reference/detection.h"
 #include "ops/framework/arithmetic.h"
-#include "ops/framework/families.h"
+#include "ops/framework/definition_lists.h"
 #include "ops/movement/movement.h"
 
 namespace plumb::ops {

@@ -5,7 +5,7 @@
 #include "kernels/api/fixed_point_functions.h"
 #include "ops/elementwise/function_tables.h"
 #include "ops/elementwise/unary.h"
-#include "ops/framework/families.h"
+#include "ops/framework/definition_lists.h"
 #include "ops/movement/movement.h"
 
 namespace plumb::ops {

@@ -1,7 +1,7 @@
 // AVERAGE_POOL_2D, L2_POOL_2D and MAX_POOL_2D, which work on stored values.
 #include "ops/nn/pool.h"
 
-#include "ops/framework/families.h"
+#include "ops/framework/definition_lists.h"
 
 namespace plumb::ops {
 namespace {

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <utility>
 
-#include "ops/framework/families.h"
+#include "ops/framework/definition_lists.h"
 #include "ops/framework/registry.h"
 #include "ops/movement/movement.h"
 #include "ops/movement/region.h"

@@ -1,7 +1,7 @@
 // ARG_MAX and ARG_MIN.
 
 #include "ops/framework/arithmetic.h"
-#include "ops/framework/families.h"
+#include "ops/framework/definition_lists.h"
 #include "ops/movement/movement.h"
 
 namespace plumb::ops {

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include <limits>
-#include "ops/framework/families.h"
+#include "ops/framework/definition_lists.h"
 #include "ops/nn/pool.h"
 
 namespace plumb::ops {

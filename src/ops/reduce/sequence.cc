@@ -1,7 +1,7 @@
 // CUMSUM and TOPK_V2, which walk along one axis and give several values for it.
 
 #include "ops/framework/arithmetic.h"
-#include "ops/framework/families.h"
+#include "ops/framework/definition_lists.h"
 #include "ops/movement/movement.h"
 
 namespace plumb::ops {

@@ -7,32 +7,32 @@
 
 namespace plumb::ops {
 
-using OpFamily = std::span<const OpDefinition>();
+using DefinitionList = std::span<const OpDefinition>();
 
 // Keep both lists sorted, a name to a line.
-OpFamily activation_ops;
-OpFamily arg_ops;
-OpFamily binary_ops;
-OpFamily concatenation_ops;
-OpFamily convert_ops;
-OpFamily convolution_ops;
-OpFamily detection_ops;
-OpFamily gather_ops;
-OpFamily generate_ops;
-OpFamily indexing_ops;
-OpFamily logic_ops;
-OpFamily normalize_ops;
-OpFamily pad_ops;
-OpFamily pool_ops;
-OpFamily rearrange_ops;
-OpFamily reduce_ops;
-OpFamily reshape_ops;
-OpFamily resize_ops;
-OpFamily sequence_ops;
-OpFamily slice_ops;
-OpFamily transpose_conv_ops;
+DefinitionList activation_ops;
+DefinitionList arg_ops;
+DefinitionList binary_ops;
+DefinitionList concatenation_ops;
+DefinitionList convert_ops;
+DefinitionList convolution_ops;
+DefinitionList detection_ops;
+DefinitionList gather_ops;
+DefinitionList generate_ops;
+DefinitionList indexing_ops;
+DefinitionList logic_ops;
+DefinitionList normalize_ops;
+DefinitionList pad_ops;
+DefinitionList pool_ops;
+DefinitionList rearrange_ops;
+DefinitionList reduce_ops;
+DefinitionList reshape_ops;
+DefinitionList resize_ops;
+DefinitionList sequence_ops;
+DefinitionList slice_ops;
+DefinitionList transpose_conv_ops;
 
-inline constexpr OpFamily* kOpFamilies[] = {
+inline constexpr DefinitionList* kDefinitionLists[] = {
     activation_ops,      //
     arg_ops,             //
     binary_ops,          //
