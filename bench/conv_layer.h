@@ -23,11 +23,12 @@ struct ConvLayer {
   // Reads the members, in their order, from the comma-separated fields that `text` starts with.
   static std::optional<ConvLayer> parse(const char* text) {
     ConvLayer layer = {};
-    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): Plumb validates the sizes.
+    // NOLINTBEGIN(bugprone-unchecked-string-to-number-conversion): Plumb validates the sizes.
     const int fields =
         std::sscanf(text, "%23[^,],%d,%d,%d,%d,%d,%d,%d,%d", layer.op, &layer.height, &layer.width,
                     &layer.inputs, &layer.outputs, &layer.filter_height, &layer.filter_width,
                     &layer.stride, &layer.dilation);
+    // NOLINTEND(bugprone-unchecked-string-to-number-conversion)
     return fields == 9 ? std::optional(layer) : std::nullopt;
   }
 

@@ -9,9 +9,10 @@
 
 namespace plumb::cli {
 
-Outcome<std::size_t> parse_count(std::string_view text, std::size_t most);  // From 1 to `most`.
-Outcome<std::size_t> parse_bytes(std::string_view text);                    // 48000, 256KiB or 1MB.
-Outcome<int> parse_offset(std::string_view text);                           // It may be negative.
+// From 1 to `maximum`.
+Outcome<std::size_t> parse_count(std::string_view text, std::size_t maximum);
+Outcome<std::size_t> parse_bytes(std::string_view text);  // 48000, 256KiB or 1MB.
+Outcome<int> parse_offset(std::string_view text);         // It may be negative.
 Outcome<double> parse_seconds(std::string_view text);
 Outcome<Target> parse_target_name(std::string_view text);
 Outcome<Preference> parse_preference(std::string_view text);

@@ -144,6 +144,7 @@ int register_goldens() {
   return count;
 }
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): tests must be registered before main.
 const int kGoldenCount = register_goldens();
 
 TEST(Goldens, AreFound) { EXPECT_GT(kGoldenCount, 1000); }

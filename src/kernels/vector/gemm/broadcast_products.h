@@ -30,6 +30,7 @@ PLUMB_INLINE void add_broadcast_products(Sum (&sums)[kPixels][kVectors],
       prefetched += kCacheLine;
     }
     packed += Block::kStepBytes;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the second and third sizes are a ratio.
     offsets += sizeof(std::int32_t) * sizeof(Operand) / sizeof(LaneOf<Sum>);
   } while (offsets != end);
 }
