@@ -180,7 +180,8 @@ bool ShapeFollower::keeps_items_apart(const Node& node, TensorId output) const {
   // An operator that joins, splits or repeats along the first axis may keep that axis in
   // proportion, but its items no longer follow one another.
   const auto differs_in_first_axis_alone = [&](TensorId id) {
-    if (id == kAbsent || !leads_with_batch(id)) return false;
+    // A constant may be newer than `originals_`, and holds no batch anyway.
+    if (id == kAbsent || graph_.tensors[id].is_constant() || !leads_with_batch(id)) return false;
     Shape input = graph_.tensors[id].shape;
     return std::exchange(input[0], shape[0]) != shape[0] && input == shape;
   };
