@@ -126,12 +126,6 @@ struct Family {
   [[nodiscard]] const Row<Params>* choose(const Params& params, Features available) const {
     return cheapest_row(rows, params, available);
   }
-
-  // Whether any row can run with these features, whatever it accepts.
-  [[nodiscard]] bool has_rows_for(Features available) const {
-    return std::ranges::any_of(
-        rows, [&](const Row<Params>& row) { return available.has_all(row.kernel.features); });
-  }
 };
 
 #define PLUMB_DECLARE_FAMILY(name, ...) extern const Family<__VA_ARGS__> name;

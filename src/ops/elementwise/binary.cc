@@ -84,7 +84,7 @@ bool shift_in_place_of_scaling(QuantizedBinary& sum) {
 }
 
 BinaryRecipe sum_recipe(const QuantizedBinaryConstants& sum, DType type, Target target) {
-  if (is_8bit(type) && table::linear_sum_8bit.has_rows_for(features_of(target))) {
+  if (is_8bit(type) && offers(target, table::linear_sum_8bit)) {
     if (const auto linear = find_linear_sum(sum, type)) return {table::linear_sum_8bit, *linear};
   }
   return {table::add_quantized, sum};

@@ -59,7 +59,7 @@ std::optional<ByteTable> tabulate(const BoundKernel& bound,
 }
 
 UnaryRecipe table_recipe(const ByteTable& results, Target target) {
-  if (table::ramp_8bit.has_rows_for(features_of(target))) {
+  if (offers(target, table::ramp_8bit)) {
     for (const DType type : {DType::int8, DType::uint8}) {
       if (const auto ramp = as_ramp(results, sign_flip(type))) return {table::ramp_8bit, *ramp};
     }

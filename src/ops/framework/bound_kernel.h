@@ -75,4 +75,12 @@ using BinaryRecipe = Recipe<Broadcast>;
 // `reference` may not, so that it can judge those ways.
 inline bool allows_shortcuts(Target target) { return features_of(target).has(Feature::tuned); }
 
+// Whether the target has any kernel of a family that is a shortcut, whatever it accepts.
+template <class Family>
+bool offers(Target target, const Family& family) {
+  const Features available = features_of(target);
+  return std::ranges::any_of(
+      family.rows, [&](const auto& row) { return available.has_all(row.kernel.features); });
+}
+
 }  // namespace plumb::ops

@@ -82,12 +82,6 @@ class Lowering : public NodeView {
   [[nodiscard]] Target target() const { return options_.target; }
   [[nodiscard]] Preference prefer() const { return options_.prefer; }
 
-  // Whether the target has any kernel of a family that is a shortcut.
-  template <class Family>
-  [[nodiscard]] bool offers(const Family& family) const {
-    return family.has_rows_for(features_of(target()));
-  }
-
   // Adds a call. The reference is good until the next one.
   Task& emit(BoundKernel bound, std::vector<TensorId> inputs, std::vector<TensorId> outputs);
 

@@ -128,7 +128,7 @@ Status lower_concatenation(Lowering& lowering) {
   if (parts.size() == 1) {
     lowering.alias(output, parts[0].tensor);
   } else if (!adds_axis(lowering) && shape.rank() == 4 && axis >= 2 &&
-             parts.size() <= JoinParams::kMaxInputs && lowering.offers(table::join)) {
+             parts.size() <= JoinParams::kMaxInputs && offers(lowering.target(), table::join)) {
     emit_join(lowering, parts, axis);
   } else {
     std::int64_t first = 0;
