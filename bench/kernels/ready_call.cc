@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/bytes.h"
+#include "ir/packing.h"
 
 namespace plumb::bench {
 namespace {
@@ -27,8 +28,9 @@ ReadyCall::ReadyCall(const Graph& graph, const ops::Task& task)
       scratch_(zeros(task.scratch_bytes)) {
   task.write_params(params_);
   for (const TensorId id : task.inputs) {
-    const std::span<const std::byte> constant = graph.tensors[id].data.bytes;
-    inputs_.push_back({constant.empty() ? keep(seeded_value(graph.tensors[id])) : keep(constant)});
+    const Tensor& input = graph.tensors[id];
+    inputs_.push_back(
+        {input.is_constant() ? keep(value_of(input).bytes) : keep(seeded_value(input))});
   }
   for (const TensorId id : task.outputs) outputs_.push_back({zeros(graph.tensors[id].bytes())});
 }

@@ -48,6 +48,8 @@ struct TensorQuantization {
   bool operator==(const TensorQuantization&) const = default;
 };
 
+struct Packing;  // See packing.h.
+
 struct Tensor {
   std::string name = {};
   DType type = DType::float32;
@@ -57,8 +59,10 @@ struct Tensor {
   // If not empty, why Plumb cannot use this tensor, as in "has type string" or "is sparse".
   std::string unsupported = {};
   bool has_open_first_axis = false;  // The file says that this dimension may change.
+  // In place of `data`, for a constant that lowering has added for a kernel.
+  std::shared_ptr<const Packing> packing = {};
 
-  [[nodiscard]] bool is_constant() const { return data.owner != nullptr; }
+  [[nodiscard]] bool is_constant() const { return data.owner != nullptr || packing != nullptr; }
   [[nodiscard]] std::size_t bytes() const { return shape.elements() * size_of(type); }
 };
 

@@ -24,7 +24,10 @@ class HeapTensors {
 
   const std::byte* readable(TensorId id) {
     const Tensor& source = graph_.tensors[storage_[id]];
-    return source.is_constant() && source.bytes() > 0 ? source.data.bytes.data() : writable(id);
+    if (source.packing != nullptr && results_[storage_[id]].empty()) {
+      source.packing->write(writable(id));
+    }
+    return source.data.bytes.empty() ? writable(id) : source.data.bytes.data();
   }
 
   SharedBytes value_of(TensorId id) {

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
+#include <map>
 #include <utility>
 #include <vector>
 
 #include "core/check.h"
 #include "core/error.h"
+#include "ir/packing.h"
 #include "platform/interrupt.h"
 
 namespace plumb::plan {
@@ -19,22 +22,34 @@ struct ConstantOffsets {
 
   std::vector<std::int64_t> params;   // By time.
   std::vector<std::int64_t> tensors;  // By TensorId.
+  std::vector<TensorId> stored;       // One of the tensors that share each offset.
   std::int64_t bytes = 0;
 };
 
 ConstantOffsets place_constants(const Workload& work, std::int64_t alignment) {
-  ConstantOffsets offsets = {{}, std::vector(work.uses.size(), ConstantOffsets::kNone)};
+  ConstantOffsets offsets = {{}, std::vector(work.uses.size(), ConstantOffsets::kNone), {}};
   const auto take = [&](std::size_t bytes) {
     const std::int64_t offset = round_up(offsets.bytes, alignment);
     offsets.bytes = offset + static_cast<std::int64_t>(bytes);
     return offset;
+  };
+  std::map<std::reference_wrapper<const PackingKey>, std::int64_t, std::less<PackingKey>> packed;
+  const auto place = [&](TensorId id) {
+    const Tensor& tensor = work.tensor(id);
+    if (tensor.packing != nullptr) {
+      const auto [known, is_new] =
+          packed.emplace(tensor.packing->key, round_up(offsets.bytes, alignment));
+      if (!is_new) return known->second;
+    }
+    offsets.stored.push_back(id);
+    return take(tensor.bytes());
   };
   for (const ops::Task& task : work.tasks) {
     offsets.params.push_back(take(task.params_tensor == kAbsent ? task.params_bytes : 0));
     for_each_read(task, [&](TensorId view) {
       const TensorId id = work.storage[view];
       if (work.tensor(id).is_constant() && offsets.tensors[id] == ConstantOffsets::kNone) {
-        offsets.tensors[id] = take(work.tensor(id).bytes());
+        offsets.tensors[id] = place(id);
       }
     });
   }
@@ -54,9 +69,10 @@ Result<platform::AlignedBytes> pack_constants(const Workload& work,
       task.write_params(blob.data() + offsets.params[time]);
     }
   }
-  for (TensorId id = 0; id < std::ssize(offsets.tensors); ++id) {
-    if (offsets.tensors[id] == ConstantOffsets::kNone) continue;
-    std::ranges::copy(work.tensor(id).data.bytes, blob.data() + offsets.tensors[id]);
+  for (const TensorId id : offsets.stored) {
+    const Tensor& tensor = work.tensor(id);
+    std::ranges::copy(tensor.data.bytes, blob.data() + offsets.tensors[id]);
+    if (tensor.packing != nullptr) tensor.packing->write(blob.data() + offsets.tensors[id]);
   }
   return std::move(blob);
 }

@@ -162,8 +162,8 @@ LoweredNode OneNode::lower(Target target) const {
 Bytes OneNode::run(const LoweredNode& node, Operands operands, Random& random) const {
   std::vector<Bytes> values = values_;
   for (std::size_t id = values.size(); id < node.graph.tensors.size(); ++id) {
-    const std::span<const std::byte> constant = node.graph.tensors[id].data.bytes;
-    values.emplace_back(constant.begin(), constant.end());
+    const SharedBytes constant = value_of(node.graph.tensors[id]);
+    values.emplace_back(constant.bytes.begin(), constant.bytes.end());
   }
   for (const ops::Task& task : node.lowered.tasks) {
     TaskRun call(node, task, values, random);

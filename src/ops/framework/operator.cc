@@ -1,6 +1,7 @@
 #include "ops/framework/operator.h"
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
 namespace plumb::ops {
@@ -37,6 +38,15 @@ TensorId Lowering::add_tensor(Tensor tensor) {
   const TensorId id = graph().add(std::move(tensor));
   lowered_.storage.push_back(id);
   return id;
+}
+
+TensorId Lowering::packed(PackingKey key, std::int64_t bytes, PackFunction write) {
+  PLUMB_DCHECK(0 <= bytes && bytes <= kMaxBytes);
+  key.add_value(bytes);
+  return add_tensor(
+      {.type = DType::uint8,
+       .shape = {static_cast<std::int32_t>(bytes)},
+       .packing = std::make_shared<const Packing>(Packing{std::move(key), std::move(write)})});
 }
 
 }  // namespace plumb::ops

@@ -8,6 +8,7 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "ir/graph.h"
+#include "ir/packing.h"
 #include "ops/framework/bound_kernel.h"
 #include "ops/framework/definition.h"
 #include "ops/framework/task.h"
@@ -98,6 +99,11 @@ class Lowering : public NodeView {
 
   // A temporary or a constant for this node's tasks. Invalidates references to tensors.
   TensorId add_tensor(Tensor tensor);
+
+  // A constant of `bytes` bytes, at most kMaxBytes, which a kernel reads as an ordinary input.
+  // `write` runs once for each key, however many nodes use that key, and only when a plan has been
+  // chosen. Invalidates references to tensors.
+  TensorId packed(PackingKey key, std::int64_t bytes, PackFunction write);
 
  private:
   std::int32_t node_index_;

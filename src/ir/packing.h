@@ -1,0 +1,61 @@
+// Constants that are rearranged for a kernel, and whose bytes are written only when they have their
+// final place.
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <functional>
+#include <iterator>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "ir/graph.h"
+
+namespace plumb::inline ir {
+
+// All that some packed bytes depend on. Equal keys stand for equal bytes, which are stored once. So
+// a key must leave out what differs between the uses of one weight, such as the input's shape.
+class PackingKey {
+ public:
+  // `layout` names the arrangement. The name of the kernel that reads it will do.
+  explicit PackingKey(std::string_view layout) { add_values(layout); }
+
+  // A constant's type, shape, quantization and value. A default Tensor stands for an absent one.
+  PackingKey& add(const Tensor& constant);
+
+  // Numbers, or structs that have no padding.
+  template <class T>
+  PackingKey& add_value(const T& value) {
+    static_assert(std::is_trivially_copyable_v<T>);
+    values_.append(reinterpret_cast<const char*>(&value), sizeof value);
+    return *this;
+  }
+  template <class Values>
+  PackingKey& add_values(const Values& values) {
+    add_value(std::end(values) - std::begin(values));
+    for (const auto& value : values) add_value(value);
+    return *this;
+  }
+
+  // Constants are told apart by their addresses, which cannot be reused while the key lives.
+  std::strong_ordering operator<=>(const PackingKey& other) const;
+
+ private:
+  std::string values_;
+  std::vector<SharedBytes> sources_;
+};
+
+// Writes packed bytes, which arrive zeroed. It holds all that it needs by value.
+using PackFunction = std::function<void(std::byte*)>;
+
+struct Packing {
+  PackingKey key;
+  PackFunction write;
+};
+
+// The value of any constant, which is packed now if it has a Packing.
+SharedBytes value_of(const Tensor& constant);
+
+}  // namespace plumb::inline ir
