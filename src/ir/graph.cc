@@ -32,7 +32,9 @@ bool fits_size_limit(const Tensor& tensor) {
 
 std::string label_of(const Node& node) {
   const std::string name = node.op == Op::foreign ? printable(node.foreign_name) : name_of(node.op);
-  return "operator " + std::to_string(node.file_index) + " (" + name + ")";
+  const std::string place =
+      node.file_subgraph == 0 ? "" : "subgraph " + std::to_string(node.file_subgraph) + ", ";
+  return place + "operator " + std::to_string(node.file_index) + " (" + name + ")";
 }
 
 TensorId Graph::add(Tensor tensor) {

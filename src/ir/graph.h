@@ -23,6 +23,10 @@ namespace plumb::inline ir {
 using TensorId = std::int32_t;
 inline constexpr TensorId kAbsent = -1;
 
+// An index into Module::variables.
+using VariableId = std::int32_t;
+inline constexpr VariableId kNoVariable = -1;
+
 // Immutable bytes that keep their owner alive, so that copying a graph copies no weights.
 struct SharedBytes {
   std::shared_ptr<const void> owner = {};
@@ -62,12 +66,44 @@ struct Tensor {
   // In place of `data`, for a constant that lowering has added for a kernel.
   std::shared_ptr<const Packing> packing = {};
 
+  // A variable tensor is an input that its operator updates in place, and that keeps its value
+  // between runs. No node defines it, and it is never a constant.
+  bool is_variable = false;
+  // A handle has no value of its own. It tells READ_VARIABLE and ASSIGN_VARIABLE their variable.
+  bool is_handle = false;
+  VariableId variable = kNoVariable;  // What a variable tensor is, or a handle refers to.
+
   [[nodiscard]] bool is_constant() const { return data.owner != nullptr || packing != nullptr; }
   [[nodiscard]] std::size_t bytes() const { return shape.elements() * size_of(type); }
 };
 
 // Whether no dimension is negative, and no product of dimensions exceeds kMaxBytes.
 bool fits_size_limit(const Tensor& tensor);
+
+struct Node;
+
+// A variable's value when a run starts and when it ends. `after` may be any tensor with a value,
+// also `before` itself, a constant, an input or an output.
+struct StateTensors {
+  VariableId variable = kNoVariable;
+  TensorId before = kAbsent;
+  TensorId after = kAbsent;
+};
+
+// Every id is in range. Each tensor that is read is a constant, a graph input, a variable tensor,
+// a state's `before`, or the result of exactly one earlier node.
+struct Graph {
+  std::vector<Tensor> tensors = {};
+  std::vector<Node> nodes;  // Node is not complete yet, which rules out an initializer.
+  std::vector<TensorId> inputs = {};
+  std::vector<TensorId> outputs = {};
+  // Filled when the passes turn variables into data flow, and only in a signature's own graph.
+  std::vector<StateTensors> states = {};
+  std::int32_t file_subgraph = 0;  // The file's subgraph that it came from.
+
+  // Invalidates references to tensors.
+  TensorId add(Tensor tensor);
+};
 
 // One use of an operator.
 struct Node {
@@ -77,10 +113,14 @@ struct Node {
   Options options = {};
   Activation activation = {};     // Bounds on the result, which is called a fused activation.
   std::vector<Op> fused = {};     // Operators that passes merged into this one.
-  std::int32_t file_index = -1;   // Its position among the file's operators.
+  std::int32_t file_index = -1;   // Its position among the operators of its subgraph.
   std::string foreign_name = {};  // For Op::foreign.
   // If not empty, an option that Plumb cannot honour, as in "has the fused activation TANH".
   std::string unsupported = {};
+  // The graphs that it runs: then and else for IF, the condition and the body for WHILE, and the
+  // initializer for CALL_ONCE. Each node has its own copies, with tensors of their own.
+  std::vector<Graph> bodies = {};
+  std::int32_t file_subgraph = 0;  // The file's subgraph that it came from.
 
   [[nodiscard]] TensorId input(std::size_t position) const {
     return position < inputs.size() ? inputs[position] : kAbsent;
@@ -102,20 +142,9 @@ struct Node {
   }
 };
 
-// As in "operator 3 (CONV_2D)", with its number in the file.
+// As in "operator 3 (CONV_2D)", with its number in the file. Outside the file's first subgraph,
+// as in "subgraph 2, operator 3 (CONV_2D)".
 std::string label_of(const Node& node);
-
-// Every id is in range. Each tensor that is read is a constant, a graph input, or the result of
-// exactly one earlier node.
-struct Graph {
-  std::vector<Tensor> tensors = {};
-  std::vector<Node> nodes = {};
-  std::vector<TensorId> inputs = {};
-  std::vector<TensorId> outputs = {};
-
-  // Invalidates references to tensors.
-  TensorId add(Tensor tensor);
-};
 
 // Text from a model, made safe for a message: every byte but printable ASCII is escaped.
 std::string printable(std::string_view text);

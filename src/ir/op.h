@@ -13,10 +13,12 @@ namespace plumb::inline ir {
   X(add_n, "ADD_N")                                              \
   X(arg_max, "ARG_MAX")                                          \
   X(arg_min, "ARG_MIN")                                          \
+  X(assign_variable, "ASSIGN_VARIABLE")                          \
   X(average_pool_2d, "AVERAGE_POOL_2D")                          \
   X(batch_to_space_nd, "BATCH_TO_SPACE_ND")                      \
   X(broadcast_args, "BROADCAST_ARGS")                            \
   X(broadcast_to, "BROADCAST_TO")                                \
+  X(call_once, "CALL_ONCE")                                      \
   X(cast, "CAST")                                                \
   X(ceil, "CEIL")                                                \
   X(concatenation, "CONCATENATION")                              \
@@ -46,6 +48,7 @@ namespace plumb::inline ir {
   X(greater, "GREATER")                                          \
   X(greater_equal, "GREATER_EQUAL")                              \
   X(hard_swish, "HARD_SWISH")                                    \
+  X(if_else, "IF")                                               \
   X(instance_norm, "INSTANCE_NORM")                              \
   X(l2_normalization, "L2_NORMALIZATION")                        \
   X(l2_pool_2d, "L2_POOL_2D")                                    \
@@ -75,6 +78,7 @@ namespace plumb::inline ir {
   X(quantize, "QUANTIZE")                                        \
   X(range, "RANGE")                                              \
   X(rank, "RANK")                                                \
+  X(read_variable, "READ_VARIABLE")                              \
   X(reduce_all, "REDUCE_ALL")                                    \
   X(reduce_any, "REDUCE_ANY")                                    \
   X(reduce_max, "REDUCE_MAX")                                    \
@@ -114,6 +118,8 @@ namespace plumb::inline ir {
   X(transpose, "TRANSPOSE")                                      \
   X(transpose_conv, "TRANSPOSE_CONV")                            \
   X(unpack, "UNPACK")                                            \
+  X(var_handle, "VAR_HANDLE")                                    \
+  X(while_loop, "WHILE")                                         \
   X(zeros_like, "ZEROS_LIKE")
 
 #define PLUMB_OP_ENUMERATOR(enumerator, name) enumerator,

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include <string>
 #include "plumb/conv_spec.h"
 
 namespace plumb::inline ir {
@@ -23,6 +24,13 @@ struct AddOptions {
 struct BlockOptions {
   std::int32_t block_size = 0;
   bool operator==(const BlockOptions&) const = default;
+};
+
+// CALL_ONCE, IF and WHILE. Only the reader and the writer use it: Node::bodies has the graphs.
+struct BodyOptions {
+  std::int32_t first = 0;  // The file's number for each body.
+  std::int32_t second = 0;
+  bool operator==(const BodyOptions&) const = default;
 };
 
 struct ConcatenationOptions {
@@ -173,16 +181,23 @@ struct TransposeConvOptions {
   bool operator==(const TransposeConvOptions&) const = default;
 };
 
+// Handles that agree in both refer to the same variable.
+struct VarHandleOptions {
+  std::string container = {};
+  std::string shared_name = {};
+  bool operator==(const VarHandleOptions&) const = default;
+};
+
 // For an operator without options. On any other, it stands for the defaults above.
 using NoOptions = std::monostate;
 
 using Options =
-    std::variant<NoOptions, AddOptions, BlockOptions, ConcatenationOptions, ConvOptions,
-                 CumsumOptions, DenseOptions, DetectionOptions, GatherOptions, GeluOptions,
-                 IndexOptions, InstanceNormOptions, LeakyReluOptions, MirrorPadOptions,
+    std::variant<NoOptions, AddOptions, BlockOptions, BodyOptions, ConcatenationOptions,
+                 ConvOptions, CumsumOptions, DenseOptions, DetectionOptions, GatherOptions,
+                 GeluOptions, IndexOptions, InstanceNormOptions, LeakyReluOptions, MirrorPadOptions,
                  OneHotOptions, PackOptions, PoolOptions, ReduceOptions, ReshapeOptions,
                  ResizeOptions, SoftmaxOptions, SplitOptions, SqueezeOptions, StridedSliceOptions,
-                 TransposeConvOptions>;
+                 TransposeConvOptions, VarHandleOptions>;
 
 // A layer may declare the type of its bias, which is also that of its sums. This matters with int16
 // data, which rounds differently with int32 sums than with the usual int64, and may have no bias

@@ -119,7 +119,8 @@ TEST(OnePlan, CannotPlaceAResultThatNoOutputNeeds) {
 
 TEST(OnePlan, WalksAGraphDeeperThanTheStack) {
   constexpr TensorId kDepth = 100'000;
-  Graph graph = {.tensors = std::vector<Tensor>(kDepth + 1), .inputs = {0}, .outputs = {kDepth}};
+  Graph graph = {
+      .tensors = std::vector<Tensor>(kDepth + 1), .nodes = {}, .inputs = {0}, .outputs = {kDepth}};
   for (TensorId id = 0; id < kDepth; ++id) graph.nodes.push_back({Op::abs, {id}, {id + 1}});
   EXPECT_THAT(plan::decode_one_plan(formats::encode_keyed_table({{kDepth + 2, {0}}}), graph)
                   .error()

@@ -42,6 +42,10 @@ void link_block(FieldLink& link, schema::BlockOptionsT& stored, BlockOptions& op
   link.value(stored.block_size, options.block_size);
 }
 
+void link_call_once(FieldLink& link, schema::CallOnceOptionsT& stored, BodyOptions& options) {
+  link.value(stored.subgraph, options.first);
+}
+
 void link_cast(FieldLink& link, schema::CastOptionsT& stored, NoOptions& /*options*/) {
   link.derived(stored.from, input_type);
   link.derived(stored.to, output_type);
@@ -173,6 +177,17 @@ void link_transpose_conv(FieldLink& link, schema::TransposeConvOptionsT& stored,
   link.type(stored.bias_type, options.bias_type);
 }
 
+void link_two_bodies(FieldLink& link, schema::TwoBodyOptionsT& stored, BodyOptions& options) {
+  link.value(stored.first, options.first);
+  link.value(stored.second, options.second);
+}
+
+void link_var_handle(FieldLink& link, schema::VarHandleOptionsT& stored,
+                     VarHandleOptions& options) {
+  link.value(stored.container, options.container);
+  link.value(stored.shared_name, options.shared_name);
+}
+
 // For an operator without options.
 constexpr Codec plain_codec(Op op, schema::Builtin code) {
   return {op, code, schema::Options::NONE, [](const StoredOptions&, Node&) { return Status(); },
@@ -213,10 +228,12 @@ constexpr Codec kCodecs[] = {
     plain_codec(Op::add_n, Code::ADD_N),
     table_codec<link_index>(Op::arg_max, Code::ARG_MAX, Tag::arg_max),
     table_codec<link_index>(Op::arg_min, Code::ARG_MIN, Tag::arg_min),
+    plain_codec(Op::assign_variable, Code::ASSIGN_VARIABLE),
     table_codec<link_pool>(Op::average_pool_2d, Code::AVERAGE_POOL_2D, Tag::pool),
     plain_codec(Op::batch_to_space_nd, Code::BATCH_TO_SPACE_ND),
     plain_codec(Op::broadcast_args, Code::BROADCAST_ARGS),
     plain_codec(Op::broadcast_to, Code::BROADCAST_TO),
+    table_codec<link_call_once>(Op::call_once, Code::CALL_ONCE, Tag::call_once),
     table_codec<link_cast>(Op::cast, Code::CAST, Tag::cast),
     plain_codec(Op::ceil, Code::CEIL),
     table_codec<link_concatenation>(Op::concatenation, Code::CONCATENATION, Tag::concatenation),
@@ -246,6 +263,7 @@ constexpr Codec kCodecs[] = {
     plain_codec(Op::greater, Code::GREATER),
     plain_codec(Op::greater_equal, Code::GREATER_EQUAL),
     plain_codec(Op::hard_swish, Code::HARD_SWISH),
+    table_codec<link_two_bodies>(Op::if_else, Code::IF, Tag::if_else),
     table_codec<link_instance_norm>(Op::instance_norm, Code::INSTANCE_NORM, Tag::instance_norm),
     table_codec<link_activation>(Op::l2_normalization, Code::L2_NORMALIZATION,
                                  Tag::l2_normalization),
@@ -276,6 +294,7 @@ constexpr Codec kCodecs[] = {
     plain_codec(Op::quantize, Code::QUANTIZE),
     plain_codec(Op::range, Code::RANGE),
     plain_codec(Op::rank, Code::RANK),
+    plain_codec(Op::read_variable, Code::READ_VARIABLE),
     table_codec<link_reduce>(Op::reduce_all, Code::REDUCE_ALL, Tag::reduce),
     table_codec<link_reduce>(Op::reduce_any, Code::REDUCE_ANY, Tag::reduce),
     table_codec<link_reduce>(Op::reduce_max, Code::REDUCE_MAX, Tag::reduce),
@@ -316,6 +335,8 @@ constexpr Codec kCodecs[] = {
     plain_codec(Op::transpose, Code::TRANSPOSE),
     table_codec<link_transpose_conv>(Op::transpose_conv, Code::TRANSPOSE_CONV, Tag::transpose_conv),
     table_codec<link_pack>(Op::unpack, Code::UNPACK, Tag::unpack),
+    table_codec<link_var_handle>(Op::var_handle, Code::VAR_HANDLE, Tag::var_handle),
+    table_codec<link_two_bodies>(Op::while_loop, Code::WHILE, Tag::while_loop),
     plain_codec(Op::zeros_like, Code::ZEROS_LIKE),
 };
 

@@ -93,7 +93,9 @@ Result<Graph> read_graph(const VerifiedFile& file) {
   if (length_of(subgraph.outputs()) > kMaxTensors) {
     return unsupported("the model has more than ", kMaxTensors, " outputs");
   }
-  Graph graph = {.inputs = read_ids(subgraph.inputs()), .outputs = read_ids(subgraph.outputs())};
+  Graph graph;
+  graph.inputs = read_ids(subgraph.inputs());
+  graph.outputs = read_ids(subgraph.outputs());
   for (std::uint32_t index = 0; index < length_of(subgraph.operators()); ++index) {
     Result<Node> node = read_node(file, *subgraph.operators()->Get(index));
     if (!node) return located("operator", index, node.error());

@@ -12,6 +12,7 @@
 #include <optional>
 #include <string>
 
+#include <span>
 #include "ir/graph.h"
 #include "plumb/result.h"
 
@@ -58,6 +59,9 @@ struct Roles {
   std::size_t data = 0;  // What is transformed. Of several such inputs, the first.
   std::optional<WeightRoles> weights = {};
   std::optional<std::size_t> output_shape = {};  // Holds the size that the result is cut to.
+  // The inputs that are variable tensors. For running, a pass appends an output to the node for
+  // each one that is present, in this order: its value afterwards. `infer` sees none of those.
+  std::span<const std::size_t> state = {};
 };
 
 // Kernels that move, select or average stored values know nothing of scales, and so need the same
@@ -86,6 +90,8 @@ struct Traits {
   bool reads_only_shape = false;
   // Its result holds all the real numbers of its data and no others, at most reordered or rounded.
   bool keeps_values = false;
+  // It changes a variable, so it stays in its place even if nothing reads its results.
+  bool has_effects = false;
   Meaning meaning = Meaning::unspecified;
   // All that it does is to keep values within these bounds.
   std::optional<Activation> clamp = {};
