@@ -121,6 +121,8 @@ struct Node {
   // initializer for CALL_ONCE. Each node has its own copies, with tensors of their own.
   std::vector<Graph> bodies = {};
   std::int32_t file_subgraph = 0;  // The file's subgraph that it came from.
+  // Tensors that never have a value. They state the quantization inside an integer LSTM.
+  std::vector<TensorId> intermediates = {};
 
   [[nodiscard]] TensorId input(std::size_t position) const {
     return position < inputs.size() ? inputs[position] : kAbsent;

@@ -16,6 +16,8 @@ namespace plumb::inline ir {
   X(assign_variable, "ASSIGN_VARIABLE")                          \
   X(average_pool_2d, "AVERAGE_POOL_2D")                          \
   X(batch_to_space_nd, "BATCH_TO_SPACE_ND")                      \
+  X(bidirectional_sequence_lstm, "BIDIRECTIONAL_SEQUENCE_LSTM")   \
+  X(bidirectional_sequence_rnn, "BIDIRECTIONAL_SEQUENCE_RNN")     \
   X(broadcast_args, "BROADCAST_ARGS")                            \
   X(broadcast_to, "BROADCAST_TO")                                \
   X(call_once, "CALL_ONCE")                                      \
@@ -47,6 +49,7 @@ namespace plumb::inline ir {
   X(gelu, "GELU")                                                \
   X(greater, "GREATER")                                          \
   X(greater_equal, "GREATER_EQUAL")                              \
+  X(gru, "GRU")                                                   \
   X(hard_swish, "HARD_SWISH")                                    \
   X(if_else, "IF")                                               \
   X(instance_norm, "INSTANCE_NORM")                              \
@@ -61,6 +64,7 @@ namespace plumb::inline ir {
   X(logical_not, "LOGICAL_NOT")                                  \
   X(logical_or, "LOGICAL_OR")                                    \
   X(logistic, "LOGISTIC")                                        \
+  X(lstm, "LSTM")                                                 \
   X(max_pool_2d, "MAX_POOL_2D")                                  \
   X(maximum, "MAXIMUM")                                          \
   X(mean, "MEAN")                                                \
@@ -92,6 +96,7 @@ namespace plumb::inline ir {
   X(resize_bilinear, "RESIZE_BILINEAR")                          \
   X(resize_nearest_neighbor, "RESIZE_NEAREST_NEIGHBOR")          \
   X(reverse_v2, "REVERSE_V2")                                    \
+  X(rnn, "RNN")                                                   \
   X(round, "ROUND")                                              \
   X(rsqrt, "RSQRT")                                              \
   X(select, "SELECT")                                            \
@@ -112,11 +117,14 @@ namespace plumb::inline ir {
   X(strided_slice, "STRIDED_SLICE")                              \
   X(sub, "SUB")                                                  \
   X(sum, "SUM")                                                  \
+  X(svdf, "SVDF")                                                 \
   X(tanh, "TANH")                                                \
   X(tile, "TILE")                                                \
   X(topk_v2, "TOPK_V2")                                          \
   X(transpose, "TRANSPOSE")                                      \
   X(transpose_conv, "TRANSPOSE_CONV")                            \
+  X(unidirectional_sequence_lstm, "UNIDIRECTIONAL_SEQUENCE_LSTM") \
+  X(unidirectional_sequence_rnn, "UNIDIRECTIONAL_SEQUENCE_RNN")   \
   X(unpack, "UNPACK")                                            \
   X(var_handle, "VAR_HANDLE")                                    \
   X(while_loop, "WHILE")                                         \

@@ -129,6 +129,24 @@ struct PoolOptions {
   bool operator==(const PoolOptions&) const = default;
 };
 
+// The function in a recurrent cell. A file stores it as a fused activation, but it is part of the
+// recurrence and no bound on the result, so it is not in Node::activation.
+enum class Nonlinearity : std::uint8_t { none, relu, relu_n1_to_1, relu6, tanh, sign_bit };
+
+// The LSTMs, the RNNs, GRU and SVDF. Each has only some of the fields in its file.
+struct RecurrentOptions {
+  Nonlinearity nonlinearity = Nonlinearity::none;
+  bool time_major = false;                  // Whether a sequence's first axis is time.
+  bool asymmetric_quantize_inputs = false;  // As in DenseOptions.
+  bool merge_outputs = false;               // Whether both directions share one output.
+  bool diagonal_recurrence = false;         // It only repeats what the weights' shapes say.
+  bool return_sequences = false;            // Whether GRU gives every step, or only the last.
+  float cell_clip = 0;                      // The max magnitude of an LSTM's cell. 0 is no limit.
+  float projection_clip = 0;                // Likewise, of its projected output.
+  std::int32_t rank = 0;                    // How many of SVDF's filters make one output.
+  bool operator==(const RecurrentOptions&) const = default;
+};
+
 // MEAN, SUM and the operators named REDUCE.
 struct ReduceOptions {
   bool keep_dims = false;
@@ -195,9 +213,9 @@ using Options =
     std::variant<NoOptions, AddOptions, BlockOptions, BodyOptions, ConcatenationOptions,
                  ConvOptions, CumsumOptions, DenseOptions, DetectionOptions, GatherOptions,
                  GeluOptions, IndexOptions, InstanceNormOptions, LeakyReluOptions, MirrorPadOptions,
-                 OneHotOptions, PackOptions, PoolOptions, ReduceOptions, ReshapeOptions,
-                 ResizeOptions, SoftmaxOptions, SplitOptions, SqueezeOptions, StridedSliceOptions,
-                 TransposeConvOptions, VarHandleOptions>;
+                 OneHotOptions, PackOptions, PoolOptions, RecurrentOptions, ReduceOptions,
+                 ReshapeOptions, ResizeOptions, SoftmaxOptions, SplitOptions, SqueezeOptions,
+                 StridedSliceOptions, TransposeConvOptions, VarHandleOptions>;
 
 // A layer may declare the type of its bias, which is also that of its sums. This matters with int16
 // data, which rounds differently with int32 sums than with the usual int64, and may have no bias

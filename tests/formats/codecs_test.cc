@@ -42,6 +42,22 @@ struct UnusualOptions {
   Options operator()(const PoolOptions&) const {
     return PoolOptions{Padding::same(), {2, 3}, {4, 5}};
   }
+  Options operator()(const RecurrentOptions&) const {
+    const auto is = [&](auto... owners) { return ((op == owners) || ...); };
+    const bool is_bidirectional =
+        is(Op::bidirectional_sequence_lstm, Op::bidirectional_sequence_rnn);
+    const bool clips =
+        is(Op::lstm, Op::unidirectional_sequence_lstm, Op::bidirectional_sequence_lstm);
+    return RecurrentOptions{.nonlinearity = Nonlinearity::tanh,
+                            .time_major = !is(Op::lstm, Op::rnn, Op::svdf),
+                            .asymmetric_quantize_inputs = !is(Op::gru),
+                            .merge_outputs = is_bidirectional,
+                            .diagonal_recurrence = is(Op::unidirectional_sequence_lstm),
+                            .return_sequences = is(Op::gru),
+                            .cell_clip = clips ? 1.5F : 0,
+                            .projection_clip = clips ? 2.5F : 0,
+                            .rank = is(Op::svdf) ? 3 : 0};
+  }
   Options operator()(const ReduceOptions&) const { return ReduceOptions{true}; }
   Options operator()(const ReshapeOptions&) const { return ReshapeOptions{{2, 3}}; }
   Options operator()(const ResizeOptions&) const { return ResizeOptions{true, true}; }

@@ -140,6 +140,10 @@ class Mutator {
   void change(float& number) { number = real(); }
   void change(Size2D& size) { change(*pick({&size.height, &size.width})); }
   void change(Padding& padding) { padding = pick({Padding::same(), Padding::valid()}); }
+  void change(Nonlinearity& function) {
+    function =
+        pick({Nonlinearity::none, Nonlinearity::relu6, Nonlinearity::tanh, Nonlinearity::sign_bit});
+  }
   void change(std::optional<DType>& type) {
     type = pick({DType::int32, DType::int64, DType::int8});
   }
@@ -171,6 +175,10 @@ class Mutator {
   void change(OneHotOptions& o) { change(o.axis); }
   void change(PackOptions& o) { change_some(o.count, o.axis); }
   void change(PoolOptions& o) { change_some(o.padding, o.stride, o.filter); }
+  void change(RecurrentOptions& o) {
+    change_some(o.nonlinearity, o.time_major, o.asymmetric_quantize_inputs, o.merge_outputs,
+                o.return_sequences, o.cell_clip, o.projection_clip, o.rank);
+  }
   void change(ReduceOptions& o) { change(o.keep_dims); }
   void change(ReshapeOptions& o) { change(o.shape); }
   void change(ResizeOptions& o) { change_some(o.align_corners, o.half_pixel_centers); }

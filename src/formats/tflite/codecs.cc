@@ -33,6 +33,24 @@ void link_add(FieldLink& link, schema::AddOptionsT& stored, AddOptions& options)
   link.value(stored.pot_scale_int16, options.pot_scale_int16);
 }
 
+void link_bidirectional_lstm(FieldLink& link, schema::BidirectionalLstmOptionsT& stored,
+                             RecurrentOptions& options) {
+  link.nonlinearity(stored.activation, options.nonlinearity);
+  link.value(stored.cell_clip, options.cell_clip);
+  link.value(stored.projection_clip, options.projection_clip);
+  link.value(stored.merge_outputs, options.merge_outputs);
+  link.value(stored.time_major, options.time_major);
+  link.value(stored.asymmetric_quantize_inputs, options.asymmetric_quantize_inputs);
+}
+
+void link_bidirectional_rnn(FieldLink& link, schema::BidirectionalRnnOptionsT& stored,
+                            RecurrentOptions& options) {
+  link.value(stored.time_major, options.time_major);
+  link.nonlinearity(stored.activation, options.nonlinearity);
+  link.value(stored.merge_outputs, options.merge_outputs);
+  link.value(stored.asymmetric_quantize_inputs, options.asymmetric_quantize_inputs);
+}
+
 void link_bilinear(FieldLink& link, schema::BilinearOptionsT& stored, ResizeOptions& options) {
   link.value(stored.align_corners, options.align_corners);
   link.value(stored.half_pixel_centers, options.half_pixel_centers);
@@ -97,6 +115,12 @@ void link_gelu(FieldLink& link, schema::GeluOptionsT& stored, GeluOptions& optio
   link.value(stored.approximate, options.approximate);
 }
 
+void link_gru(FieldLink& link, schema::GruOptionsT& stored, RecurrentOptions& options) {
+  link.nonlinearity(stored.activation, options.nonlinearity);
+  link.value(stored.return_sequences, options.return_sequences);
+  link.value(stored.time_major, options.time_major);
+}
+
 void link_index(FieldLink& link, schema::ResultTypeOptionsT& stored, IndexOptions& options) {
   link.type(stored.type, options.output_type);
   if (!options.output_type) link.derived(stored.type, output_type);
@@ -111,6 +135,14 @@ void link_instance_norm(FieldLink& link, schema::InstanceNormOptionsT& stored,
 void link_leaky_relu(FieldLink& link, schema::LeakyReluOptionsT& stored,
                      LeakyReluOptions& options) {
   link.value(stored.alpha, options.alpha);
+}
+
+void link_lstm(FieldLink& link, schema::LstmOptionsT& stored, RecurrentOptions& options) {
+  link.nonlinearity(stored.activation, options.nonlinearity);
+  link.value(stored.cell_clip, options.cell_clip);
+  link.value(stored.projection_clip, options.projection_clip);
+  link.refuse_if(stored.kernel_type != 0, "is of the basic kind");
+  link.value(stored.asymmetric_quantize_inputs, options.asymmetric_quantize_inputs);
 }
 
 void link_mirror_pad(FieldLink& link, schema::MirrorPadOptionsT& stored,
@@ -147,6 +179,28 @@ void link_reshape(FieldLink& link, schema::DimsOptionsT& stored, ReshapeOptions&
   link.value(stored.dims, options.shape);
 }
 
+void link_rnn(FieldLink& link, schema::RnnOptionsT& stored, RecurrentOptions& options) {
+  link.nonlinearity(stored.activation, options.nonlinearity);
+  link.value(stored.asymmetric_quantize_inputs, options.asymmetric_quantize_inputs);
+}
+
+void link_sequence_lstm(FieldLink& link, schema::SequenceLstmOptionsT& stored,
+                        RecurrentOptions& options) {
+  link.nonlinearity(stored.activation, options.nonlinearity);
+  link.value(stored.cell_clip, options.cell_clip);
+  link.value(stored.projection_clip, options.projection_clip);
+  link.value(stored.time_major, options.time_major);
+  link.value(stored.asymmetric_quantize_inputs, options.asymmetric_quantize_inputs);
+  link.value(stored.diagonal_recurrence, options.diagonal_recurrence);
+}
+
+void link_sequence_rnn(FieldLink& link, schema::SequenceRnnOptionsT& stored,
+                       RecurrentOptions& options) {
+  link.value(stored.time_major, options.time_major);
+  link.nonlinearity(stored.activation, options.nonlinearity);
+  link.value(stored.asymmetric_quantize_inputs, options.asymmetric_quantize_inputs);
+}
+
 void link_softmax(FieldLink& link, schema::SoftmaxOptionsT& stored, SoftmaxOptions& options) {
   link.value(stored.beta, options.beta);
 }
@@ -167,6 +221,12 @@ void link_strided_slice(FieldLink& link, schema::StridedSliceOptionsT& stored,
   link.value(stored.new_axis_mask, options.new_axis_mask);
   link.value(stored.shrink_axis_mask, options.shrink_axis_mask);
   link.value(stored.end_is_offset, options.end_is_offset);
+}
+
+void link_svdf(FieldLink& link, schema::SvdfOptionsT& stored, RecurrentOptions& options) {
+  link.value(stored.rank, options.rank);
+  link.nonlinearity(stored.activation, options.nonlinearity);
+  link.value(stored.asymmetric_quantize_inputs, options.asymmetric_quantize_inputs);
 }
 
 void link_transpose_conv(FieldLink& link, schema::TransposeConvOptionsT& stored,
@@ -231,6 +291,11 @@ constexpr Codec kCodecs[] = {
     plain_codec(Op::assign_variable, Code::ASSIGN_VARIABLE),
     table_codec<link_pool>(Op::average_pool_2d, Code::AVERAGE_POOL_2D, Tag::pool),
     plain_codec(Op::batch_to_space_nd, Code::BATCH_TO_SPACE_ND),
+    table_codec<link_bidirectional_lstm>(Op::bidirectional_sequence_lstm,
+                                         Code::BIDIRECTIONAL_SEQUENCE_LSTM,
+                                         Tag::bidirectional_lstm),
+    table_codec<link_bidirectional_rnn>(Op::bidirectional_sequence_rnn,
+                                        Code::BIDIRECTIONAL_SEQUENCE_RNN, Tag::bidirectional_rnn),
     plain_codec(Op::broadcast_args, Code::BROADCAST_ARGS),
     plain_codec(Op::broadcast_to, Code::BROADCAST_TO),
     table_codec<link_call_once>(Op::call_once, Code::CALL_ONCE, Tag::call_once),
@@ -262,6 +327,7 @@ constexpr Codec kCodecs[] = {
     table_codec<link_gelu>(Op::gelu, Code::GELU, Tag::gelu),
     plain_codec(Op::greater, Code::GREATER),
     plain_codec(Op::greater_equal, Code::GREATER_EQUAL),
+    table_codec<link_gru>(Op::gru, Code::GRU, Tag::gru),
     plain_codec(Op::hard_swish, Code::HARD_SWISH),
     table_codec<link_two_bodies>(Op::if_else, Code::IF, Tag::if_else),
     table_codec<link_instance_norm>(Op::instance_norm, Code::INSTANCE_NORM, Tag::instance_norm),
@@ -277,6 +343,7 @@ constexpr Codec kCodecs[] = {
     plain_codec(Op::logical_not, Code::LOGICAL_NOT),
     plain_codec(Op::logical_or, Code::LOGICAL_OR),
     plain_codec(Op::logistic, Code::LOGISTIC),
+    table_codec<link_lstm>(Op::lstm, Code::LSTM, Tag::lstm),
     table_codec<link_pool>(Op::max_pool_2d, Code::MAX_POOL_2D, Tag::pool),
     plain_codec(Op::maximum, Code::MAXIMUM),
     table_codec<link_reduce>(Op::mean, Code::MEAN, Tag::reduce),
@@ -309,6 +376,7 @@ constexpr Codec kCodecs[] = {
     table_codec<link_nearest>(Op::resize_nearest_neighbor, Code::RESIZE_NEAREST_NEIGHBOR,
                               Tag::nearest),
     plain_codec(Op::reverse_v2, Code::REVERSE_V2),
+    table_codec<link_rnn>(Op::rnn, Code::RNN, Tag::rnn),
     plain_codec(Op::round, Code::ROUND),
     plain_codec(Op::rsqrt, Code::RSQRT),
     plain_codec(Op::select, Code::SELECT),
@@ -329,11 +397,16 @@ constexpr Codec kCodecs[] = {
     table_codec<link_strided_slice>(Op::strided_slice, Code::STRIDED_SLICE, Tag::strided_slice),
     table_codec<link_add>(Op::sub, Code::SUB, Tag::sub),
     table_codec<link_reduce>(Op::sum, Code::SUM, Tag::reduce),
+    table_codec<link_svdf>(Op::svdf, Code::SVDF, Tag::svdf),
     plain_codec(Op::tanh, Code::TANH),
     plain_codec(Op::tile, Code::TILE),
     plain_codec(Op::topk_v2, Code::TOPK_V2),
     plain_codec(Op::transpose, Code::TRANSPOSE),
     table_codec<link_transpose_conv>(Op::transpose_conv, Code::TRANSPOSE_CONV, Tag::transpose_conv),
+    table_codec<link_sequence_lstm>(Op::unidirectional_sequence_lstm,
+                                    Code::UNIDIRECTIONAL_SEQUENCE_LSTM, Tag::sequence_lstm),
+    table_codec<link_sequence_rnn>(Op::unidirectional_sequence_rnn,
+                                   Code::UNIDIRECTIONAL_SEQUENCE_RNN, Tag::sequence_rnn),
     table_codec<link_pack>(Op::unpack, Code::UNPACK, Tag::unpack),
     table_codec<link_var_handle>(Op::var_handle, Code::VAR_HANDLE, Tag::var_handle),
     table_codec<link_two_bodies>(Op::while_loop, Code::WHILE, Tag::while_loop),

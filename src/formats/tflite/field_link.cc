@@ -29,6 +29,18 @@ void FieldLink::activation(schema::Fused& stored) {
   }
 }
 
+// The two enumerations list the same functions in the same order.
+void FieldLink::nonlinearity(schema::Fused& stored, Nonlinearity& ours) {
+  static_assert(static_cast<int>(Nonlinearity::sign_bit) == static_cast<int>(schema::Fused::MAX));
+  if (!is_reading()) {
+    stored = static_cast<schema::Fused>(ours);
+  } else if (stored < schema::Fused::MIN || stored > schema::Fused::MAX) {
+    problem_ = "has an unknown fused activation";
+  } else {
+    ours = static_cast<Nonlinearity>(stored);
+  }
+}
+
 void FieldLink::type(schema::Type& stored, std::optional<DType>& ours) {
   if (!is_reading()) {
     stored = encode_type(ours.value_or(DType::float32));

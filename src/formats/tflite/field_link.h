@@ -46,6 +46,8 @@ class FieldLink {
   void padding(schema::PaddingMode& stored, Padding& ours);
   // To Node::activation.
   void activation(schema::Fused& stored);
+  // The same field, where it is the function of a recurrent cell.
+  void nonlinearity(schema::Fused& stored, Nonlinearity& ours);
   // float32 is the field's default, and so says nothing.
   void type(schema::Type& stored, std::optional<DType>& ours);
   // An enumeration of two values, 0 and 1.
