@@ -20,6 +20,37 @@ struct AddOptions {
   bool operator==(const AddOptions&) const = default;
 };
 
+// Where some matrices of one size lie in a tensor. Distances are in elements.
+struct MatrixStack {
+  struct Axis {
+    std::int32_t count = 1;
+    std::int32_t step = 0;
+    bool operator==(const Axis&) const = default;
+  };
+
+  std::int32_t offset = 0;
+  std::vector<Axis> stack = {};  // The axes that number the matrices, innermost first.
+  Axis rows = {};
+  Axis columns = {};
+  bool operator==(const MatrixStack&) const = default;
+};
+
+// softmax(scale * queries * transpose(keys), under a mask) * values, for each matrix of a stack.
+// The inputs are the queries, keys and values, which have a row for each token, and the mask, which
+// has a row for each query and may be absent. A float32 mask is added to the scores, and a bool one
+// replaces some of them.
+struct AttentionOptions {
+  MatrixStack queries = {};
+  MatrixStack keys = {};
+  MatrixStack values = {};
+  MatrixStack mask = {};
+  MatrixStack output = {};
+  float scale = 1;
+  bool replaces_where_true = false;
+  float replacement = 0;
+  bool operator==(const AttentionOptions&) const = default;
+};
+
 // DEPTH_TO_SPACE and SPACE_TO_DEPTH.
 struct BlockOptions {
   std::int32_t block_size = 0;
@@ -108,6 +139,22 @@ struct LeakyReluOptions {
 struct MirrorPadOptions {
   bool symmetric = false;  // Whether the edge is repeated.
   bool operator==(const MirrorPadOptions&) const = default;
+};
+
+// LAYER_NORM and RMS_NORM. Inputs 1 and 2 are gamma and beta, whose length is that of the runs of
+// input 0 that are normalized.
+struct NormOptions {
+  // The order in which the file's operators apply the mean and r = 1 / sqrt(variance + epsilon). It
+  // decides the rounding where the mean is large.
+  enum class Form : std::uint8_t {
+    centered,           // (x - mean) * r * gamma + beta
+    distributed,        // (x * r - mean * r) * gamma + beta
+    gamma_distributed,  // x * (r * gamma) + (beta - mean * (r * gamma))
+  };
+
+  float epsilon = 0;
+  Form form = Form::centered;
+  bool operator==(const NormOptions&) const = default;
 };
 
 struct OneHotOptions {
@@ -210,12 +257,13 @@ struct VarHandleOptions {
 using NoOptions = std::monostate;
 
 using Options =
-    std::variant<NoOptions, AddOptions, BlockOptions, BodyOptions, ConcatenationOptions,
-                 ConvOptions, CumsumOptions, DenseOptions, DetectionOptions, GatherOptions,
-                 GeluOptions, IndexOptions, InstanceNormOptions, LeakyReluOptions, MirrorPadOptions,
-                 OneHotOptions, PackOptions, PoolOptions, RecurrentOptions, ReduceOptions,
-                 ReshapeOptions, ResizeOptions, SoftmaxOptions, SplitOptions, SqueezeOptions,
-                 StridedSliceOptions, TransposeConvOptions, VarHandleOptions>;
+    std::variant<NoOptions, AddOptions, AttentionOptions, BlockOptions, BodyOptions,
+                 ConcatenationOptions, ConvOptions, CumsumOptions, DenseOptions, DetectionOptions,
+                 GatherOptions, GeluOptions, IndexOptions, InstanceNormOptions, LeakyReluOptions,
+                 MirrorPadOptions, NormOptions, OneHotOptions, PackOptions, PoolOptions,
+                 RecurrentOptions, ReduceOptions, ReshapeOptions, ResizeOptions, SoftmaxOptions,
+                 SplitOptions, SqueezeOptions, StridedSliceOptions, TransposeConvOptions,
+                 VarHandleOptions>;
 
 // A layer may declare the type of its bias, which is also that of its sums. This matters with int16
 // data, which rounds differently with int32 sums than with the usual int64, and may have no bias
