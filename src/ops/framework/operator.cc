@@ -26,8 +26,18 @@ Result<std::vector<std::int64_t>> NodeView::constant_integers(std::size_t positi
 
 Task& Lowering::emit(BoundKernel bound, std::vector<TensorId> inputs,
                      std::vector<TensorId> outputs) {
+  lowered_.writers.resize(lowered_.storage.size(), -1);
+  for (const TensorId id : outputs) {
+    lowered_.writers[lowered_.storage[id]] = static_cast<std::int32_t>(lowered_.tasks.size());
+  }
   return lowered_.tasks.emplace_back(
       make_task(std::move(bound), std::move(inputs), std::move(outputs), node_index_));
+}
+
+const Task* Lowering::writer_of(TensorId id) const {
+  const TensorId source = lowered_.storage[id];
+  const std::int32_t writer = source < std::ssize(lowered_.writers) ? lowered_.writers[source] : -1;
+  return writer < 0 ? nullptr : &lowered_.tasks[writer];
 }
 
 void Lowering::alias(TensorId view, TensorId source) {

@@ -38,6 +38,8 @@ class NodeView {
     return graph_.tensors[node_.outputs[position]];
   }
 
+  [[nodiscard]] const Tensor& tensor(TensorId id) const { return graph_.tensors[id]; }
+
   // The values of an int32 or int64 input that must be known when compiling.
   [[nodiscard]] Result<std::vector<std::int64_t>> constant_integers(std::size_t position,
                                                                     const char* name) const;
@@ -93,6 +95,9 @@ class Lowering : public NodeView {
              std::span<const typename Family::Tail> tail = {}) {
     return emit(bind_kernel(family, target(), params, tail), std::move(inputs), std::move(outputs));
   }
+
+  // The latest task so far that writes a tensor or its source. Null if there is none.
+  [[nodiscard]] const Task* writer_of(TensorId id) const;
 
   // Makes `view` another name for the bytes of `source`, which has as many.
   void alias(TensorId view, TensorId source);

@@ -30,9 +30,9 @@ struct Task {
   std::size_t scratch_bytes = 0;  // For each concurrent call; it arrives aligned to 8.
   Domain domain = {};
 
-  // Filled if the task can stream: its one output is NHWC, and the domain's images and rows are
-  // that tensor's. For each input, the window by which output rows read its rows, or nothing if any
-  // row may read any of it.
+  // Filled if the task can stream: its one output, whatever its shape, is the domain's images of
+  // equal rows, one after another. For each input that is as many images of equal rows, the window
+  // by which output rows read them; or nothing if any row may read any of it. See row_layout.h.
   std::vector<std::optional<WindowAxis>> row_windows = {};
 
   // Output element i depends only on element i of each input that has the output's element count
@@ -51,6 +51,8 @@ struct Lowered {
   std::vector<Task> tasks = {};  // In the order of their nodes.
   // By TensorId: the tensor whose bytes these are. A view names another, which is no view itself.
   std::vector<TensorId> storage = {};
+  // By TensorId, as far as it goes: the index of the latest task that writes the tensor, or -1.
+  std::vector<std::int32_t> writers = {};
 };
 
 }  // namespace plumb::ops
