@@ -13,7 +13,7 @@ namespace plumb::cli {
 namespace {
 
 std::string element_text(DType type, double value) {
-  return is_float(type) ? concat(value) : fixed(value, 0);
+  return is_float(scalar_type(type)) ? concat(value) : fixed(value, 0);
 }
 
 // Whether the scores look like a softmax's, allowing for what quantizing loses of small ones.

@@ -39,7 +39,8 @@ enum {
   PLUMB_INT16 = 5,
   PLUMB_INT32 = 6,
   PLUMB_INT64 = 7,
-  PLUMB_BOOL = 8
+  PLUMB_BOOL = 8,
+  PLUMB_COMPLEX64 = 9 /* Two floats, the real part first. */
 };
 
 /* The library's release, as "0.1.0". */

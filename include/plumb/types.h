@@ -16,11 +16,23 @@
 
 namespace plumb {
 
-enum class DType : std::uint8_t { float32, float16, int8, uint8, int16, int32, int64, boolean };
+// A complex64 is two float32, the real part first.
+enum class DType : std::uint8_t {
+  float32,
+  float16,
+  int8,
+  uint8,
+  int16,
+  int32,
+  int64,
+  boolean,
+  complex64
+};
 
 constexpr std::size_t size_of(DType type) {
   switch (type) {
     case DType::int64:
+    case DType::complex64:
       return 8;
     case DType::float32:
     case DType::int32:

@@ -12,6 +12,7 @@ namespace {
 std::optional<DType> type_of_format(std::string_view format, Py_ssize_t item_bytes) {
   static_assert(std::endian::native == std::endian::little);
   if (format.find_first_of("@=<") == 0) format.remove_prefix(1);
+  if (format == "Zf") return DType::complex64;
   if (format.size() != 1) return std::nullopt;
   switch (format[0]) {
     case 'f':

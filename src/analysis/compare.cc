@@ -37,8 +37,9 @@ std::optional<Difference> compare(DType type, ConstBuffer got, ConstBuffer expec
   for (std::size_t i = 0; i < theirs.size(); ++i) {
     // Bytes decide for integers, since a double cannot hold every int64.
     const bool agrees =
-        is_float(type) ? distance_between(ours[i], theirs[i]) <= max_distance
-                       : std::memcmp(got.data() + i * size, expected.data() + i * size, size) == 0;
+        is_float(scalar_type(type))
+            ? distance_between(ours[i], theirs[i]) <= max_distance
+            : std::memcmp(got.data() + i * size, expected.data() + i * size, size) == 0;
     if (agrees) continue;
     if (!difference) difference = {0, static_cast<std::int64_t>(i), ours[i], theirs[i]};
     ++difference->count;

@@ -22,7 +22,8 @@ std::vector<bool> find_inexact_tensors(const Graph& graph) {
     if (traits.reads_only_shape) continue;
     const bool inherits = std::ranges::any_of(node.inputs, is_inexact_input);
     for (const TensorId id : node.outputs) {
-      is_inexact[id] = inherits || (traits.inexact_in_float && is_float(graph.tensors[id].type));
+      is_inexact[id] =
+          inherits || (traits.inexact_in_float && is_float(scalar_type(graph.tensors[id].type)));
     }
   }
   return is_inexact;

@@ -14,6 +14,7 @@ namespace plumb::inline ir {
   X(arg_max, "ARG_MAX")                                          \
   X(arg_min, "ARG_MIN")                                          \
   X(assign_variable, "ASSIGN_VARIABLE")                          \
+  X(atan2, "ATAN2")                                              \
   X(average_pool_2d, "AVERAGE_POOL_2D")                          \
   X(batch_to_space_nd, "BATCH_TO_SPACE_ND")                      \
   X(bidirectional_sequence_lstm, "BIDIRECTIONAL_SEQUENCE_LSTM")   \
@@ -23,11 +24,16 @@ namespace plumb::inline ir {
   X(call_once, "CALL_ONCE")                                      \
   X(cast, "CAST")                                                \
   X(ceil, "CEIL")                                                \
+  X(circular_buffer, "CIRCULAR_BUFFER")                          \
+  X(complex_abs, "COMPLEX_ABS")                                  \
   X(concatenation, "CONCATENATION")                              \
   X(conv_2d, "CONV_2D")                                          \
+  X(conv_3d, "CONV_3D")                                          \
+  X(conv_3d_transpose, "CONV_3D_TRANSPOSE")                      \
   X(convolution_2d_transpose_bias, "Convolution2DTransposeBias") \
   X(cos, "COS")                                                  \
   X(cumsum, "CUMSUM")                                            \
+  X(densify, "DENSIFY")                                          \
   X(depth_to_space, "DEPTH_TO_SPACE")                            \
   X(depthwise_conv_2d, "DEPTHWISE_CONV_2D")                      \
   X(dequantize, "DEQUANTIZE")                                    \
@@ -52,12 +58,14 @@ namespace plumb::inline ir {
   X(gru, "GRU")                                                   \
   X(hard_swish, "HARD_SWISH")                                    \
   X(if_else, "IF")                                               \
+  X(imag, "IMAG")                                                \
   X(instance_norm, "INSTANCE_NORM")                              \
   X(l2_normalization, "L2_NORMALIZATION")                        \
   X(l2_pool_2d, "L2_POOL_2D")                                    \
   X(leaky_relu, "LEAKY_RELU")                                    \
   X(less, "LESS")                                                \
   X(less_equal, "LESS_EQUAL")                                    \
+  X(local_response_normalization, "LOCAL_RESPONSE_NORMALIZATION") \
   X(log, "LOG")                                                  \
   X(log_softmax, "LOG_SOFTMAX")                                  \
   X(logical_and, "LOGICAL_AND")                                  \
@@ -66,12 +74,16 @@ namespace plumb::inline ir {
   X(logistic, "LOGISTIC")                                        \
   X(lstm, "LSTM")                                                 \
   X(max_pool_2d, "MAX_POOL_2D")                                  \
+  X(max_pooling_with_argmax_2d, "MaxPoolingWithArgmax2D")        \
+  X(max_unpooling_2d, "MaxUnpooling2D")                          \
   X(maximum, "MAXIMUM")                                          \
   X(mean, "MEAN")                                                \
   X(minimum, "MINIMUM")                                          \
   X(mirror_pad, "MIRROR_PAD")                                    \
   X(mul, "MUL")                                                  \
   X(neg, "NEG")                                                  \
+  X(non_max_suppression_v4, "NON_MAX_SUPPRESSION_V4")            \
+  X(non_max_suppression_v5, "NON_MAX_SUPPRESSION_V5")            \
   X(not_equal, "NOT_EQUAL")                                      \
   X(one_hot, "ONE_HOT")                                          \
   X(pack, "PACK")                                                \
@@ -83,6 +95,7 @@ namespace plumb::inline ir {
   X(range, "RANGE")                                              \
   X(rank, "RANK")                                                \
   X(read_variable, "READ_VARIABLE")                              \
+  X(real, "REAL")                                                \
   X(reduce_all, "REDUCE_ALL")                                    \
   X(reduce_any, "REDUCE_ANY")                                    \
   X(reduce_max, "REDUCE_MAX")                                    \
@@ -95,10 +108,16 @@ namespace plumb::inline ir {
   X(reshape, "RESHAPE")                                          \
   X(resize_bilinear, "RESIZE_BILINEAR")                          \
   X(resize_nearest_neighbor, "RESIZE_NEAREST_NEIGHBOR")          \
+  X(reverse_sequence, "REVERSE_SEQUENCE")                        \
   X(reverse_v2, "REVERSE_V2")                                    \
+  X(rfft2d, "RFFT2D")                                            \
+  X(rms_norm, "RMS_NORM")                                        \
   X(rnn, "RNN")                                                   \
+  X(rope, "ROPE")                                                \
   X(round, "ROUND")                                              \
   X(rsqrt, "RSQRT")                                              \
+  X(scatter_nd, "SCATTER_ND")                                    \
+  X(segment_sum, "SEGMENT_SUM")                                  \
   X(select, "SELECT")                                            \
   X(select_v2, "SELECT_V2")                                      \
   X(shape, "SHAPE")                                              \
@@ -108,6 +127,7 @@ namespace plumb::inline ir {
   X(softmax, "SOFTMAX")                                          \
   X(space_to_batch_nd, "SPACE_TO_BATCH_ND")                      \
   X(space_to_depth, "SPACE_TO_DEPTH")                            \
+  X(sparse_to_dense, "SPARSE_TO_DENSE")                          \
   X(split, "SPLIT")                                              \
   X(split_v, "SPLIT_V")                                          \
   X(sqrt, "SQRT")                                                \
@@ -126,7 +146,12 @@ namespace plumb::inline ir {
   X(unidirectional_sequence_lstm, "UNIDIRECTIONAL_SEQUENCE_LSTM") \
   X(unidirectional_sequence_rnn, "UNIDIRECTIONAL_SEQUENCE_RNN")   \
   X(unpack, "UNPACK")                                            \
+  X(unsorted_segment_max, "UNSORTED_SEGMENT_MAX")                \
+  X(unsorted_segment_min, "UNSORTED_SEGMENT_MIN")                \
+  X(unsorted_segment_prod, "UNSORTED_SEGMENT_PROD")              \
+  X(unsorted_segment_sum, "UNSORTED_SEGMENT_SUM")                \
   X(var_handle, "VAR_HANDLE")                                    \
+  X(where, "WHERE")                                              \
   X(while_loop, "WHILE")                                         \
   X(zeros_like, "ZEROS_LIKE")
 

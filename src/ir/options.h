@@ -64,6 +64,11 @@ struct BodyOptions {
   bool operator==(const BodyOptions&) const = default;
 };
 
+struct CircularBufferOptions {
+  std::int32_t period = 0;  // It is ready once in so many runs. 0 if the file does not say.
+  bool operator==(const CircularBufferOptions&) const = default;
+};
+
 struct ConcatenationOptions {
   std::int32_t axis = 0;
   bool operator==(const ConcatenationOptions&) const = default;
@@ -76,6 +81,16 @@ struct ConvOptions {
   Size2D dilation = {};
   std::optional<DType> bias_type = {};  // See declared_bias_type. A depthwise layer has none.
   bool operator==(const ConvOptions&) const = default;
+};
+
+// CONV_3D and CONV_3D_TRANSPOSE.
+struct Conv3DOptions {
+  Padding padding = {};  // SAME or VALID.
+  Size2D stride = {};
+  Size2D dilation = {};
+  std::int32_t depth_stride = 1;
+  std::int32_t depth_dilation = 1;
+  bool operator==(const Conv3DOptions&) const = default;
 };
 
 struct CumsumOptions {
@@ -211,9 +226,35 @@ struct ResizeOptions {
   bool operator==(const ResizeOptions&) const = default;
 };
 
+// LOCAL_RESPONSE_NORMALIZATION gives x / (bias + alpha * s)^beta, where s is the sum of the squares
+// of the channels within `radius` of x's own.
+struct ResponseNormOptions {
+  std::int32_t radius = 0;
+  float bias = 0;
+  float alpha = 0;
+  float beta = 0;
+  bool operator==(const ResponseNormOptions&) const = default;
+};
+
+struct ReverseSequenceOptions {
+  std::int32_t sequence_axis = 0;
+  std::int32_t batch_axis = 0;
+  bool operator==(const ReverseSequenceOptions&) const = default;
+};
+
+struct RmsNormOptions {
+  float epsilon = 0;
+  bool operator==(const RmsNormOptions&) const = default;
+};
+
 struct SoftmaxOptions {
   float beta = 0;  // It multiplies the input.
   bool operator==(const SoftmaxOptions&) const = default;
+};
+
+struct SparseToDenseOptions {
+  bool indices_ascend = false;  // A promise of the file's, on which nothing relies.
+  bool operator==(const SparseToDenseOptions&) const = default;
 };
 
 // SPLIT and SPLIT_V.
@@ -235,6 +276,10 @@ struct StridedSliceOptions {
   std::int32_t new_axis_mask = 0;
   std::int32_t shrink_axis_mask = 0;
   bool end_is_offset = false;  // Whether an end counts from its begin.
+  // In no file. Where the begins or the ends come from data, a pass gives examples of both that
+  // select as many elements as the real ones will. See passes/slice_sizes.h.
+  std::vector<std::int64_t> example_begins = {};
+  std::vector<std::int64_t> example_ends = {};
   bool operator==(const StridedSliceOptions&) const = default;
 };
 
@@ -258,12 +303,13 @@ using NoOptions = std::monostate;
 
 using Options =
     std::variant<NoOptions, AddOptions, AttentionOptions, BlockOptions, BodyOptions,
-                 ConcatenationOptions, ConvOptions, CumsumOptions, DenseOptions, DetectionOptions,
-                 GatherOptions, GeluOptions, IndexOptions, InstanceNormOptions, LeakyReluOptions,
-                 MirrorPadOptions, NormOptions, OneHotOptions, PackOptions, PoolOptions,
-                 RecurrentOptions, ReduceOptions, ReshapeOptions, ResizeOptions, SoftmaxOptions,
-                 SplitOptions, SqueezeOptions, StridedSliceOptions, TransposeConvOptions,
-                 VarHandleOptions>;
+                 CircularBufferOptions, ConcatenationOptions, Conv3DOptions, ConvOptions,
+                 CumsumOptions, DenseOptions, DetectionOptions, GatherOptions, GeluOptions,
+                 IndexOptions, InstanceNormOptions, LeakyReluOptions, MirrorPadOptions, NormOptions,
+                 OneHotOptions, PackOptions, PoolOptions, RecurrentOptions, ReduceOptions,
+                 ReshapeOptions, ResizeOptions, ResponseNormOptions, ReverseSequenceOptions,
+                 RmsNormOptions, SoftmaxOptions, SparseToDenseOptions, SplitOptions, SqueezeOptions,
+                 StridedSliceOptions, TransposeConvOptions, VarHandleOptions>;
 
 // A layer may declare the type of its bias, which is also that of its sums. This matters with int16
 // data, which rounds differently with int32 sums than with the usual int64, and may have no bias

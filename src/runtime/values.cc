@@ -42,10 +42,11 @@ void store_random(DType type, std::uint32_t bits, std::byte* to) {
 }  // namespace
 
 std::vector<double> stored_values(DType type, ConstBuffer bytes) {
-  const std::size_t size = size_of(type);
+  const DType scalar = scalar_type(type);
+  const std::size_t size = size_of(scalar);
   std::vector<double> values(bytes.size() / size);
   for (std::size_t i = 0; i < values.size(); ++i) {
-    values[i] = stored_value(type, bytes.data() + i * size);
+    values[i] = stored_value(scalar, bytes.data() + i * size);
   }
   return values;
 }
@@ -60,8 +61,9 @@ std::vector<Bytes> random_inputs(std::span<const TensorInfo> inputs) {
   std::vector<Bytes> values;
   for (const TensorInfo& input : inputs) {
     Bytes& bytes = values.emplace_back(input.bytes);
-    for (std::size_t at = 0; at < bytes.size(); at += size_of(input.type)) {
-      store_random(input.type, static_cast<std::uint32_t>(generator()), &bytes[at]);
+    const DType scalar = scalar_type(input.type);
+    for (std::size_t at = 0; at < bytes.size(); at += size_of(scalar)) {
+      store_random(scalar, static_cast<std::uint32_t>(generator()), &bytes[at]);
     }
   }
   return values;

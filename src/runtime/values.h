@@ -12,7 +12,7 @@ namespace plumb::runtime {
 
 using Bytes = std::vector<std::byte>;
 
-// The elements as they are stored, without applying a scale.
+// The elements as they are stored, without applying a scale. A complex one gives both its parts.
 std::vector<double> stored_values(DType type, ConstBuffer bytes);
 
 // The number that a stored element stands for.

@@ -73,7 +73,7 @@ def test_narrows_indices_that_fit(plumb):
         (np.full(SHAPE, np.nan), "NaN"),
         (np.full(SHAPE, 100.0), "already quantized"),
         (np.linspace(0, 255, 24).reshape(SHAPE), "22 lie beyond the input's range"),
-        (np.zeros(SHAPE, np.complex64), "'c8'"),
+        (np.zeros(SHAPE, np.complex128), "'c16'"),
         (np.zeros(SHAPE, object), "Python objects"),
         (np.zeros(SHAPE, [("a", "i1")]), "records"),
     ],

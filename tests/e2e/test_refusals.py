@@ -9,7 +9,7 @@ def test_lists_every_operator_and_type(plumb):
         tensor([4]),
         tensor([4], "int8", scale=0.5),
         tensor([4], "int8", scale=0.5),
-        tensor([4], "complex64"),
+        tensor([4], "float64"),
         *[tensor([4])] * 3,
     ]
     operators = [
@@ -24,7 +24,7 @@ def test_lists_every_operator_and_type(plumb):
         "plumb: cannot run model.tflite:",
         "  operators 0, 5 (WHILE): the operator is not supported",
         "  operator 1 (SQRT): it does not take int8",
-        "  operator 2 (CAST): its output 0 has type complex64",
+        "  operator 2 (CAST): its output 0 has type float64",
         "  operator 3 (custom FlexErf): the operator is not supported",
     ]
 

@@ -22,9 +22,13 @@ struct UnusualOptions {
   Options operator()(NoOptions none) const { return none; }
   Options operator()(const AddOptions&) const { return AddOptions{false}; }
   Options operator()(const BlockOptions&) const { return BlockOptions{2}; }
+  Options operator()(const CircularBufferOptions&) const { return CircularBufferOptions{2}; }
   Options operator()(const ConcatenationOptions&) const { return ConcatenationOptions{2}; }
   Options operator()(const ConvOptions&) const {
     return ConvOptions{Padding::same(), {2, 3}, {4, 5}, bias_type_for(Op::conv_2d)};
+  }
+  Options operator()(const Conv3DOptions&) const {
+    return Conv3DOptions{Padding::same(), {2, 3}, {4, 5}, 6, 7};
   }
   Options operator()(const CumsumOptions&) const { return CumsumOptions{true, true}; }
   Options operator()(const DenseOptions&) const { return DenseOptions{true, true, DType::int32}; }
@@ -61,7 +65,13 @@ struct UnusualOptions {
   Options operator()(const ReduceOptions&) const { return ReduceOptions{true}; }
   Options operator()(const ReshapeOptions&) const { return ReshapeOptions{{2, 3}}; }
   Options operator()(const ResizeOptions&) const { return ResizeOptions{true, true}; }
+  Options operator()(const ResponseNormOptions&) const {
+    return ResponseNormOptions{2, 1.5F, 2.5F, 3.5F};
+  }
+  Options operator()(const ReverseSequenceOptions&) const { return ReverseSequenceOptions{2, 3}; }
+  Options operator()(const RmsNormOptions&) const { return RmsNormOptions{0.25F}; }
   Options operator()(const SoftmaxOptions&) const { return SoftmaxOptions{0.25F}; }
+  Options operator()(const SparseToDenseOptions&) const { return SparseToDenseOptions{true}; }
   Options operator()(const SplitOptions&) const { return SplitOptions{2}; }
   Options operator()(const SqueezeOptions&) const { return SqueezeOptions{{2, 3}}; }
   Options operator()(const StridedSliceOptions&) const {

@@ -53,7 +53,7 @@ class RawWriter {
     return schema::CreateTensor(builder_, builder_.CreateVector(tensor.shape), tensor.type, buffer,
                                 builder_.CreateSharedString(tensor.name), quantization,
                                 tensor.is_variable,
-                                tensor.is_sparse ? schema::CreateOpaque(builder_) : 0,
+                                tensor.is_sparse ? schema::CreateSparsity(builder_) : 0,
                                 builder_.CreateVector(tensor.signature), true, tensor.slot_10);
   }
 

@@ -40,7 +40,7 @@ class Mutator {
 
   void change_type() {
     const DType from = one_of(graph_.tensors).type;
-    const auto to = static_cast<DType>(below(static_cast<int>(DType::boolean) + 1));
+    const auto to = static_cast<DType>(below(static_cast<int>(DType::complex64) + 1));
     const bool everywhere = below(2) == 0;
     for (Tensor& tensor : graph_.tensors) {
       if (tensor.type != from || !(everywhere || below(3) == 0)) continue;
@@ -155,8 +155,12 @@ class Mutator {
   void change(NoOptions& /*none*/) {}
   void change(AddOptions& o) { change(o.pot_scale_int16); }
   void change(BlockOptions& o) { change(o.block_size); }
+  void change(CircularBufferOptions& o) { change(o.period); }
   void change(ConcatenationOptions& o) { change(o.axis); }
   void change(ConvOptions& o) { change_some(o.padding, o.stride, o.dilation, o.bias_type); }
+  void change(Conv3DOptions& o) {
+    change_some(o.padding, o.stride, o.dilation, o.depth_stride, o.depth_dilation);
+  }
   void change(CumsumOptions& o) { change_some(o.exclusive, o.reverse); }
   void change(DenseOptions& o) {
     change_some(o.keep_dims, o.asymmetric_quantize_inputs, o.bias_type);
@@ -182,7 +186,11 @@ class Mutator {
   void change(ReduceOptions& o) { change(o.keep_dims); }
   void change(ReshapeOptions& o) { change(o.shape); }
   void change(ResizeOptions& o) { change_some(o.align_corners, o.half_pixel_centers); }
+  void change(ResponseNormOptions& o) { change_some(o.radius, o.bias, o.alpha, o.beta); }
+  void change(ReverseSequenceOptions& o) { change_some(o.sequence_axis, o.batch_axis); }
+  void change(RmsNormOptions& o) { change(o.epsilon); }
   void change(SoftmaxOptions& o) { change(o.beta); }
+  void change(SparseToDenseOptions& o) { change(o.indices_ascend); }
   void change(SplitOptions& o) { change(o.count); }
   void change(SqueezeOptions& o) { change(o.axes); }
   void change(StridedSliceOptions& o) {

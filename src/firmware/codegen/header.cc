@@ -20,7 +20,7 @@ std::string float_literal(float value) {
 }
 
 std::string c_type(DType type) {
-  if (type == DType::float32) return "float";
+  if (scalar_type(type) == DType::float32) return "float";
   if (type == DType::float16) return "uint16_t";
   if (type == DType::boolean) return "uint8_t";
   return concat(type, "_t");

@@ -83,6 +83,15 @@ void link_conv(FieldLink& link, schema::ConvOptionsT& stored, ConvOptions& optio
   link.type(stored.bias_type, options.bias_type);
 }
 
+void link_conv_3d(FieldLink& link, schema::Conv3DOptionsT& stored, Conv3DOptions& options) {
+  link.padding(stored.padding, options.padding);
+  link.value(stored.stride_depth, options.depth_stride);
+  link.size(stored.stride_height, stored.stride_width, options.stride);
+  link.activation(stored.activation);
+  link.value(stored.dilation_depth, options.depth_dilation);
+  link.size(stored.dilation_height, stored.dilation_width, options.dilation);
+}
+
 void link_cumsum(FieldLink& link, schema::CumsumOptionsT& stored, CumsumOptions& options) {
   link.value(stored.exclusive, options.exclusive);
   link.value(stored.reverse, options.reverse);
@@ -201,8 +210,35 @@ void link_sequence_rnn(FieldLink& link, schema::SequenceRnnOptionsT& stored,
   link.value(stored.asymmetric_quantize_inputs, options.asymmetric_quantize_inputs);
 }
 
+void link_response_norm(FieldLink& link, schema::ResponseNormOptionsT& stored,
+                        ResponseNormOptions& options) {
+  link.value(stored.radius, options.radius);
+  link.value(stored.bias, options.bias);
+  link.value(stored.alpha, options.alpha);
+  link.value(stored.beta, options.beta);
+}
+
+void link_reverse_sequence(FieldLink& link, schema::ReverseSequenceOptionsT& stored,
+                           ReverseSequenceOptions& options) {
+  link.value(stored.sequence_axis, options.sequence_axis);
+  link.value(stored.batch_axis, options.batch_axis);
+}
+
+void link_rms_norm(FieldLink& link, schema::RmsNormOptionsT& stored, RmsNormOptions& options) {
+  link.value(stored.epsilon, options.epsilon);
+}
+
+void link_rope(FieldLink& link, schema::RopeOptionsT& stored, NoOptions& /*options*/) {
+  link.refuse_if(stored.mode != 0, "has a mode other than GPT_NEOX");
+}
+
 void link_softmax(FieldLink& link, schema::SoftmaxOptionsT& stored, SoftmaxOptions& options) {
   link.value(stored.beta, options.beta);
+}
+
+void link_sparse_to_dense(FieldLink& link, schema::SparseToDenseOptionsT& stored,
+                          SparseToDenseOptions& options) {
+  link.value(stored.indices_ascend, options.indices_ascend);
 }
 
 void link_split(FieldLink& link, schema::SplitOptionsT& stored, SplitOptions& options) {
@@ -275,7 +311,7 @@ constexpr Codec custom_codec(Op op) {
   return {op, schema::Builtin::CUSTOM, schema::Options::NONE,
           [](const StoredOptions& stored, Node& node) { return kDecode(stored.custom, node); },
           [](flatbuffers::FlatBufferBuilder&, const Graph&, const Node& node) {
-            return Result<WrittenOptions>(WrittenOptions{.custom = kEncode(node)});
+            return Result<WrittenOptions>(kEncode(node));
           }};
 }
 
@@ -289,6 +325,7 @@ constexpr Codec kCodecs[] = {
     table_codec<link_index>(Op::arg_max, Code::ARG_MAX, Tag::arg_max),
     table_codec<link_index>(Op::arg_min, Code::ARG_MIN, Tag::arg_min),
     plain_codec(Op::assign_variable, Code::ASSIGN_VARIABLE),
+    plain_codec(Op::atan2, Code::ATAN2),
     table_codec<link_pool>(Op::average_pool_2d, Code::AVERAGE_POOL_2D, Tag::pool),
     plain_codec(Op::batch_to_space_nd, Code::BATCH_TO_SPACE_ND),
     table_codec<link_bidirectional_lstm>(Op::bidirectional_sequence_lstm,
@@ -301,11 +338,16 @@ constexpr Codec kCodecs[] = {
     table_codec<link_call_once>(Op::call_once, Code::CALL_ONCE, Tag::call_once),
     table_codec<link_cast>(Op::cast, Code::CAST, Tag::cast),
     plain_codec(Op::ceil, Code::CEIL),
+    custom_codec<decode_circular_buffer, encode_circular_buffer>(Op::circular_buffer),
+    plain_codec(Op::complex_abs, Code::COMPLEX_ABS),
     table_codec<link_concatenation>(Op::concatenation, Code::CONCATENATION, Tag::concatenation),
     table_codec<link_conv>(Op::conv_2d, Code::CONV_2D, Tag::conv),
+    table_codec<link_conv_3d>(Op::conv_3d, Code::CONV_3D, Tag::conv_3d),
+    table_codec<link_conv_3d>(Op::conv_3d_transpose, Code::CONV_3D_TRANSPOSE, Tag::conv_3d),
     custom_codec<decode_transpose_bias, encode_transpose_bias>(Op::convolution_2d_transpose_bias),
     plain_codec(Op::cos, Code::COS),
     table_codec<link_cumsum>(Op::cumsum, Code::CUMSUM, Tag::cumsum),
+    plain_codec(Op::densify, Code::DENSIFY),
     table_codec<link_block>(Op::depth_to_space, Code::DEPTH_TO_SPACE, Tag::depth_to_space),
     table_codec<link_depthwise>(Op::depthwise_conv_2d, Code::DEPTHWISE_CONV_2D, Tag::depthwise),
     plain_codec(Op::dequantize, Code::DEQUANTIZE),
@@ -330,6 +372,7 @@ constexpr Codec kCodecs[] = {
     table_codec<link_gru>(Op::gru, Code::GRU, Tag::gru),
     plain_codec(Op::hard_swish, Code::HARD_SWISH),
     table_codec<link_two_bodies>(Op::if_else, Code::IF, Tag::if_else),
+    plain_codec(Op::imag, Code::IMAG),
     table_codec<link_instance_norm>(Op::instance_norm, Code::INSTANCE_NORM, Tag::instance_norm),
     table_codec<link_activation>(Op::l2_normalization, Code::L2_NORMALIZATION,
                                  Tag::l2_normalization),
@@ -337,6 +380,8 @@ constexpr Codec kCodecs[] = {
     table_codec<link_leaky_relu>(Op::leaky_relu, Code::LEAKY_RELU, Tag::leaky_relu),
     plain_codec(Op::less, Code::LESS),
     plain_codec(Op::less_equal, Code::LESS_EQUAL),
+    table_codec<link_response_norm>(Op::local_response_normalization,
+                                    Code::LOCAL_RESPONSE_NORMALIZATION, Tag::response_norm),
     plain_codec(Op::log, Code::LOG),
     plain_codec(Op::log_softmax, Code::LOG_SOFTMAX),
     plain_codec(Op::logical_and, Code::LOGICAL_AND),
@@ -345,12 +390,16 @@ constexpr Codec kCodecs[] = {
     plain_codec(Op::logistic, Code::LOGISTIC),
     table_codec<link_lstm>(Op::lstm, Code::LSTM, Tag::lstm),
     table_codec<link_pool>(Op::max_pool_2d, Code::MAX_POOL_2D, Tag::pool),
+    custom_codec<decode_pool, encode_pool>(Op::max_pooling_with_argmax_2d),
+    custom_codec<decode_pool, encode_pool>(Op::max_unpooling_2d),
     plain_codec(Op::maximum, Code::MAXIMUM),
     table_codec<link_reduce>(Op::mean, Code::MEAN, Tag::reduce),
     plain_codec(Op::minimum, Code::MINIMUM),
     table_codec<link_mirror_pad>(Op::mirror_pad, Code::MIRROR_PAD, Tag::mirror_pad),
     table_codec<link_activation>(Op::mul, Code::MUL, Tag::mul),
     plain_codec(Op::neg, Code::NEG),
+    plain_codec(Op::non_max_suppression_v4, Code::NON_MAX_SUPPRESSION_V4),
+    plain_codec(Op::non_max_suppression_v5, Code::NON_MAX_SUPPRESSION_V5),
     plain_codec(Op::not_equal, Code::NOT_EQUAL),
     table_codec<link_one_hot>(Op::one_hot, Code::ONE_HOT, Tag::one_hot),
     table_codec<link_pack>(Op::pack, Code::PACK, Tag::pack),
@@ -362,6 +411,7 @@ constexpr Codec kCodecs[] = {
     plain_codec(Op::range, Code::RANGE),
     plain_codec(Op::rank, Code::RANK),
     plain_codec(Op::read_variable, Code::READ_VARIABLE),
+    plain_codec(Op::real, Code::REAL),
     table_codec<link_reduce>(Op::reduce_all, Code::REDUCE_ALL, Tag::reduce),
     table_codec<link_reduce>(Op::reduce_any, Code::REDUCE_ANY, Tag::reduce),
     table_codec<link_reduce>(Op::reduce_max, Code::REDUCE_MAX, Tag::reduce),
@@ -375,10 +425,17 @@ constexpr Codec kCodecs[] = {
     table_codec<link_bilinear>(Op::resize_bilinear, Code::RESIZE_BILINEAR, Tag::bilinear),
     table_codec<link_nearest>(Op::resize_nearest_neighbor, Code::RESIZE_NEAREST_NEIGHBOR,
                               Tag::nearest),
+    table_codec<link_reverse_sequence>(Op::reverse_sequence, Code::REVERSE_SEQUENCE,
+                                       Tag::reverse_sequence),
     plain_codec(Op::reverse_v2, Code::REVERSE_V2),
+    plain_codec(Op::rfft2d, Code::RFFT2D),
+    table_codec<link_rms_norm>(Op::rms_norm, Code::RMS_NORM, Tag::rms_norm),
     table_codec<link_rnn>(Op::rnn, Code::RNN, Tag::rnn),
+    table_codec<link_rope>(Op::rope, Code::ROPE, Tag::rope),
     plain_codec(Op::round, Code::ROUND),
     plain_codec(Op::rsqrt, Code::RSQRT),
+    plain_codec(Op::scatter_nd, Code::SCATTER_ND),
+    plain_codec(Op::segment_sum, Code::SEGMENT_SUM),
     plain_codec(Op::select, Code::SELECT),
     plain_codec(Op::select_v2, Code::SELECT_V2),
     table_codec<link_index>(Op::shape, Code::SHAPE, Tag::shape),
@@ -388,6 +445,8 @@ constexpr Codec kCodecs[] = {
     table_codec<link_softmax>(Op::softmax, Code::SOFTMAX, Tag::softmax),
     plain_codec(Op::space_to_batch_nd, Code::SPACE_TO_BATCH_ND),
     table_codec<link_block>(Op::space_to_depth, Code::SPACE_TO_DEPTH, Tag::space_to_depth),
+    table_codec<link_sparse_to_dense>(Op::sparse_to_dense, Code::SPARSE_TO_DENSE,
+                                      Tag::sparse_to_dense),
     table_codec<link_split>(Op::split, Code::SPLIT, Tag::split),
     table_codec<link_split>(Op::split_v, Code::SPLIT_V, Tag::split_v),
     plain_codec(Op::sqrt, Code::SQRT),
@@ -408,7 +467,12 @@ constexpr Codec kCodecs[] = {
     table_codec<link_sequence_rnn>(Op::unidirectional_sequence_rnn,
                                    Code::UNIDIRECTIONAL_SEQUENCE_RNN, Tag::sequence_rnn),
     table_codec<link_pack>(Op::unpack, Code::UNPACK, Tag::unpack),
+    plain_codec(Op::unsorted_segment_max, Code::UNSORTED_SEGMENT_MAX),
+    plain_codec(Op::unsorted_segment_min, Code::UNSORTED_SEGMENT_MIN),
+    plain_codec(Op::unsorted_segment_prod, Code::UNSORTED_SEGMENT_PROD),
+    plain_codec(Op::unsorted_segment_sum, Code::UNSORTED_SEGMENT_SUM),
     table_codec<link_var_handle>(Op::var_handle, Code::VAR_HANDLE, Tag::var_handle),
+    plain_codec(Op::where, Code::WHERE),
     table_codec<link_two_bodies>(Op::while_loop, Code::WHILE, Tag::while_loop),
     plain_codec(Op::zeros_like, Code::ZEROS_LIKE),
 };

@@ -7,10 +7,11 @@ namespace plumb::formats {
 namespace {
 
 constexpr std::pair<DType, schema::Type> kTypeCodes[] = {
-    {DType::float32, schema::Type::float32}, {DType::float16, schema::Type::float16},
-    {DType::int8, schema::Type::int8},       {DType::uint8, schema::Type::uint8},
-    {DType::int16, schema::Type::int16},     {DType::int32, schema::Type::int32},
-    {DType::int64, schema::Type::int64},     {DType::boolean, schema::Type::boolean},
+    {DType::float32, schema::Type::float32},     {DType::float16, schema::Type::float16},
+    {DType::int8, schema::Type::int8},           {DType::uint8, schema::Type::uint8},
+    {DType::int16, schema::Type::int16},         {DType::int32, schema::Type::int32},
+    {DType::int64, schema::Type::int64},         {DType::boolean, schema::Type::boolean},
+    {DType::complex64, schema::Type::complex64},
 };
 
 constexpr std::pair<Activation, schema::Fused> kActivationCodes[] = {

@@ -3,28 +3,69 @@
 #include <flatbuffers/flexbuffers.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
 #include <limits>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "core/bytes.h"
 #include "core/error.h"
+#include "formats/tflite/codes.h"
 
 namespace plumb::formats {
 namespace {
 
-// Convolution2DTransposeBias stores this struct as it lies in memory.
-struct TransposeBiasRecord {
-  static constexpr std::int32_t kSame = 1;
-  static constexpr std::int32_t kValid = 2;
+// MediaPipe's operators store a record, which is a struct as it lies in memory.
+enum class RecordPadding : std::int32_t { same = 1, valid = 2 };
 
-  std::int32_t padding;
+struct TransposeBiasRecord {
+  RecordPadding padding;
   std::int32_t stride_width;
   std::int32_t stride_height;
 };
 
+struct PoolRecord {
+  RecordPadding padding;
+  std::int32_t stride_width;
+  std::int32_t stride_height;
+  std::int32_t filter_width;
+  std::int32_t filter_height;
+  std::int32_t activation;  // The number of a schema::Fused.
+};
+
+// Converters follow a PoolRecord with room for four pads, which a runtime works out for itself.
+constexpr std::size_t kPoolPadBytes = 16;
+
+template <class Record>
+Result<Record> decode_record(std::span<const std::byte> bytes) {
+  if (bytes.size() < sizeof(Record))
+    return invalid("its options have only ", bytes.size(), " bytes");
+  const auto record = load<Record>(bytes.data());
+  if (record.padding != RecordPadding::same && record.padding != RecordPadding::valid) {
+    return invalid("it has the unknown padding ", static_cast<std::int32_t>(record.padding));
+  }
+  return record;
+}
+
+template <class Record>
+std::vector<std::uint8_t> encode_record(const Record& record, std::size_t spare_bytes = 0) {
+  std::vector<std::uint8_t> bytes(sizeof record + spare_bytes);
+  std::memcpy(bytes.data(), &record, sizeof record);
+  return bytes;
+}
+
+Padding decode_padding(RecordPadding padding) {
+  return padding == RecordPadding::same ? Padding::same() : Padding::valid();
+}
+
+RecordPadding encode_padding(const Padding& padding) {
+  return padding.mode == Padding::Mode::same ? RecordPadding::same : RecordPadding::valid;
+}
+
 // TFLite_Detection_PostProcess stores a FlexBuffers map with these keys.
-void for_each_detection_field(auto& options, const auto& visit) {
+constexpr auto kDetectionFields = [](auto& options, const auto& visit) {
   visit("max_detections", options.max_detections);
   visit("max_classes_per_detection", options.max_classes_per_detection);
   visit("detections_per_class", options.detections_per_class);
@@ -36,7 +77,12 @@ void for_each_detection_field(auto& options, const auto& visit) {
   visit("x_scale", options.x_scale);
   visit("h_scale", options.h_scale);
   visit("w_scale", options.w_scale);
-}
+};
+
+// So does CIRCULAR_BUFFER, if it has options at all.
+constexpr auto kCircularBufferFields = [](auto& options, const auto& visit) {
+  visit("cycles_max", options.period);
+};
 
 // False if the value is not a number that the field can hold.
 template <class Field>
@@ -49,40 +95,8 @@ bool assign_number(const flexbuffers::Reference& value, Field& field) {
   return true;
 }
 
-}  // namespace
-
-Status decode_transpose_bias(std::span<const std::byte> bytes, Node& node) {
-  if (bytes.size() < sizeof(TransposeBiasRecord)) {
-    return invalid("its options have only ", bytes.size(), " bytes");
-  }
-  // Newer writers go on with an activation and a bias type, which MediaPipe's own kernel ignores
-  // and its delegates may not.
-  if (std::ranges::any_of(bytes.subspan(sizeof(TransposeBiasRecord)),
-                          [](std::byte byte) { return byte != std::byte{0}; })) {
-    return unsupported("its options hold more than a padding and two strides");
-  }
-  const auto record = load<TransposeBiasRecord>(bytes.data());
-  const bool same = record.padding == TransposeBiasRecord::kSame;
-  if (!same && record.padding != TransposeBiasRecord::kValid) {
-    return invalid("it has the unknown padding ", record.padding);
-  }
-  node.options = TransposeConvOptions{.padding = same ? Padding::same() : Padding::valid(),
-                                      .stride = {record.stride_height, record.stride_width}};
-  return {};
-}
-
-std::vector<std::uint8_t> encode_transpose_bias(const Node& node) {
-  const auto& options = node.options_as<TransposeConvOptions>();
-  const bool same = options.padding.mode == Padding::Mode::same;
-  const TransposeBiasRecord record = {
-      same ? TransposeBiasRecord::kSame : TransposeBiasRecord::kValid, options.stride.width,
-      options.stride.height};
-  std::vector<std::uint8_t> bytes(sizeof record);
-  std::memcpy(bytes.data(), &record, sizeof record);
-  return bytes;
-}
-
-Status decode_detection(std::span<const std::byte> bytes, Node& node) {
+// A field whose key is missing keeps its value.
+Status decode_map(std::span<const std::byte> bytes, auto& options, const auto& for_each_field) {
   constexpr std::size_t kMaxOptionBytes = 1024;  // Converters write about 250.
   if (bytes.size() > kMaxOptionBytes) return invalid("its options have ", bytes.size(), " bytes");
   // The verifier ensures neither that a key ends within the buffer, nor that each has a value. The
@@ -97,23 +111,86 @@ Status decode_detection(std::span<const std::byte> bytes, Node& node) {
   if (!root.IsMap() || map.Keys().size() != map.size()) return malformed;
 
   const char* bad_key = nullptr;
-  for_each_detection_field(node.edit_options<DetectionOptions>(),
-                           [&](const char* key, auto& field) {
-                             const flexbuffers::Reference value = map[key];
-                             if (!value.IsNull() && !assign_number(value, field)) bad_key = key;
-                           });
+  for_each_field(options, [&](const char* key, auto& field) {
+    const flexbuffers::Reference value = map[key];
+    if (!value.IsNull() && !assign_number(value, field)) bad_key = key;
+  });
   if (bad_key != nullptr) return invalid("its option ", bad_key, " is not a number in range");
   return {};
 }
 
-std::vector<std::uint8_t> encode_detection(const Node& node) {
+WrittenOptions encode_map(const auto& options, const auto& for_each_field) {
   flexbuffers::Builder builder;
   const std::size_t start = builder.StartMap();
-  for_each_detection_field(node.options_as<DetectionOptions>(),
-                           [&](const char* key, auto field) { builder.Add(key, field); });
+  for_each_field(options, [&](const char* key, auto field) { builder.Add(key, field); });
   builder.EndMap(start);
   builder.Finish();
-  return builder.GetBuffer();
+  return {.custom = builder.GetBuffer()};
+}
+
+}  // namespace
+
+Status decode_circular_buffer(std::span<const std::byte> bytes, Node& node) {
+  auto& options = node.edit_options<CircularBufferOptions>();
+  return bytes.empty() ? Status() : decode_map(bytes, options, kCircularBufferFields);
+}
+
+WrittenOptions encode_circular_buffer(const Node& node) {
+  return encode_map(node.options_as<CircularBufferOptions>(), kCircularBufferFields);
+}
+
+Status decode_transpose_bias(std::span<const std::byte> bytes, Node& node) {
+  PLUMB_TRY_VALUE(record, decode_record<TransposeBiasRecord>(bytes));
+  // Newer writers go on with an activation and a bias type, which MediaPipe's own kernel ignores
+  // and its delegates may not.
+  if (std::ranges::any_of(bytes.subspan(sizeof(TransposeBiasRecord)),
+                          [](std::byte byte) { return byte != std::byte{0}; })) {
+    return unsupported("its options hold more than a padding and two strides");
+  }
+  node.options = TransposeConvOptions{.padding = decode_padding(record.padding),
+                                      .stride = {record.stride_height, record.stride_width}};
+  return {};
+}
+
+WrittenOptions encode_transpose_bias(const Node& node) {
+  const auto& options = node.options_as<TransposeConvOptions>();
+  const TransposeBiasRecord record = {encode_padding(options.padding), options.stride.width,
+                                      options.stride.height};
+  return {.custom = encode_record(record)};
+}
+
+Status decode_pool(std::span<const std::byte> bytes, Node& node) {
+  PLUMB_TRY_VALUE(record, decode_record<PoolRecord>(bytes));
+  node.options = PoolOptions{.padding = decode_padding(record.padding),
+                             .stride = {record.stride_height, record.stride_width},
+                             .filter = {record.filter_height, record.filter_width}};
+  const std::optional<Activation> activation =
+      std::in_range<std::int8_t>(record.activation)
+          ? decode_activation(static_cast<schema::Fused>(record.activation))
+          : std::nullopt;
+  if (!activation) node.unsupported = "has an unknown fused activation";
+  node.activation = activation.value_or(Activation::none());
+  return {};
+}
+
+WrittenOptions encode_pool(const Node& node) {
+  const auto& options = node.options_as<PoolOptions>();
+  const std::optional<schema::Fused> fused = encode_activation(node.activation);
+  const PoolRecord record = {encode_padding(options.padding),
+                             options.stride.width,
+                             options.stride.height,
+                             options.filter.width,
+                             options.filter.height,
+                             static_cast<std::uint8_t>(fused.value_or(schema::Fused::NONE))};
+  return {.custom = encode_record(record, kPoolPadBytes), .holds_activation = fused.has_value()};
+}
+
+Status decode_detection(std::span<const std::byte> bytes, Node& node) {
+  return decode_map(bytes, node.edit_options<DetectionOptions>(), kDetectionFields);
+}
+
+WrittenOptions encode_detection(const Node& node) {
+  return encode_map(node.options_as<DetectionOptions>(), kDetectionFields);
 }
 
 }  // namespace plumb::formats

@@ -63,7 +63,8 @@ Result<std::vector<std::int32_t>> read_zero_points(const schema::Quantization& s
 Result<TensorQuantization> read_quantization(const schema::Quantization* stored,
                                              const Tensor& tensor) {
   TensorQuantization quant;
-  if (stored == nullptr || length_of(stored->scales()) == 0 || is_float(tensor.type)) return quant;
+  if (stored == nullptr || length_of(stored->scales()) == 0 || is_float(scalar_type(tensor.type)))
+    return quant;
   quant.scales.assign(stored->scales()->begin(), stored->scales()->end());
   PLUMB_TRY_VALUE(zero_points, read_zero_points(*stored));
   quant.zero_points = std::move(zero_points);

@@ -13,7 +13,8 @@ Result<BinaryRecipe> choose_comparison(const NodeView& view, std::int32_t true_i
   const Tensor& b = view.input(1);
   const bool needs_order =
       ((true_if & Relation::kLess) == 0) != ((true_if & Relation::kGreater) == 0);
-  if (a.type == DType::boolean && needs_order) return unsupported("it does not take ", a.type);
+  if ((a.type == DType::boolean && needs_order) || a.type == DType::complex64)
+    return unsupported("it does not take ", a.type);
   PLUMB_TRY(check_input_types_agree(view));
   if (view.output().type != DType::boolean) {
     return invalid("its output must be bool, not ", view.output().type);

@@ -9,7 +9,8 @@ namespace {
 
 Status infer_arg(Inference& inference) {
   const Tensor& input = inference.input();
-  if (input.type == DType::float16) return unsupported("it does not take ", input.type);
+  if (input.type == DType::float16 || input.type == DType::complex64)
+    return unsupported("it does not take ", input.type);
   if (input.quant.per_channel()) return unsupported("its input is quantized per channel");
   PLUMB_TRY(infer_index_type(inference));
   PLUMB_TRY_VALUE(axis, constant_axis(inference, 1, input.shape.rank()));

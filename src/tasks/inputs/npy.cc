@@ -37,7 +37,7 @@ Outcome<> parse_npy_type(std::string_view value, NpyHeader& header) {
   const std::string_view code = trim(quoted[1], "<>|=");
   header.big_endian = quoted[1].starts_with('>');
   for (const std::string_view known :
-       {"f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1"}) {
+       {"f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1", "c8"}) {
     if (code != known) continue;
     header.type = {code[0], static_cast<std::size_t>(code[1] - '0')};
     return {};
@@ -95,7 +95,11 @@ runtime::Bytes in_native_order(const NpyHeader& header, const std::byte* data, s
     std::byte* element = ordered.data() + i * size;
     if (header.fortran_order)
       std::copy_n(data + fortran_index(i, header.shape) * size, size, element);
-    if (header.big_endian) std::reverse(element, element + size);
+    // Each part of a complex number has its own bytes reversed.
+    const std::size_t part = header.type.kind == 'c' ? size / 2 : size;
+    for (std::size_t at = 0; header.big_endian && at < size; at += part) {
+      std::reverse(element + at, element + at + part);
+    }
   }
   return ordered;
 }
@@ -106,6 +110,7 @@ ElementType ElementType::of(DType type) { return {name_of(type)[0], size_of(type
 
 std::string ElementType::name() const {
   if (kind == 'b') return "bool";
+  if (kind == 'c') return concat("complex", size * 8);
   if (kind == 'f') return concat("float", size * 8);
   return concat(kind == 'u' ? "uint" : "int", size * 8);
 }

@@ -12,7 +12,7 @@ namespace plumb::tasks {
 
 // A NumPy element type. There are more of them than DTypes.
 struct ElementType {
-  char kind = 'f';  // 'f' is float, 'i' signed, 'u' unsigned and 'b' bool.
+  char kind = 'f';  // 'f' is float, 'i' signed, 'u' unsigned, 'b' bool and 'c' complex.
   std::size_t size = 4;
 
   static ElementType of(DType type);
