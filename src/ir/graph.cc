@@ -10,11 +10,7 @@ namespace plumb::inline ir {
 const char* name_of(Op op) {
 #define PLUMB_OP_NAME(enumerator, name) name,
   static constexpr const char* kNames[] = {PLUMB_FOR_EACH_OP(PLUMB_OP_NAME) "a foreign operator",
-                                           "LOOKUP",
-                                           "ATTENTION",
-                                           "LAYER_NORM",
-                                           "RMS_NORM",
-                                           "SWISH"};
+                                           "LOOKUP", "ATTENTION", "LAYER_NORM", "SWISH"};
 #undef PLUMB_OP_NAME
   return kNames[static_cast<std::size_t>(op)];
 }

@@ -162,10 +162,9 @@ enum class Op : std::uint8_t {
   foreign,
   // Made by a pass, and in no file: each byte of input 0 picks one of the 256 of input 1.
   lookup,
-  // Also made by passes, each of several float32 operators. Their options describe the first three.
+  // Also made by passes, each of several float32 operators. Their options describe the first two.
   attention,
   layer_norm,
-  rms_norm,
   swish,  // x * LOGISTIC(x).
 };
 #undef PLUMB_OP_ENUMERATOR

@@ -242,11 +242,6 @@ struct ReverseSequenceOptions {
   bool operator==(const ReverseSequenceOptions&) const = default;
 };
 
-struct RmsNormOptions {
-  float epsilon = 0;
-  bool operator==(const RmsNormOptions&) const = default;
-};
-
 struct SoftmaxOptions {
   float beta = 0;  // It multiplies the input.
   bool operator==(const SoftmaxOptions&) const = default;
@@ -308,7 +303,7 @@ using Options =
                  IndexOptions, InstanceNormOptions, LeakyReluOptions, MirrorPadOptions, NormOptions,
                  OneHotOptions, PackOptions, PoolOptions, RecurrentOptions, ReduceOptions,
                  ReshapeOptions, ResizeOptions, ResponseNormOptions, ReverseSequenceOptions,
-                 RmsNormOptions, SoftmaxOptions, SparseToDenseOptions, SplitOptions, SqueezeOptions,
+                 SoftmaxOptions, SparseToDenseOptions, SplitOptions, SqueezeOptions,
                  StridedSliceOptions, TransposeConvOptions, VarHandleOptions>;
 
 // A layer may declare the type of its bias, which is also that of its sums. This matters with int16

@@ -41,6 +41,7 @@ struct UnusualOptions {
   Options operator()(const InstanceNormOptions&) const { return InstanceNormOptions{0.25F}; }
   Options operator()(const LeakyReluOptions&) const { return LeakyReluOptions{0.25F}; }
   Options operator()(const MirrorPadOptions&) const { return MirrorPadOptions{true}; }
+  Options operator()(const NormOptions&) const { return NormOptions{0.25F}; }
   Options operator()(const OneHotOptions&) const { return OneHotOptions{2}; }
   Options operator()(const PackOptions&) const { return PackOptions{2, 3}; }
   Options operator()(const PoolOptions&) const {
@@ -69,7 +70,6 @@ struct UnusualOptions {
     return ResponseNormOptions{2, 1.5F, 2.5F, 3.5F};
   }
   Options operator()(const ReverseSequenceOptions&) const { return ReverseSequenceOptions{2, 3}; }
-  Options operator()(const RmsNormOptions&) const { return RmsNormOptions{0.25F}; }
   Options operator()(const SoftmaxOptions&) const { return SoftmaxOptions{0.25F}; }
   Options operator()(const SparseToDenseOptions&) const { return SparseToDenseOptions{true}; }
   Options operator()(const SplitOptions&) const { return SplitOptions{2}; }

@@ -176,6 +176,7 @@ class Mutator {
   void change(InstanceNormOptions& o) { change(o.epsilon); }
   void change(LeakyReluOptions& o) { change(o.alpha); }
   void change(MirrorPadOptions& o) { change(o.symmetric); }
+  void change(NormOptions& o) { change(o.epsilon); }
   void change(OneHotOptions& o) { change(o.axis); }
   void change(PackOptions& o) { change_some(o.count, o.axis); }
   void change(PoolOptions& o) { change_some(o.padding, o.stride, o.filter); }
@@ -188,7 +189,6 @@ class Mutator {
   void change(ResizeOptions& o) { change_some(o.align_corners, o.half_pixel_centers); }
   void change(ResponseNormOptions& o) { change_some(o.radius, o.bias, o.alpha, o.beta); }
   void change(ReverseSequenceOptions& o) { change_some(o.sequence_axis, o.batch_axis); }
-  void change(RmsNormOptions& o) { change(o.epsilon); }
   void change(SoftmaxOptions& o) { change(o.beta); }
   void change(SparseToDenseOptions& o) { change(o.indices_ascend); }
   void change(SplitOptions& o) { change(o.count); }

@@ -224,7 +224,7 @@ void link_reverse_sequence(FieldLink& link, schema::ReverseSequenceOptionsT& sto
   link.value(stored.batch_axis, options.batch_axis);
 }
 
-void link_rms_norm(FieldLink& link, schema::RmsNormOptionsT& stored, RmsNormOptions& options) {
+void link_rms_norm(FieldLink& link, schema::RmsNormOptionsT& stored, NormOptions& options) {
   link.value(stored.epsilon, options.epsilon);
 }
 
