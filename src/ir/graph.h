@@ -35,11 +35,14 @@ struct SharedBytes {
 
 SharedBytes share(std::vector<std::byte> bytes);
 
-// No scale, one, or one per slice of `axis`. There are as many zero points as scales.
+// No scale, one, one per slice of `axis`, or one per block. There are as many zero points as
+// scales.
 struct TensorQuantization {
   std::vector<float> scales = {};
   std::vector<std::int32_t> zero_points = {};
   std::int32_t axis = 0;
+  // If not 0, the last axis is cut into blocks of this many values, and each block has a scale.
+  std::int32_t block_size = 0;
 
   [[nodiscard]] bool per_channel() const { return scales.size() > 1; }
   // By TFLite's convention, a scale of 0 is none.
@@ -54,6 +57,15 @@ struct TensorQuantization {
 
 struct Packing;  // See packing.h.
 
+// How a file stores a tensor's values. In a Tensor they are always widened to a whole int8 or
+// uint8, so only a kernel that wants to keep them small need look at this.
+enum class Encoding : std::uint8_t {
+  plain,
+  nibbles,    // 4 bits each.
+  ggml_q4_0,  // Circle's blocks of 32 values of 4 bits, each behind its scale.
+  ggml_q8_0,  // The same with 8 bits.
+};
+
 struct Tensor {
   std::string name = {};
   DType type = DType::float32;
@@ -66,6 +78,11 @@ struct Tensor {
   // In place of `data`, for a constant that lowering has added for a kernel.
   std::shared_ptr<const Packing> packing = {};
 
+  Encoding encoding = Encoding::plain;
+  // These weights took the place of their DEQUANTIZE, so a float layer multiplies by the real
+  // numbers that they stand for. It does not quantize its input, as a dynamic-range layer would.
+  bool weights_only = false;
+
   // A variable tensor is an input that its operator updates in place, and that keeps its value
   // between runs. No node defines it, and it is never a constant.
   bool is_variable = false;
@@ -74,6 +91,9 @@ struct Tensor {
   VariableId variable = kNoVariable;  // What a variable tensor is, or a handle refers to.
 
   [[nodiscard]] bool is_constant() const { return data.owner != nullptr || packing != nullptr; }
+  [[nodiscard]] bool is_4bit() const {
+    return encoding == Encoding::nibbles || encoding == Encoding::ggml_q4_0;
+  }
   [[nodiscard]] std::size_t bytes() const { return shape.elements() * size_of(type); }
 };
 

@@ -16,6 +16,7 @@ namespace plumb::inline ir {
   X(assign_variable, "ASSIGN_VARIABLE")                          \
   X(atan2, "ATAN2")                                              \
   X(average_pool_2d, "AVERAGE_POOL_2D")                          \
+  X(batch_matmul, "BATCH_MATMUL")                                \
   X(batch_to_space_nd, "BATCH_TO_SPACE_ND")                      \
   X(bidirectional_sequence_lstm, "BIDIRECTIONAL_SEQUENCE_LSTM")   \
   X(bidirectional_sequence_rnn, "BIDIRECTIONAL_SEQUENCE_RNN")     \

@@ -51,6 +51,17 @@ struct AttentionOptions {
   bool operator==(const AttentionOptions&) const = default;
 };
 
+struct BatchMatmulOptions {
+  bool adj_x = false;  // Whether the last two axes of the left operand are swapped.
+  bool adj_y = false;
+  bool asymmetric_quantize_inputs = false;  // As in DenseOptions.
+  // The permutations of the TRANSPOSE nodes that a pass has merged: before each operand, and after
+  // the result. Each is empty if there is none.
+  std::vector<std::int64_t> input_orders[2] = {};
+  std::vector<std::int64_t> output_order = {};
+  bool operator==(const BatchMatmulOptions&) const = default;
+};
+
 // DEPTH_TO_SPACE and SPACE_TO_DEPTH.
 struct BlockOptions {
   std::int32_t block_size = 0;
@@ -297,14 +308,14 @@ struct VarHandleOptions {
 using NoOptions = std::monostate;
 
 using Options =
-    std::variant<NoOptions, AddOptions, AttentionOptions, BlockOptions, BodyOptions,
-                 CircularBufferOptions, ConcatenationOptions, Conv3DOptions, ConvOptions,
-                 CumsumOptions, DenseOptions, DetectionOptions, GatherOptions, GeluOptions,
-                 IndexOptions, InstanceNormOptions, LeakyReluOptions, MirrorPadOptions, NormOptions,
-                 OneHotOptions, PackOptions, PoolOptions, RecurrentOptions, ReduceOptions,
-                 ReshapeOptions, ResizeOptions, ResponseNormOptions, ReverseSequenceOptions,
-                 SoftmaxOptions, SparseToDenseOptions, SplitOptions, SqueezeOptions,
-                 StridedSliceOptions, TransposeConvOptions, VarHandleOptions>;
+    std::variant<NoOptions, AddOptions, AttentionOptions, BatchMatmulOptions, BlockOptions,
+                 BodyOptions, CircularBufferOptions, ConcatenationOptions, Conv3DOptions,
+                 ConvOptions, CumsumOptions, DenseOptions, DetectionOptions, GatherOptions,
+                 GeluOptions, IndexOptions, InstanceNormOptions, LeakyReluOptions, MirrorPadOptions,
+                 NormOptions, OneHotOptions, PackOptions, PoolOptions, RecurrentOptions,
+                 ReduceOptions, ReshapeOptions, ResizeOptions, ResponseNormOptions,
+                 ReverseSequenceOptions, SoftmaxOptions, SparseToDenseOptions, SplitOptions,
+                 SqueezeOptions, StridedSliceOptions, TransposeConvOptions, VarHandleOptions>;
 
 // A layer may declare the type of its bias, which is also that of its sums. This matters with int16
 // data, which rounds differently with int32 sums than with the usual int64, and may have no bias

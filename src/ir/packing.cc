@@ -13,6 +13,8 @@ PackingKey& PackingKey::add(const Tensor& constant) {
       .add_values(constant.quant.scales)
       .add_values(constant.quant.zero_points)
       .add_value(constant.quant.axis)
+      .add_value(constant.encoding)
+      .add_value(constant.weights_only)
       .add_value(constant.data.bytes.size());
 }
 

@@ -62,6 +62,9 @@ class Resolver {
 
   static Status check_edge(const char* role, std::size_t position, const Tensor& tensor) {
     if (!tensor.unsupported.empty()) return unsupported(role, position, " ", tensor.unsupported);
+    if (tensor.encoding != Encoding::plain) {
+      return unsupported(role, position, " has 4 bits or blocks, which only weights may have");
+    }
     if (fits_size_limit(tensor)) return {};
     return unsupported(role, position, " of shape ", tensor.shape,
                        " has a negative dimension or is larger than ", kMaxBytes, " bytes");

@@ -48,7 +48,8 @@ class RawWriter {
                                  tensor.range.begin() + !tensor.range.empty());
     const std::vector<float> max(tensor.range.begin() + std::ssize(min), tensor.range.end());
     const auto quantization = schema::CreateQuantizationDirect(
-        builder_, &min, &max, &tensor.scales, &tensor.zero_points, tensor.scheme, tensor.axis);
+        builder_, &min, &max, &tensor.scales, &tensor.zero_points,
+        static_cast<schema::Scheme>(tensor.scheme), 0, tensor.axis);
     const std::uint32_t buffer = tensor.data.empty() ? 0 : add_buffer(tensor.data);
     return schema::CreateTensor(builder_, builder_.CreateVector(tensor.shape), tensor.type, buffer,
                                 builder_.CreateSharedString(tensor.name), quantization,

@@ -72,7 +72,7 @@ TEST(Refusal, MarksTensorsThatCannotBeUsed) {
   EXPECT_EQ(mark_of({.data = {1}, .slot_10 = 1}, formats::Format::circle), "is compressed");
   EXPECT_EQ(mark_of({.slot_10 = 1}), "");
   EXPECT_THAT(mark_of({.is_variable = true}), HasSubstr("variable"));
-  EXPECT_THAT(mark_of({.scheme = 2}), HasSubstr("blockwise"));
+  EXPECT_THAT(mark_of({.scheme = 2}), HasSubstr("kind of quantization"));
   EXPECT_EQ(mark_of({.shape = std::vector(9, 1)}), "has rank 9; the limit is 8");
   EXPECT_THAT(mark_of({.shape = {1 << 15, 1 << 14}}), HasSubstr("larger than the limit"));
   EXPECT_THAT(mark_of({.shape = {1 << 30, 1 << 30, 1 << 30, 0}}), HasSubstr("larger than"));

@@ -47,7 +47,8 @@ std::vector<std::byte> encode_micro_plan(const FilePlan& plan, std::span<const T
   store(bytes.data(), 0, MicroPlanHeader{0, 1, static_cast<std::uint32_t>(tensors.size())});
   for (std::ptrdiff_t i = 0; i < std::ssize(tensors); ++i) {
     store(bytes.data() + sizeof(MicroPlanHeader), i,
-          static_cast<std::int32_t>(plan.tensor_offsets[tensors[i]]));
+          static_cast<std::int32_t>(tensors[i] == kAbsent ? FilePlan::kUnplaced
+                                                          : plan.tensor_offsets[tensors[i]]));
   }
   return bytes;
 }

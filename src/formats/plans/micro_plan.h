@@ -17,7 +17,7 @@ namespace plumb::formats {
 Result<FilePlan> decode_micro_plan(std::span<const std::byte> bytes, const Graph& graph,
                                    std::size_t file_tensors);
 
-// For a file that holds the given tensors, in that order.
+// For a file that holds the given tensors, in that order. kAbsent stands for a constant.
 std::vector<std::byte> encode_micro_plan(const FilePlan& plan, std::span<const TensorId> tensors);
 
 }  // namespace plumb::formats

@@ -1,5 +1,7 @@
 #include "formats/tflite/buffer_pool.h"
 
+#include <utility>
+
 #include "core/bytes.h"
 #include "core/error.h"
 
@@ -11,6 +13,13 @@ std::uint32_t BufferPool::add(std::span<const std::byte> contents) {
   const auto [entry, is_new] = indices_.try_emplace(key, buffers_.size() + 1);
   if (is_new) buffers_.push_back(key);
   return entry->second;
+}
+
+std::uint32_t BufferPool::add_owned(SharedBytes contents) {
+  const std::size_t known = buffers_.size();
+  const std::uint32_t index = add(contents.bytes);
+  if (buffers_.size() != known) owned_.push_back(std::move(contents));
+  return index;
 }
 
 Result<BufferPool::Written> BufferPool::write(flatbuffers::FlatBufferBuilder& builder) const {

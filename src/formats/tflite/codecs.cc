@@ -33,6 +33,13 @@ void link_add(FieldLink& link, schema::AddOptionsT& stored, AddOptions& options)
   link.value(stored.pot_scale_int16, options.pot_scale_int16);
 }
 
+void link_batch_matmul(FieldLink& link, schema::BatchMatmulOptionsT& stored,
+                       BatchMatmulOptions& options) {
+  link.value(stored.adj_x, options.adj_x);
+  link.value(stored.adj_y, options.adj_y);
+  link.value(stored.asymmetric_quantize_inputs, options.asymmetric_quantize_inputs);
+}
+
 void link_bidirectional_lstm(FieldLink& link, schema::BidirectionalLstmOptionsT& stored,
                              RecurrentOptions& options) {
   link.nonlinearity(stored.activation, options.nonlinearity);
@@ -327,6 +334,7 @@ constexpr Codec kCodecs[] = {
     plain_codec(Op::assign_variable, Code::ASSIGN_VARIABLE),
     plain_codec(Op::atan2, Code::ATAN2),
     table_codec<link_pool>(Op::average_pool_2d, Code::AVERAGE_POOL_2D, Tag::pool),
+    table_codec<link_batch_matmul>(Op::batch_matmul, Code::BATCH_MATMUL, Tag::batch_matmul),
     plain_codec(Op::batch_to_space_nd, Code::BATCH_TO_SPACE_ND),
     table_codec<link_bidirectional_lstm>(Op::bidirectional_sequence_lstm,
                                          Code::BIDIRECTIONAL_SEQUENCE_LSTM,

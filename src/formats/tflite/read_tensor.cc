@@ -7,6 +7,7 @@
 #include "core/dtype.h"
 #include "core/error.h"
 #include "formats/tflite/codes.h"
+#include "formats/tflite/encodings.h"
 #include "formats/tflite/unknown_fields.h"
 
 namespace plumb::formats {
@@ -14,14 +15,19 @@ namespace {
 
 // Empty if Plumb has tensors of this kind.
 std::string why_unusable(const schema::Tensor& stored, Format format) {
-  const std::optional<DType> type = decode_type(stored.type());
+  const std::optional<EncodedType> type = decode_tensor_type(stored.type());
   const std::span<const std::int32_t> dims = values_of(stored.shape());
   if (!type) return "has type " + type_name(stored.type());
   if (stored.sparsity() != nullptr) return "is sparse";
   if (format == Format::circle && stored.circle_compression() != 0) return "is compressed";
   if (stored.is_variable()) return "is a variable, which keeps state between runs";
   if (const schema::Quantization* quant = stored.quantization()) {
-    if (quant->scheme() != 0) return "has blockwise or custom quantization";
+    const schema::Blocks* const blocks =
+        format == Format::tflite ? quant->scheme_as_blocks() : nullptr;
+    if (quant->scheme_type() != schema::Scheme::NONE &&
+        (blocks == nullptr || unknown_slot(*blocks))) {
+      return "has a kind of quantization that Plumb does not know";
+    }
     if (const auto slot = unknown_slot(*quant)) {
       return "has a quantization field that Plumb does not know, in slot " + std::to_string(*slot);
     }
@@ -80,14 +86,15 @@ Result<TensorQuantization> read_quantization(const schema::Quantization* stored,
   return quant;
 }
 
-}  // namespace
-
-Result<Tensor> read_tensor(const VerifiedFile& file, const schema::Tensor& stored) {
+// All but the quantization of blocks, for which other tensors must be read.
+Result<Tensor> read_own_fields(const VerifiedFile& file, const schema::Tensor& stored) {
   Tensor tensor = {.name = std::string(string_of(stored.name())),
                    .unsupported = why_unusable(stored, file.format())};
   if (!tensor.unsupported.empty()) return tensor;
 
-  tensor.type = *decode_type(stored.type());
+  const EncodedType type = *decode_tensor_type(stored.type());
+  tensor.type = type.type;
+  tensor.encoding = type.encoding;
   PLUMB_TRY_VALUE(shape, read_shape(stored));
   tensor.shape = shape;
   if (!fits_size_limit(tensor)) {
@@ -103,12 +110,45 @@ Result<Tensor> read_tensor(const VerifiedFile& file, const schema::Tensor& store
 
   PLUMB_TRY_VALUE(data, file.buffer(stored.buffer()));
   if (data.empty()) return tensor;
+  if (tensor.encoding != Encoding::plain) {
+    PLUMB_TRY(file.decoder().decode(data, tensor));
+    return tensor;
+  }
   if (data.size() != tensor.bytes()) {
     return invalid("it has ", data.size(), " bytes of data, but ", tensor.type, " of shape ", shape,
                    " needs ", tensor.bytes());
   }
   tensor.data = {file.bytes().owner, data};
   return tensor;
+}
+
+Result<Tensor> read_block_list(const VerifiedFile& file, std::int32_t index) {
+  if (index == kAbsent) return Tensor();
+  const auto* const tensors = file.subgraph().tensors();
+  if (index < 0 || std::cmp_greater_equal(index, length_of(tensors))) {
+    return invalid("its blocks are quantized by tensor ", index, ", which does not exist");
+  }
+  PLUMB_TRY_VALUE(list, read_own_fields(file, *tensors->Get(index)));
+  if (!list.is_constant())
+    return invalid("its blocks are quantized by tensor ", index, ", which has no value");
+  return std::move(list);
+}
+
+}  // namespace
+
+Result<Tensor> read_tensor(const VerifiedFile& file, const schema::Tensor& stored) {
+  PLUMB_TRY_VALUE(tensor, read_own_fields(file, stored));
+  const schema::Quantization* const quant = stored.quantization();
+  const schema::Blocks* const blocks = quant == nullptr ? nullptr : quant->scheme_as_blocks();
+  if (blocks == nullptr || !tensor.unsupported.empty()) return std::move(tensor);
+  if (!is_8bit(tensor.type) || !tensor.is_constant()) {
+    return Tensor{.name = std::move(tensor.name),
+                  .unsupported = "is quantized in blocks, but is no constant of 4 or 8 bits"};
+  }
+  PLUMB_TRY_VALUE(scales, read_block_list(file, blocks->scales()));
+  PLUMB_TRY_VALUE(zero_points, read_block_list(file, blocks->zero_points()));
+  PLUMB_TRY(file.decoder().set_blocks(blocks->size(), scales, zero_points, tensor));
+  return std::move(tensor);
 }
 
 }  // namespace plumb::formats

@@ -3,11 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "formats/tflite/encodings.h"
 #include "formats/tflite/format.h"
 #include "formats/tflite/schema_generated.h"
 #include "ir/graph.h"
@@ -59,6 +61,9 @@ class VerifiedFile {
   // Whether an operator has options with any field in them, in a table of any kind.
   [[nodiscard]] bool stores_options(const schema::Operator& op) const;
 
+  // One for the whole file, which copies of this share.
+  [[nodiscard]] ConstantDecoder& decoder() const { return *decoder_; }
+
   // Null if no entry has that name.
   [[nodiscard]] const schema::Metadata* find_metadata(std::string_view name) const;
 
@@ -71,6 +76,7 @@ class VerifiedFile {
 
   SharedBytes file_;
   Format format_;
+  std::shared_ptr<ConstantDecoder> decoder_ = std::make_shared<ConstantDecoder>(file_.bytes.size());
   const schema::Subgraph* subgraph_ = nullptr;
 };
 

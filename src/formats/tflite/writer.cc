@@ -9,6 +9,7 @@
 #include "formats/tflite/buffer_pool.h"
 #include "formats/tflite/codecs.h"
 #include "formats/tflite/codes.h"
+#include "formats/tflite/encodings.h"
 #include "formats/tflite/kept_metadata.h"
 #include "formats/tflite/source_file.h"
 #include "formats/tflite/unknown_fields.h"
@@ -66,8 +67,13 @@ class ModelWriter {
   Result<Offset<schema::Subgraph>> write_subgraph() {
     std::vector<Offset<schema::Tensor>> tensors;
     for (const TensorId id : written_tensors(graph_)) {
+      if (id == kAbsent) continue;
       indices_[id] = static_cast<std::int32_t>(tensors.size());
-      tensors.push_back(write_tensor(graph_.tensors[id], source_.tensor(id)));
+      const Tensor& tensor = graph_.tensors[id];
+      const std::vector<Tensor> lists = block_tensors(tensor);
+      PLUMB_TRY_VALUE(blocks, write_blocks(tensor, indices_[id] + 1, lists.size()));
+      tensors.push_back(write_tensor(tensor, source_.tensor(id), blocks));
+      for (const Tensor& list : lists) tensors.push_back(write_tensor(list, nullptr));
     }
     std::vector<Offset<schema::Operator>> operators;
     for (const Node& node : graph_.nodes) {
@@ -94,17 +100,36 @@ class ModelWriter {
     return subgraph.Finish();
   }
 
-  Offset<schema::Tensor> write_tensor(const Tensor& tensor, const schema::Tensor* stored) {
+  // The scales are tensor `first` of the file, and any zero points the next.
+  Result<Offset<schema::Blocks>> write_blocks(const Tensor& tensor, std::int32_t first,
+                                              std::size_t lists) {
+    const bool is_tflite = options_.format == Format::tflite;
+    if (tensor.quant.block_size != 0 && (lists != 0) != is_tflite) {
+      return unsupported("a ", is_tflite ? ".tflite" : ".circle",
+                         " file cannot hold the blocks in which the tensor '",
+                         printable(tensor.name), "' is quantized");
+    }
+    if (lists == 0) return Offset<schema::Blocks>();
+    return schema::CreateBlocks(builder_, first, lists > 1 ? first + 1 : kAbsent,
+                                tensor.quant.block_size);
+  }
+
+  Offset<schema::Tensor> write_tensor(const Tensor& tensor, const schema::Tensor* stored,
+                                      Offset<schema::Blocks> blocks = {}) {
     const auto shape = builder_.CreateVector(tensor.shape.begin(), tensor.shape.rank());
     const auto name = builder_.CreateString(tensor.name);
-    const auto quantization = write_quantization(tensor, stored);
+    const auto quantization =
+        blocks.IsNull() ? write_quantization(tensor, stored)
+                        : schema::CreateQuantization(builder_, 0, 0, 0, 0, schema::Scheme::blocks,
+                                                     blocks.Union());
     const bool keeps_signature = stored != nullptr && options_.keep_open_dimensions &&
                                  !tensor.is_constant() &&
                                  std::ranges::equal(values_of(stored->shape()), tensor.shape);
     const auto signature =
         write_unless_empty(values_of(keeps_signature ? stored->shape_signature() : nullptr));
-    return schema::CreateTensor(builder_, shape, encode_type(tensor.type),
-                                buffers_.add(tensor.data.bytes), name, quantization,
+    return schema::CreateTensor(builder_, shape,
+                                encode_tensor_type(tensor, options_.format == Format::circle),
+                                buffers_.add_owned(encoded_value(tensor)), name, quantization,
                                 /*is_variable=*/false, /*sparsity=*/0, signature,
                                 /*has_rank=*/true);
   }
@@ -120,14 +145,14 @@ class ModelWriter {
     const auto max =
         write_unless_empty(values_of(keeps_range ? stored->quantization()->max() : nullptr));
     const TensorQuantization& quant = tensor.quant;
-    if (quant.scales.empty()) {
+    if (quant.scales.empty() || quant.block_size != 0) {
       return min.IsNull() && max.IsNull() ? 0 : schema::CreateQuantization(builder_, min, max);
     }
     const auto scales = builder_.CreateVector(quant.scales);
     const auto zero_points = builder_.CreateVector(
         std::vector<std::int64_t>(quant.zero_points.begin(), quant.zero_points.end()));
-    return schema::CreateQuantization(builder_, min, max, scales, zero_points, /*scheme=*/0,
-                                      written_axis(tensor, stored));
+    return schema::CreateQuantization(builder_, min, max, scales, zero_points, schema::Scheme::NONE,
+                                      /*scheme=*/0, written_axis(tensor, stored));
   }
 
   Result<Offset<schema::Operator>> write_operator(const Node& node) {
@@ -246,7 +271,12 @@ std::vector<TensorId> written_tensors(const Graph& graph) {
   std::erase(ids, kAbsent);
   std::ranges::sort(ids);
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-  return ids;
+  std::vector<TensorId> written;
+  for (const TensorId id : ids) {
+    written.push_back(id);
+    written.resize(written.size() + block_tensors(graph.tensors[id]).size(), kAbsent);
+  }
+  return written;
 }
 
 Result<std::vector<std::byte>> write_model(const Graph& graph, const WriteOptions& options) {

@@ -26,7 +26,8 @@ struct WriteOptions {
   std::vector<MetadataEntry> metadata = {};  // Besides the source's.
 };
 
-// The tensors that something refers to, in order. A file holds only these, numbered anew.
+// The tensors that something refers to, in order. A file holds only these, numbered anew. Each
+// tensor that only holds the scales or zero points of blocks is listed as kAbsent.
 std::vector<TensorId> written_tensors(const Graph& graph);
 
 // The same graph and options give the same bytes. Equal constants are stored once.

@@ -51,7 +51,8 @@ struct Arity {
 struct WeightRoles {
   std::size_t filter = 1;
   std::size_t bias = 2;
-  int channel_axis = 0;  // The filter's axis of output channels.
+  int channel_axis = 0;             // The filter's axis of output channels.
+  bool takes_weights_only = false;  // Its filter may be Tensor::weights_only.
 };
 
 // Which input is what, by position.
@@ -92,6 +93,8 @@ struct Traits {
   bool keeps_values = false;
   // It changes a variable, so it stays in its place even if nothing reads its results.
   bool has_effects = false;
+  // It takes a constant that is quantized in blocks. Any other operator with one is refused.
+  bool takes_blocks = false;
   Meaning meaning = Meaning::unspecified;
   // All that it does is to keep values within these bounds.
   std::optional<Activation> clamp = {};

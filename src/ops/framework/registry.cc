@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/check.h"
+#include "ops/framework/arithmetic.h"
 #include "ops/framework/stated_scales.h"
 
 namespace plumb::ops {
@@ -31,6 +32,28 @@ Status check_usable(const Graph& graph, const char* role, std::span<const Tensor
     if (ids[position] == kAbsent) continue;
     const std::string& reason = graph.tensors[ids[position]].unsupported;
     if (!reason.empty()) return unsupported("its ", role, " ", position, " ", reason);
+  }
+  return {};
+}
+
+// No kernel clamps to 4 bits, so such a result can only be made of values that already fit.
+Status check_encodings(const Graph& graph, const Node& node, const OpDefinition& definition) {
+  for (const TensorId id : node.inputs) {
+    if (id != kAbsent && graph.tensors[id].quant.block_size != 0 &&
+        !definition.traits.takes_blocks) {
+      return unsupported("it does not take a tensor that is quantized in blocks");
+    }
+  }
+  for (const TensorId id : node.outputs) {
+    const Tensor& output = graph.tensors[id];
+    if (output.encoding == Encoding::plain) continue;
+    const bool moves_values = definition.traits.requantize == Requantize::outputs;
+    const Tensor* const data =
+        moves_values ? &graph.tensors[node.inputs[definition.roles.data]] : nullptr;
+    if (data == nullptr || output.encoding != Encoding::nibbles ||
+        data->encoding != output.encoding || !same_quantization(*data, output)) {
+      return unsupported("it cannot give a result of 4 bits, or in blocks");
+    }
   }
   return {};
 }
@@ -79,7 +102,8 @@ Status check_support(const Graph& graph, const Node& node) {
   }
   PLUMB_TRY(check_arity(node, definition.arity));
   PLUMB_TRY(check_usable(graph, "input", node.inputs));
-  return check_usable(graph, "output", node.outputs);
+  PLUMB_TRY(check_usable(graph, "output", node.outputs));
+  return check_encodings(graph, node, definition);
 }
 
 Status infer_node(Graph& graph, const Node& node) {
