@@ -15,7 +15,7 @@ struct OpenModel {
 
   // The result borrows from this.
   [[nodiscard]] tasks::DescribedModel described() const {
-    return {bytes, file.graph, compiled->inputs, compiled->outputs};
+    return {bytes, file.graph(), compiled->inputs, compiled->outputs};
   }
 };
 

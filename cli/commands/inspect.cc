@@ -138,7 +138,7 @@ void report_totals(const formats::ModelFile& file, const Program& program, Reply
 Outcome<Reply> inspect_command(const Arguments& arguments) {
   PLUMB_TRY_VALUE(file, read_model_file(arguments.model));
   const Outcome<runtime::CompiledModel> model = runtime::compile(file, arguments.options);
-  if (!model) return report_refusal(arguments.model, file.graph, model.error());
+  if (!model) return report_refusal(arguments.model, file.graph(), model.error());
 
   const Program& program = model->program;
   Reply reply = heading(arguments.model, program.target, program.threads);

@@ -30,7 +30,7 @@ nb::dict stored_tensors(const File& file) {
   const auto open_shapes = value_or_raise(formats::read_open_shapes(file.content, file.subgraph));
   nb::dict tensors;
   for (std::size_t id = 0; id < open_shapes.size(); ++id) {
-    const Tensor& tensor = file.model.graph.tensors[id];
+    const Tensor& tensor = file.model.graph().tensors[id];
     if (!tensor.unsupported.empty()) continue;
     tensors[nb::int_(id)] =
         nb::make_tuple(to_text(tensor.name), name_of(tensor.type), to_tuple(tensor.shape),
@@ -41,23 +41,26 @@ nb::dict stored_tensors(const File& file) {
 }
 
 nb::object constant_bytes(const File& file, std::size_t id) {
-  const Tensor& tensor = file.model.graph.tensors.at(id);
+  const Tensor& tensor = file.model.graph().tensors.at(id);
   if (!tensor.is_constant()) return nb::none();
   return to_bytes(tensor.data);
 }
 
-nb::dict ends_by_name(const std::vector<formats::Signature::End>& ends) {
+nb::dict ends_by_name(const std::vector<EndName>& ends, const std::vector<TensorId>& ids) {
   nb::dict named;
-  for (const auto& [name, id] : ends) named[to_text(name)] = id;
+  for (const EndName& end : ends) named[to_text(end.name)] = ids[end.position];
   return named;
 }
 
 nb::dict stored_signatures(const File& file) {
   nb::dict signatures;
-  for (const formats::Signature& signature :
-       value_or_raise(formats::read_signatures(file.content))) {
-    signatures[to_text(signature.key)] = nb::make_tuple(
-        signature.subgraph, ends_by_name(signature.inputs), ends_by_name(signature.outputs));
+  for (const Signature& signature : file.model.module.signatures) {
+    if (signature.refusal) raise(signature.refusal->code(), signature.refusal->message());
+    if (signature.key.empty()) continue;
+    const Graph& graph = signature.graph;
+    signatures[to_text(signature.key)] =
+        nb::make_tuple(graph.file_subgraph, ends_by_name(signature.input_names, graph.inputs),
+                       ends_by_name(signature.output_names, graph.outputs));
   }
   return signatures;
 }
@@ -66,7 +69,7 @@ nb::dict stored_signatures(const File& file) {
 
 std::vector<TensorId> operator_results(const File& file) {
   std::vector<TensorId> ids;
-  for (const Node& node : file.model.graph.nodes) {
+  for (const Node& node : file.model.graph().nodes) {
     ids.insert(ids.end(), node.outputs.begin(), node.outputs.end());
   }
   return ids;
@@ -80,8 +83,8 @@ void bind_file(nb::module_& module) {
              new (self) File(read_content(content, subgraph));
            })
       .def("content", [](const File& file) { return to_bytes(file.content); })
-      .def("inputs", [](const File& file) { return file.model.graph.inputs; })
-      .def("outputs", [](const File& file) { return file.model.graph.outputs; })
+      .def("inputs", [](const File& file) { return file.model.graph().inputs; })
+      .def("outputs", [](const File& file) { return file.model.graph().outputs; })
       .def("results", operator_results)
       .def("tensors", stored_tensors)
       .def("constant", constant_bytes)

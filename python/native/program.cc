@@ -34,7 +34,7 @@ ModelOptions options_from(nb::handle given) {
 runtime::SharedModel compile_file(const File& file, nb::handle given, bool every_result) {
   const ModelOptions options = options_from(given);
   formats::ModelFile model = file.model;
-  if (every_result) model.graph.outputs = operator_results(file);
+  if (every_result) model.graph().outputs = operator_results(file);
   return value_or_raise(
       without_gil([&] { return analysis::compile_shared(std::move(model), options); }));
 }

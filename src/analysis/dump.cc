@@ -20,21 +20,21 @@ std::vector<TensorId> all_results(const Graph& graph) {
 Outcome<std::vector<DumpedTensor>> dump_tensors(formats::ModelFile file,
                                                 const ModelOptions& options,
                                                 std::span<const runtime::Bytes> inputs) {
-  if (all_results(file.graph).empty()) return std::vector<DumpedTensor>();
+  if (all_results(file.graph()).empty()) return std::vector<DumpedTensor>();
   const auto compile_with_all_results = [&](formats::ModelFile copy) {
-    copy.graph.outputs = all_results(copy.graph);
+    copy.graph().outputs = all_results(copy.graph());
     return compile_shared(std::move(copy), without_plan_options(options));
   };
   Outcome<runtime::SharedModel> compiled = compile_with_all_results(file);
   if (!compiled) {
     // A model runs even if an operator that no output needs cannot.
-    passes::drop_dead_code(file.graph);
+    passes::drop_dead_code(file.graph());
     compiled = compile_with_all_results(file);
   }
   PLUMB_TRY(compiled);
   const runtime::SharedModel& model = *compiled;
   std::vector<DumpedTensor> tensors;
-  for (const TensorId id : all_results(file.graph)) tensors.push_back({id});
+  for (const TensorId id : all_results(file.graph())) tensors.push_back({id});
   PLUMB_TRY_VALUE(outputs, run_once(model, inputs));
   for (std::size_t k = 0; k < tensors.size(); ++k) {
     tensors[k].info = model->outputs[k];

@@ -115,13 +115,13 @@ Outcome<> check_arena_limit(const Optimized& result, std::size_t limit) {
 Outcome<Optimized> optimize(const SharedBytes& source, formats::Format format,
                             const ModelOptions& options) {
   PLUMB_TRY_VALUE(file, formats::read_model(source));
-  Graph graph = file.graph;
+  Graph graph = file.graph();
   // The reference kernels fold floats to the same bits on every machine.
   PLUMB_TRY(passes::run_passes(graph,
                                {passes::Rewrites::expressible, Target::reference, options.shapes}));
 
   const ForeignPlanner planner = {format, options.keep_inputs};
-  Graph& original = file.graph;
+  Graph& original = file.graph();
   Optimized result;
   result.before = {std::ssize(original.nodes), std::ssize(original.tensors),
                    std::ssize(source.bytes)};

@@ -35,7 +35,7 @@ class Excerpt {
 
   // Stores each output among the results.
   Outcome<> run(const ModelOptions& options, const Compiler& compile) && {
-    PLUMB_TRY_VALUE(model, compile({std::move(graph_)}, options));
+    PLUMB_TRY_VALUE(model, compile({module_of(std::move(graph_))}, options));
     PLUMB_TRY_VALUE(outputs, run_to_tensors(model, inputs_));
     for (std::size_t k = 0; k < outputs.size(); ++k) results_[written_[k]] = std::move(outputs[k]);
     return {};

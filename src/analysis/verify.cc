@@ -177,8 +177,8 @@ Outcome<Verification> verify(const formats::ModelFile& file, const ModelOptions&
                              const runtime::SharedModel& model,
                              std::span<const runtime::Bytes> inputs, const Engine& engine) {
   PLUMB_TRY_VALUE(outputs, run_to_tensors(model, inputs));
-  PLUMB_TRY_VALUE(reference, run_reference(file.graph, options.shapes, inputs));
-  return Verifier(file.graph, options, engine, std::move(reference)).verify(outputs);
+  PLUMB_TRY_VALUE(reference, run_reference(file.graph(), options.shapes, inputs));
+  return Verifier(file.graph(), options, engine, std::move(reference)).verify(outputs);
 }
 
 }  // namespace plumb::analysis

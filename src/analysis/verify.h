@@ -49,7 +49,10 @@ struct Verification {
 
 // What is being verified. Tests put faulty parts in its place.
 struct Engine {
-  std::function<Outcome<>(Graph&, const passes::PassOptions&)> run_passes = passes::run_passes;
+  std::function<Outcome<>(Graph&, const passes::PassOptions&)> run_passes =
+      [](Graph& graph, const passes::PassOptions& options) {
+        return passes::run_passes(graph, options);
+      };
   Compiler compile = compile_shared;
 };
 

@@ -33,6 +33,24 @@ struct Module {
   // By VariableId. Once the passes have run, each has its type, shape and quantization, and its
   // initial value as its data. One that no signature uses is then empty.
   std::vector<Tensor> variables = {};
+  // By VariableId: how VAR_HANDLE names it. A variable tensor has no such name.
+  std::vector<VarHandleOptions> handle_names = {};
 };
+
+// Lists the variables of a module that has none yet, and sets Tensor::variable in every variable
+// tensor and every result of a VAR_HANDLE. Copies of one subgraph share their variable tensors.
+void number_variables(Module& module);
+
+// A module of one signature, for a graph that came from no file. It numbers the bodies as well.
+Module module_of(Graph graph);
+
+// Calls `visit` for a graph, and then for the bodies that it has afterwards, at any depth.
+template <class SomeGraph, class Visit>
+void for_each_graph(SomeGraph& graph, const Visit& visit) {
+  visit(graph);
+  for (auto& node : graph.nodes) {
+    for (auto& body : node.bodies) for_each_graph(body, visit);
+  }
+}
 
 }  // namespace plumb::inline ir

@@ -43,4 +43,18 @@ Result<void, LoadError> run_passes(Graph& graph, const PassOptions& options) {
   return {};
 }
 
+Result<void, LoadError> run_passes(Module& module, const PassOptions& options) {
+  for (std::size_t k = 0; k < module.signatures.size(); ++k) {
+    Signature& signature = module.signatures[k];
+    if (signature.refusal) continue;
+    PassOptions own = options;
+    if (k != options.signature) own.shapes = own.other_shapes[k];
+    if (const auto status = run_passes(signature.graph, own); !status) {
+      signature.refusal = status.error();
+    }
+  }
+  if (const auto& refusal = module.signatures[options.signature].refusal) return *refusal;
+  return {};
+}
+
 }  // namespace plumb::passes

@@ -1,15 +1,17 @@
-// Takes a graph from the way a file has it to the way it is lowered or written.
+// Takes a module from the way a file has it to the way it is lowered or written.
 //
-// First the graph is resolved: each node is checked, its shapes are inferred, and it is folded,
+// First each graph is resolved: each node is checked, its shapes are inferred, and it is folded,
 // which is to say computed now, if all its inputs are constants. Then the passes of passes.h
 // rewrite it. A node that takes over the work of another is said to absorb it, and lists it in
 // Node::fused.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <map>
 #include <vector>
 
-#include "ir/graph.h"
+#include "ir/module.h"
 #include "plumb/model.h"
 
 namespace plumb::passes {
@@ -23,17 +25,25 @@ enum class Rewrites : std::uint8_t {
 struct PassOptions {
   Rewrites rewrites = Rewrites::all;
   Target target = Target::host;  // Its kernels fold constants if they run here, else the host's.
-  std::vector<InputShape> shapes = {};
+  std::vector<InputShape> shapes = {};  // Of the chosen signature.
+  std::size_t signature = 0;            // The chosen one, in Module::signatures.
+  std::map<std::size_t, std::vector<InputShape>> other_shapes = {};  // By signature.
 };
 
 // For a model that is compiled to run.
 PassOptions pass_options(const ModelOptions& options);
 
-// Checks the graph, infers every shape, folds constants, simplifies and drops dead code. A refusal
-// lists every reason.
+// Checks the graphs, infers every shape, folds constants, simplifies and drops dead code. A
+// signature that fails gets a refusal that lists every reason, and that of the chosen one is
+// returned. Where two signatures disagree about a variable, the chosen one is right.
 //
-// Integer results never change, and every graph output keeps its id and its value, although it may
-// become a constant. Tensors are never removed, only left unused. A second run changes nothing.
+// Integer results never change, and every output of a signature keeps its id and its value,
+// although it may become a constant. Tensors are never removed, only left unused.
+//
+// Unless the rewrites are `expressible`, variables end up as data flow: see thread_state.h.
+Result<void, LoadError> run_passes(Module& module, const PassOptions& options = {});
+
+// For a graph that is a whole model by itself. The initial values of its variables are lost.
 Result<void, LoadError> run_passes(Graph& graph, const PassOptions& options = {});
 
 }  // namespace plumb::passes

@@ -47,8 +47,8 @@ std::vector<TensorInfo> describe_tensors(const Graph& graph, const std::vector<T
 
 Result<CompiledModel, LoadError> compile(formats::ModelFile file, ModelOptions options) {
   std::optional<FilePlan> file_plan;
-  if (file.plan) file_plan = plan::decode_plan(*file.plan, file.graph);
-  return compile_graph(std::move(file.graph), file_plan, std::move(options));
+  if (file.plan) file_plan = plan::decode_plan(*file.plan, file.graph());
+  return compile_graph(std::move(file.graph()), file_plan, std::move(options));
 }
 
 Result<CompiledModel, LoadError> compile_graph(Graph graph,

@@ -19,8 +19,8 @@ using analysis::Verification;
 
 Verification verified(const Graph& graph, const ModelOptions& options, const SharedModel& model,
                       const Engine& engine = {}) {
-  const auto result =
-      analysis::verify({graph}, options, model, runtime::random_inputs(model->inputs), engine);
+  const auto result = analysis::verify({module_of(graph)}, options, model,
+                                       runtime::random_inputs(model->inputs), engine);
   if (!result) throw std::runtime_error(result.error().message());
   return *result;
 }
@@ -34,7 +34,7 @@ std::array<std::int64_t, 3> differences(const Verification& result) {
 template <class Damage>
 Engine with_faulty_kernel(Damage damage) {
   return {.compile = [=](formats::ModelFile file, const ModelOptions& options) {
-    for (Node& node : file.graph.nodes) damage(node);
+    for (Node& node : file.graph().nodes) damage(node);
     return analysis::compile_shared(std::move(file), options);
   }};
 }
@@ -68,7 +68,8 @@ TEST(Verify, ReportsAmplifiedRoundingAsDrift) {
   const ModelOptions variants[] = {
       {}, {.threads = 2}, {.prefer = Preference::memory}, {.arena_limit = small}};
   for (const ModelOptions& options : variants) {
-    const Verification result = verified(graph, options, *engine.compile({graph}, options), engine);
+    const Verification result =
+        verified(graph, options, *engine.compile({module_of(graph)}, options), engine);
     EXPECT_THAT(differences(result), testing::Each(0));
     EXPECT_EQ(result.fused.excused, 1);
     EXPECT_GT(result.drift, 100 * analysis::kFloatTolerance);
@@ -80,7 +81,7 @@ TEST(Verify, BlamesOnlyTheFaultyKernel) {
   const Engine engine = with_faulty_kernel([](Node& node) {
     if (node.op == Op::leaky_relu) node.edit_options<LeakyReluOptions>().alpha = 0.501F;
   });
-  const Verification result = verified(graph, {}, *engine.compile({graph}, {}), engine);
+  const Verification result = verified(graph, {}, *engine.compile({module_of(graph)}, {}), engine);
   ASSERT_EQ(result.layers.different, 1);
   EXPECT_EQ(result.layers.first->op, Op::leaky_relu);
   EXPECT_EQ(result.layers.first->op_index, 1);
@@ -95,7 +96,7 @@ TEST(Verify, HoldsAnIntegerExactEvenAfterAnInexactFloat) {
   const Engine engine = with_faulty_kernel([](Node& node) {
     if (node.op == Op::arg_max) node.op = Op::arg_min;
   });
-  const Verification result = verified(graph, {}, *engine.compile({graph}, {}), engine);
+  const Verification result = verified(graph, {}, *engine.compile({module_of(graph)}, {}), engine);
   ASSERT_EQ(result.layers.different, 1);
   EXPECT_EQ(result.layers.first->tensor, best);
   EXPECT_EQ(result.layers.first->difference.count, 4);
@@ -123,7 +124,7 @@ TEST(Verify, FindsAFaultyPass) {
 TEST(Verify, FindsAFaultyChainEvenWhereRoundingIsAmplified) {
   const Graph graph = amplifier();
   const ModelOptions options = {.prefer = Preference::memory};
-  runtime::CompiledModel model = *runtime::compile({graph}, options);
+  runtime::CompiledModel model = *runtime::compile({module_of(graph)}, options);
   const auto chain = std::ranges::find_if(model.program.steps,
                                           [](const Step& step) { return step.layer_count > 1; });
   ASSERT_NE(chain, model.program.steps.end());
@@ -197,7 +198,7 @@ TEST(Dump, PassesOverAnUnsupportedOperatorThatNoOutputNeeds) {
   b.add(Op::abs, {x});
   Graph graph = b.finish({y});
   const auto dumped = [&] {
-    return analysis::dump_tensors({graph}, {}, random_inputs(graph))->size();
+    return analysis::dump_tensors({module_of(graph)}, {}, random_inputs(graph))->size();
   };
   EXPECT_EQ(dumped(), 2);
   graph.nodes.back().op = Op::foreign;

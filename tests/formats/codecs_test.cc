@@ -94,7 +94,7 @@ Result<std::vector<std::byte>> file_of(Node node, formats::Format format = {}) {
 }
 
 Node node_in(std::vector<std::byte> file) {
-  return formats::read_model(share(std::move(file)))->graph.nodes[0];
+  return formats::read_model(share(std::move(file)))->graph().nodes[0];
 }
 
 class Codec : public ::testing::TestWithParam<Op> {

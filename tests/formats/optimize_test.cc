@@ -73,7 +73,7 @@ TEST(Optimize, KeepsResultsAndIsFinal) {
       const analysis::Optimized once = optimized(model.bytes(), format);
       const SharedBytes file = share(once.file);
       EXPECT_EQ(formats::VerifiedFile::open(file)->format(), format);
-      EXPECT_EQ(formats::read_model(file)->graph.nodes.size(), 1);
+      EXPECT_EQ(formats::read_model(file)->graph().nodes.size(), 1);
       EXPECT_EQ(formats::read_model(file)->plan->table, once.plan_table);
       EXPECT_THAT(once.warnings, IsEmpty());
       EXPECT_EQ(results_of(file), results_of(model.bytes()));
@@ -157,7 +157,7 @@ TEST(Optimize, SpellsOutScalesThatOtherRuntimesIgnore) {
                           .operators = {{Builtin::MAXIMUM, {0, 0}}}};
   const analysis::Optimized result = optimized(model.bytes());
   EXPECT_THAT(result.repairs, ElementsAre(HasSubstr("that other runtimes ignore")));
-  const Graph graph = formats::read_model(share(result.file))->graph;
+  const Graph graph = formats::read_model(share(result.file))->graph();
   EXPECT_EQ(graph.nodes.front().op, Op::quantize);
   for (const TensorId id : graph.nodes.back().inputs)
     EXPECT_EQ(graph.tensors[id].quant.scale(), 0.25F);
@@ -172,7 +172,7 @@ TEST(Optimize, DeclaresTheTypeOfAnInt16LayersBias) {
   model.tensors[2].type = schema::Type::int32;
   const analysis::Optimized result = optimized(model.bytes());
   EXPECT_THAT(result.repairs, ElementsAre("operator 0 (CONV_2D) did not declare its int32 bias"));
-  EXPECT_EQ(declared_bias_type(formats::read_model(share(result.file))->graph.nodes[0].options),
+  EXPECT_EQ(declared_bias_type(formats::read_model(share(result.file))->graph().nodes[0].options),
             DType::int32);
 }
 

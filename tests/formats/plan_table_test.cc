@@ -17,7 +17,7 @@ using ::testing::HasSubstr;
 FilePlan plan_of(RawModel model, std::string_view table, const std::vector<std::int32_t>& words) {
   model.metadata.push_back({std::string(table), raw_bytes(words)});
   const formats::ModelFile file = *model.read();
-  return plan::decode_plan(file.plan.value(), file.graph);
+  return plan::decode_plan(file.plan.value(), file.graph());
 }
 
 FilePlan one_plan_of(const RawModel& model, const std::vector<std::int32_t>& words) {
@@ -95,7 +95,7 @@ TEST(OnePlan, AMalformedTableIsAProblemButNoRefusal) {
 
 TEST(OnePlan, EncodesEveryKeyAndGivesConstantsRoomOfTheirOwn) {
   const FilePlan plan = {.tensor_offsets = {0, -1, -1, 640}, .scratch_offsets = {64}};
-  const auto encoded = plan::encode_one_plan(plan, 768, raw_convolution().read()->graph);
+  const auto encoded = plan::encode_one_plan(plan, 768, raw_convolution().read()->graph());
   EXPECT_EQ(*formats::decode_keyed_table(encoded->table),
             (formats::KeyedTable{
                 {0, {0, 0}}, {1, {1, 768}}, {2, {2, 848}}, {3, {3, 640, 64}}, {4, {4, 640}}}));
@@ -103,7 +103,7 @@ TEST(OnePlan, EncodesEveryKeyAndGivesConstantsRoomOfTheirOwn) {
 }
 
 TEST(OnePlan, EncodesTheGraphsOrderAndNotTheWalks) {
-  const Graph graph = two_branches().read()->graph;
+  const Graph graph = two_branches().read()->graph();
   const FilePlan plan = {.tensor_offsets = {0, 16, 32}, .scratch_offsets = {-1, -1}};
   const auto decoded = plan::decode_one_plan(plan::encode_one_plan(plan, 48, graph)->table, graph);
   EXPECT_THAT(decoded->order, ElementsAre(0, 1));
@@ -113,7 +113,7 @@ TEST(OnePlan, EncodesTheGraphsOrderAndNotTheWalks) {
 TEST(OnePlan, CannotPlaceAResultThatNoOutputNeeds) {
   const RawModel model = {.tensors = {{}, {}, {}}, .operators = {{Builtin::UNPACK, {0}, {1, 2}}}};
   const FilePlan plan = {.tensor_offsets = {0, 16, 32}, .scratch_offsets = {-1}};
-  EXPECT_THAT(plan::encode_one_plan(plan, 48, model.read()->graph).error().message(),
+  EXPECT_THAT(plan::encode_one_plan(plan, 48, model.read()->graph()).error().message(),
               HasSubstr("no output needs"));
 }
 

@@ -10,7 +10,7 @@ using schema::Builtin;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
-Op first_op(const RawModel& model) { return model.read()->graph.nodes[0].op; }
+Op first_op(const RawModel& model) { return model.read()->graph().nodes[0].op; }
 
 TEST(Reader, ReadsBothFormatsAlike) {
   for (const formats::Format format : {formats::Format::tflite, formats::Format::circle}) {
@@ -21,7 +21,7 @@ TEST(Reader, ReadsBothFormatsAlike) {
                                        schema::Fused::RELU6, 4, 5)
           .Union();
     };
-    const Graph graph = model.read()->graph;
+    const Graph graph = model.read()->graph();
     const auto& options = graph.nodes[0].options_as<ConvOptions>();
     EXPECT_EQ(graph.nodes[0].op, Op::conv_2d);
     EXPECT_EQ(options.padding.mode, Padding::Mode::pads);
@@ -54,7 +54,7 @@ TEST(Reader, FindsBuffersAfterTheFlatbuffer) {
   RawModel model = raw_convolution();
   model.data_offset = 2001;
   const SharedBytes bytes = model.bytes();
-  EXPECT_EQ(formats::read_model(bytes)->graph.tensors[2].data.bytes.data(),
+  EXPECT_EQ(formats::read_model(bytes)->graph().tensors[2].data.bytes.data(),
             bytes.bytes.data() + 2001 + 72);
 
   const auto cut = formats::read_model({bytes.owner, bytes.bytes.first(bytes.bytes.size() - 1)});
@@ -65,14 +65,14 @@ TEST(Reader, KeepsBothSpellingsOfAnAbsentInput) {
   RawModel model = raw_convolution();
   for (const auto& inputs : {std::vector{0, 1}, std::vector{0, 1, -1}}) {
     model.operators[0].inputs = inputs;
-    EXPECT_EQ(model.read()->graph.nodes[0].input(2), kAbsent);
+    EXPECT_EQ(model.read()->graph().nodes[0].input(2), kAbsent);
   }
 }
 
 TEST(Reader, IgnoresTheAxisOfARank1Tensor) {
   RawModel model;
   model.tensors[0] = {.shape = {2}, .type = schema::Type::int32, .scales = {1, 2}, .axis = 3};
-  EXPECT_EQ(model.read()->graph.tensors[0].quant, (TensorQuantization{{1, 2}, {0, 0}, 0}));
+  EXPECT_EQ(model.read()->graph().tensors[0].quant, (TensorQuantization{{1, 2}, {0, 0}, 0}));
 }
 
 TEST(Reader, RepeatsASoleZeroPoint) {
@@ -82,24 +82,24 @@ TEST(Reader, RepeatsASoleZeroPoint) {
                       .scales = {1, 2},
                       .zero_points = {7},
                       .axis = 1};
-  EXPECT_EQ(model.read()->graph.tensors[0].quant, (TensorQuantization{{1, 2}, {7, 7}, 1}));
+  EXPECT_EQ(model.read()->graph().tensors[0].quant, (TensorQuantization{{1, 2}, {7, 7}, 1}));
 }
 
 TEST(Reader, TakesAnOpenDimensionAsOne) {
   RawModel model;
   model.tensors[0].shape = {-1, 4};
-  EXPECT_EQ(model.read()->graph.tensors[0].shape, (Shape{1, 4}));
+  EXPECT_EQ(model.read()->graph().tensors[0].shape, (Shape{1, 4}));
 }
 
 TEST(Reader, AnEmptyTensorThatNothingWritesIsAConstant) {
   RawModel model = {.operators = {{Builtin::RESHAPE, {0, 2}}}};
   model.tensors.push_back({.shape = {0}, .type = schema::Type::int32});
-  EXPECT_TRUE(model.read()->graph.tensors[2].is_constant());
+  EXPECT_TRUE(model.read()->graph().tensors[2].is_constant());
 }
 
 TEST(Reader, AbsentOptionsAreZeroAsInTflite) {
   const RawModel model = {.operators = {{Builtin::ADD, {0, 0}}}};
-  EXPECT_FALSE(model.read()->graph.nodes[0].options_as<AddOptions>().pot_scale_int16);
+  EXPECT_FALSE(model.read()->graph().nodes[0].options_as<AddOptions>().pot_scale_int16);
 }
 
 TEST(Reader, ReadsAnySubgraph) {
@@ -112,8 +112,8 @@ TEST(Reader, ReadsAnySubgraph) {
   }
   builder.Finish(schema::CreateModelDirect(builder, 3, nullptr, &subgraphs), "TFL3");
   const SharedBytes file = finished_bytes(builder);
-  EXPECT_EQ(formats::read_model(file)->graph.tensors[0].shape, Shape{2});
-  EXPECT_EQ(formats::read_model(file, 1)->graph.tensors[0].shape, (Shape{3, 4}));
+  EXPECT_EQ(formats::read_model(file)->graph().tensors[0].shape, Shape{2});
+  EXPECT_EQ(formats::read_model(file, 1)->graph().tensors[0].shape, (Shape{3, 4}));
   EXPECT_STREQ(formats::read_model(file, 2).error().message(),
                "there is no subgraph 2 among the file's 2");
 }
@@ -122,7 +122,7 @@ TEST(Reader, ReadsMediaPipesOptions) {
   const RawModel model = {.operators = {{.code = Builtin::CUSTOM,
                                          .custom_name = "Convolution2DTransposeBias",
                                          .custom_options = raw_bytes<std::int32_t>({1, 2, 3})}}};
-  const auto options = model.read()->graph.nodes[0].options_as<TransposeConvOptions>();
+  const auto options = model.read()->graph().nodes[0].options_as<TransposeConvOptions>();
   EXPECT_EQ(options.padding.mode, Padding::Mode::same);
   EXPECT_EQ(options.stride.width, 2);
   EXPECT_EQ(options.stride.height, 3);

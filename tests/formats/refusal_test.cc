@@ -21,7 +21,7 @@ RawModel with_input(const RawTensor& input, formats::Format format = formats::Fo
 }
 
 std::string mark_of(const RawTensor& input, formats::Format format = formats::Format::tflite) {
-  return with_input(input, format).read()->graph.tensors[0].unsupported;
+  return with_input(input, format).read()->graph().tensors[0].unsupported;
 }
 
 RawModel with_custom(const std::string& name, const RawBytes& options = {}) {
@@ -80,7 +80,7 @@ TEST(Refusal, MarksTensorsThatCannotBeUsed) {
 
 TEST(Refusal, NamesForeignOperators) {
   const auto name_in = [](const RawModel& model) {
-    return model.read()->graph.nodes[0].foreign_name;
+    return model.read()->graph().nodes[0].foreign_name;
   };
   EXPECT_EQ(name_in({.operators = {{Builtin::WHILE}}, .subgraphs = 3}), "WHILE");
   EXPECT_EQ(name_in({.operators = {{Builtin::STABLEHLO_CASE}}}), "STABLEHLO_CASE");
@@ -95,11 +95,11 @@ TEST(Refusal, MarksOptionsThatCannotBeHonoured) {
   model.operators[0].options = [](flatbuffers::FlatBufferBuilder& builder) {
     return schema::CreateDenseOptions(builder, schema::Fused::TANH).Union();
   };
-  EXPECT_EQ(model.read()->graph.nodes[0].unsupported, "has the fused activation TANH");
+  EXPECT_EQ(model.read()->graph().nodes[0].unsupported, "has the fused activation TANH");
   model.operators[0].options = [](flatbuffers::FlatBufferBuilder& builder) {
     return schema::CreateDenseOptions(builder, {}, 127).Union();
   };
-  EXPECT_EQ(model.read()->graph.nodes[0].unsupported, "has shuffled weights");
+  EXPECT_EQ(model.read()->graph().nodes[0].unsupported, "has shuffled weights");
 }
 
 TEST(Refusal, MalformedTensors) {

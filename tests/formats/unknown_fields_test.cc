@@ -93,11 +93,11 @@ class NewerFile {
 
 Result<std::vector<std::byte>> rewrite(const SharedBytes& source,
                                        formats::Format format = formats::Format::tflite) {
-  return formats::write_model(formats::read_model(source)->graph, {format, source});
+  return formats::write_model(formats::read_model(source)->graph(), {format, source});
 }
 
 std::string mark_of_operator(const RawOperator& op) {
-  return RawModel{.operators = {op}}.read()->graph.nodes[0].unsupported;
+  return RawModel{.operators = {op}}.read()->graph().nodes[0].unsupported;
 }
 
 TEST(UnknownFields, OfTheStructureAreReadPastButNotRewritten) {
@@ -105,7 +105,7 @@ TEST(UnknownFields, OfTheStructureAreReadPastButNotRewritten) {
   for (const char* table : {"the model", "operator code", "buffer", "metadata entry", "signature",
                             "a signature's input", "the graph", "tensor", "operator"}) {
     const SharedBytes source = NewerFile(table).bytes();
-    EXPECT_EQ(formats::read_model(source)->graph.nodes[0].unsupported, "") << table;
+    EXPECT_EQ(formats::read_model(source)->graph().nodes[0].unsupported, "") << table;
     const auto written = rewrite(source);
     ASSERT_FALSE(written) << table;
     EXPECT_THAT(written.error().message(),
@@ -114,9 +114,9 @@ TEST(UnknownFields, OfTheStructureAreReadPastButNotRewritten) {
 }
 
 TEST(UnknownFields, ThatMayChangeResultsAreRefusedOnReading) {
-  EXPECT_EQ(formats::read_model(NewerFile("options").bytes())->graph.nodes[0].unsupported,
+  EXPECT_EQ(formats::read_model(NewerFile("options").bytes())->graph().nodes[0].unsupported,
             "has an option that Plumb does not know, in slot 1");
-  EXPECT_EQ(formats::read_model(NewerFile("quantization").bytes())->graph.tensors[0].unsupported,
+  EXPECT_EQ(formats::read_model(NewerFile("quantization").bytes())->graph().tensors[0].unsupported,
             "has a quantization field that Plumb does not know, in slot 7");
   EXPECT_EQ(mark_of_operator({.code = Builtin::FULLY_CONNECTED,
                               .tag = schema::Options::dense,

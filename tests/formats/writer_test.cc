@@ -22,7 +22,8 @@ SharedBytes written(const Graph& graph, const formats::WriteOptions& options = {
 
 formats::VerifiedFile rewritten(const RawModel& model, formats::WriteOptions options = {}) {
   options.source = model.bytes();
-  return *formats::VerifiedFile::open(written(formats::read_model(options.source)->graph, options));
+  return *formats::VerifiedFile::open(
+      written(formats::read_model(options.source)->graph(), options));
 }
 
 TEST(Writer, RefusesWhatAFileCannotHold) {
@@ -34,7 +35,7 @@ TEST(Writer, RefusesWhatAFileCannotHold) {
                 HasSubstr("cannot hold"));
   }
   const SharedBytes source = RawModel{.subgraphs = 2}.bytes();
-  EXPECT_THAT(formats::write_model(formats::read_model(source)->graph, {.source = source})
+  EXPECT_THAT(formats::write_model(formats::read_model(source)->graph(), {.source = source})
                   .error()
                   .message(),
               HasSubstr("2 graphs"));
@@ -85,7 +86,7 @@ TEST(Writer, RenumbersOnesOrigins) {
                .operators = {{.outputs = {2}}, {}},
                .metadata = {{"ONE_op_table", raw_bytes<std::int32_t>({2, 0, 1, 50, 1, 1, 51})}}}
           .bytes();
-  Graph graph = formats::read_model(source)->graph;
+  Graph graph = formats::read_model(source)->graph();
   graph.nodes.erase(graph.nodes.begin());
   const formats::VerifiedFile file =
       *formats::VerifiedFile::open(written(graph, {.source = source}));
@@ -112,15 +113,15 @@ TEST(Writer, CarriesAnAppendedArchiveAndCorrectsItsOffsets) {
   joined.insert(joined.end(), zip.bytes.begin(), zip.bytes.end());
   const SharedBytes source = share(joined);
 
-  const SharedBytes once = written(formats::read_model(source)->graph, {.source = source});
+  const SharedBytes once = written(formats::read_model(source)->graph(), {.source = source});
   const std::byte* file = once.bytes.data();
   const auto directory = load<std::uint32_t>(file + once.bytes.size() - 6);
   const auto member = load<std::uint32_t>(file + directory + 42);
   ASSERT_EQ(member, once.bytes.size() - zip.bytes.size());
   EXPECT_THAT(once.bytes.subspan(member, directory - member),
               ElementsAreArray(zip.bytes.first(directory - member)));
-  EXPECT_TRUE(std::ranges::equal(written(formats::read_model(once)->graph, {.source = once}).bytes,
-                                 once.bytes));
+  EXPECT_TRUE(std::ranges::equal(
+      written(formats::read_model(once)->graph(), {.source = once}).bytes, once.bytes));
 }
 
 }  // namespace

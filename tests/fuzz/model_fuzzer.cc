@@ -80,7 +80,7 @@ std::optional<Values> optimized_results(const SharedBytes& bytes, formats::Forma
 void exercise(const SharedBytes& bytes, std::size_t hash) {
   const auto file = formats::read_model(bytes);
   if (!file) return;
-  ModelOptions options = options_for(file->graph, hash / 8);
+  ModelOptions options = options_for(file->graph(), hash / 8);
   if (file->plan) options.plan = PlanSource::file;
   const bool optimizes = hash % 8 < 2;
   if (optimizes) options.shapes = {};
@@ -88,7 +88,7 @@ void exercise(const SharedBytes& bytes, std::size_t hash) {
       optimizes ? optimized_results(
                       bytes, hash % 2 == 0 ? formats::Format::tflite : formats::Format::circle)
                 : results_of(*file, options);
-  if (!results || has_floats(file->graph)) return;
+  if (!results || has_floats(file->graph())) return;
   const std::optional<Values> expected =
       results_of(*file, {.target = Target::reference, .shapes = options.shapes});
   require(!expected || results == expected, "integer results equal the reference's");
@@ -117,8 +117,8 @@ std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::s
                                     unsigned seed) {
   using namespace plumb;
   if (auto file = formats::read_model(fuzz::copy_of(data, size)); file && seed % 5 != 0) {
-    fuzz::mutate_graph(file->graph, seed);
-    if (const std::size_t made = fuzz::write_into(file->graph, seed, data, max_size)) return made;
+    fuzz::mutate_graph(file->graph(), seed);
+    if (const std::size_t made = fuzz::write_into(file->graph(), seed, data, max_size)) return made;
   }
   return LLVMFuzzerMutate(data, size, max_size);
 }
@@ -130,6 +130,6 @@ std::size_t LLVMFuzzerCustomCrossOver(const std::uint8_t* first, std::size_t fir
   auto head = formats::read_model(fuzz::copy_of(first, first_size));
   const auto tail = formats::read_model(fuzz::copy_of(second, second_size));
   if (!head || !tail) return 0;
-  fuzz::splice_graphs(head->graph, tail->graph, seed);
-  return fuzz::write_into(head->graph, seed, out, max_size);
+  fuzz::splice_graphs(head->graph(), tail->graph(), seed);
+  return fuzz::write_into(head->graph(), seed, out, max_size);
 }

@@ -24,7 +24,7 @@ Graph branching_graph() {
 
 void check_plan(const Graph& graph, const Result<FilePlan>& plan) {
   constexpr std::size_t kMostArenaBytes = 1 << 20;
-  static const runtime::SharedModel fresh = *analysis::compile_shared({graph}, {});
+  static const runtime::SharedModel fresh = *analysis::compile_shared({module_of(graph)}, {});
   static const std::vector<runtime::Bytes> inputs = runtime::random_inputs(fresh->inputs);
   static const std::vector<runtime::Bytes> expected = *analysis::run_once(fresh, inputs);
   if (!plan) return;

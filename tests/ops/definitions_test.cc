@@ -47,7 +47,7 @@ const std::multimap<Op, Sample>& all_samples() {
     for (const std::string& family : stored_families()) {
       for (const StoredCase& stored : read_family(family)) {
         if (stored.outputs.empty()) continue;
-        Graph graph = formats::read_model(shared_copy(stored.model))->graph;
+        Graph graph = formats::read_model(shared_copy(stored.model))->graph();
         if (graph.nodes.size() != 1) continue;
         for (std::size_t k = 0; k < graph.inputs.size(); ++k) {
           graph.tensors[graph.inputs[k]].data = shared_copy(stored.inputs[k]);

@@ -150,7 +150,8 @@ TEST(FilePlans, PutScratchWhereTheySayIfItFitsAndElseAbove) {
 // What the checker says of a sound Program after `damage`.
 std::string verdict(const ModelOptions& options, const std::function<void(Program&)>& damage) {
   GraphBuilder b(DType::float32);
-  auto model = runtime::compile({b.finish({b.residual(b.input({1, 32, 16, 8}), 6)})}, options);
+  auto model =
+      runtime::compile({module_of(b.finish({b.residual(b.input({1, 32, 16, 8}), 6)}))}, options);
   EXPECT_TRUE(check_program(model->program));
   damage(model->program);
   const Status status = check_program(model->program);

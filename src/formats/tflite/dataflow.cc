@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include <utility>
 #include "core/error.h"
 
 namespace plumb::formats {
@@ -22,6 +23,9 @@ class Definitions {
     PLUMB_TRY(check_range(id));
     if (tensors_[id].is_constant()) return invalid("writes tensor ", id, ", which is a constant");
     if (defined_[id]) return invalid("writes tensor ", id, ", which already has a value");
+    if (std::exchange(tensors_[id].is_variable, false)) {
+      tensors_[id].unsupported = "is a variable, which only a recurrent operator may change";
+    }
     defined_[id] = true;
     return {};
   }
@@ -29,7 +33,8 @@ class Definitions {
   Status read(TensorId id) {
     PLUMB_TRY(check_range(id));
     Tensor& tensor = tensors_[id];
-    if (defined_[id] || tensor.is_constant() || !tensor.unsupported.empty()) return {};
+    if (defined_[id] || tensor.is_constant() || tensor.is_variable) return {};
+    if (!tensor.unsupported.empty()) return {};
     if (tensor.bytes() != 0) return invalid("reads tensor ", id, " before anything writes it");
     tensor.data = share({});
     return {};
@@ -40,6 +45,7 @@ class Definitions {
       if (id != kAbsent) PLUMB_TRY(read(id));
     }
     for (const TensorId id : node.outputs) PLUMB_TRY(define(id));
+    for (const TensorId id : node.intermediates) PLUMB_TRY(check_range(id));
     return {};
   }
 
@@ -67,7 +73,6 @@ Status settle_dataflow(Graph& graph) {
       return invalid("operator ", node.file_index, " ", status.error().message());
     }
   }
-  if (graph.outputs.empty()) return invalid("the model has no outputs");
   for (const TensorId id : graph.outputs) {
     if (const Status status = definitions.read(id); !status) {
       return invalid("an output of the model ", status.error().message());

@@ -7,8 +7,9 @@
 namespace plumb::formats {
 
 // Checks that ids are in range, and that each tensor is defined once and before it is read. A
-// tensor marked unsupported needs no definition. Inputs lose any stored value, and an empty tensor
-// that nothing defines becomes a constant, since a file cannot tell empty data from none.
+// variable tensor, or one marked unsupported, needs no definition. Inputs lose any stored value,
+// and an empty tensor that nothing defines becomes a constant, since a file cannot tell empty data
+// from none.
 Status settle_dataflow(Graph& graph);
 
 }  // namespace plumb::formats

@@ -20,7 +20,6 @@ std::string why_unusable(const schema::Tensor& stored, Format format) {
   if (!type) return "has type " + type_name(stored.type());
   if (stored.sparsity() != nullptr) return "is sparse";
   if (format == Format::circle && stored.circle_compression() != 0) return "is compressed";
-  if (stored.is_variable()) return "is a variable, which keeps state between runs";
   if (const schema::Quantization* quant = stored.quantization()) {
     const schema::Blocks* const blocks =
         format == Format::tflite ? quant->scheme_as_blocks() : nullptr;
@@ -88,8 +87,13 @@ Result<TensorQuantization> read_quantization(const schema::Quantization* stored,
 
 // All but the quantization of blocks, for which other tensors must be read.
 Result<Tensor> read_own_fields(const VerifiedFile& file, const schema::Tensor& stored) {
-  Tensor tensor = {.name = std::string(string_of(stored.name())),
-                   .unsupported = why_unusable(stored, file.format())};
+  Tensor tensor = {.name = std::string(string_of(stored.name()))};
+  if (stored.type() == schema::Type::resource) {
+    tensor.type = DType::int32;
+    tensor.is_handle = true;
+    return tensor;
+  }
+  tensor.unsupported = why_unusable(stored, file.format());
   if (!tensor.unsupported.empty()) return tensor;
 
   const EncodedType type = *decode_tensor_type(stored.type());
@@ -108,6 +112,10 @@ Result<Tensor> read_own_fields(const VerifiedFile& file, const schema::Tensor& s
   PLUMB_TRY_VALUE(quant, read_quantization(stored.quantization(), tensor));
   tensor.quant = std::move(quant);
 
+  // No runtime takes a variable tensor's first value from its buffer.
+  tensor.is_variable = stored.is_variable();
+  if (tensor.is_variable) return tensor;
+
   PLUMB_TRY_VALUE(data, file.buffer(stored.buffer()));
   if (data.empty()) return tensor;
   if (tensor.encoding != Encoding::plain) {
@@ -122,9 +130,10 @@ Result<Tensor> read_own_fields(const VerifiedFile& file, const schema::Tensor& s
   return tensor;
 }
 
-Result<Tensor> read_block_list(const VerifiedFile& file, std::int32_t index) {
+Result<Tensor> read_block_list(const VerifiedFile& file, const schema::Subgraph& subgraph,
+                               std::int32_t index) {
   if (index == kAbsent) return Tensor();
-  const auto* const tensors = file.subgraph().tensors();
+  const auto* const tensors = subgraph.tensors();
   if (index < 0 || std::cmp_greater_equal(index, length_of(tensors))) {
     return invalid("its blocks are quantized by tensor ", index, ", which does not exist");
   }
@@ -136,7 +145,8 @@ Result<Tensor> read_block_list(const VerifiedFile& file, std::int32_t index) {
 
 }  // namespace
 
-Result<Tensor> read_tensor(const VerifiedFile& file, const schema::Tensor& stored) {
+Result<Tensor> read_tensor(const VerifiedFile& file, const schema::Subgraph& subgraph,
+                           const schema::Tensor& stored) {
   PLUMB_TRY_VALUE(tensor, read_own_fields(file, stored));
   const schema::Quantization* const quant = stored.quantization();
   const schema::Blocks* const blocks = quant == nullptr ? nullptr : quant->scheme_as_blocks();
@@ -145,8 +155,8 @@ Result<Tensor> read_tensor(const VerifiedFile& file, const schema::Tensor& store
     return Tensor{.name = std::move(tensor.name),
                   .unsupported = "is quantized in blocks, but is no constant of 4 or 8 bits"};
   }
-  PLUMB_TRY_VALUE(scales, read_block_list(file, blocks->scales()));
-  PLUMB_TRY_VALUE(zero_points, read_block_list(file, blocks->zero_points()));
+  PLUMB_TRY_VALUE(scales, read_block_list(file, subgraph, blocks->scales()));
+  PLUMB_TRY_VALUE(zero_points, read_block_list(file, subgraph, blocks->zero_points()));
   PLUMB_TRY(file.decoder().set_blocks(blocks->size(), scales, zero_points, tensor));
   return std::move(tensor);
 }

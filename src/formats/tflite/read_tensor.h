@@ -7,6 +7,7 @@
 namespace plumb::formats {
 
 // A tensor that Plumb cannot use comes back with its name, the reason, and no value.
-Result<Tensor> read_tensor(const VerifiedFile& file, const schema::Tensor& stored);
+Result<Tensor> read_tensor(const VerifiedFile& file, const schema::Subgraph& subgraph,
+                           const schema::Tensor& stored);
 
 }  // namespace plumb::formats

@@ -3,6 +3,8 @@
 #include <string>
 #include <utility>
 
+#include <algorithm>
+#include <vector>
 #include "core/error.h"
 #include "formats/tflite/codecs.h"
 #include "formats/tflite/codes.h"
@@ -10,6 +12,7 @@
 #include "formats/tflite/find_plan.h"
 #include "formats/tflite/limits.h"
 #include "formats/tflite/read_tensor.h"
+#include "formats/tflite/signatures.h"
 #include "formats/tflite/verified_file.h"
 
 namespace plumb::formats {
@@ -20,9 +23,6 @@ Status check_dialect(const VerifiedFile& file) {
   const schema::Model& model = file.model();
   if (file.format() == Format::tflite && model.version() != 3) {
     return unsupported("the model has schema version ", model.version(), ", not 3");
-  }
-  if (file.format() == Format::circle && file.subgraph().circle_channels_first() != 0) {
-    return unsupported("the model is channels-first; Plumb reads only channels-last models");
   }
   if (length_of(model.external_buffers()) != 0) {
     return unsupported("the model keeps its weights in external files");
@@ -69,6 +69,7 @@ Result<Node> read_node(const VerifiedFile& file, const schema::Operator& stored)
   PLUMB_TRY(check_not_precompiled(custom_name));
 
   Node node = {.inputs = read_ids(stored.inputs()), .outputs = read_ids(stored.outputs())};
+  node.intermediates = read_ids(stored.intermediates());
   const Codec* const codec = find_codec(builtin, custom_name);
   if (codec == nullptr) {
     node.foreign_name = foreign_name(builtin, custom_name);
@@ -88,22 +89,27 @@ Error located(const char* kind, std::uint32_t index, const Error& error) {
   return make_error(error.code(), kind, " ", index, ": ", error.message());
 }
 
-Result<Graph> read_graph(const VerifiedFile& file) {
-  const schema::Subgraph& subgraph = file.subgraph();
+Result<Graph> read_without_bodies(const VerifiedFile& file, std::uint32_t subgraph_index) {
+  const schema::Subgraph& subgraph = file.subgraph(subgraph_index);
+  if (file.format() == Format::circle && subgraph.circle_channels_first() != 0) {
+    return unsupported("the model is channels-first; Plumb reads only channels-last models");
+  }
   if (length_of(subgraph.outputs()) > kMaxTensors) {
     return unsupported("the model has more than ", kMaxTensors, " outputs");
   }
   Graph graph;
+  graph.file_subgraph = static_cast<std::int32_t>(subgraph_index);
   graph.inputs = read_ids(subgraph.inputs());
   graph.outputs = read_ids(subgraph.outputs());
   for (std::uint32_t index = 0; index < length_of(subgraph.operators()); ++index) {
     Result<Node> node = read_node(file, *subgraph.operators()->Get(index));
     if (!node) return located("operator", index, node.error());
     node->file_index = static_cast<std::int32_t>(index);
+    node->file_subgraph = graph.file_subgraph;
     graph.nodes.push_back(std::move(*node));
   }
   for (std::uint32_t index = 0; index < length_of(subgraph.tensors()); ++index) {
-    Result<Tensor> tensor = read_tensor(file, *subgraph.tensors()->Get(index));
+    Result<Tensor> tensor = read_tensor(file, subgraph, *subgraph.tensors()->Get(index));
     if (!tensor) return located("tensor", index, tensor.error());
     graph.add(std::move(*tensor));
   }
@@ -111,13 +117,128 @@ Result<Graph> read_graph(const VerifiedFile& file) {
   return graph;
 }
 
+// The numbers of the subgraphs that a node runs.
+std::vector<std::int32_t> subgraphs_of(const Node& node) {
+  const auto* const options = std::get_if<BodyOptions>(&node.options);
+  if (options == nullptr) return {};
+  if (node.op == Op::call_once) return {options->first};
+  return {options->first, options->second};
+}
+
+// Reads a subgraph anew for each use, within limits that hold for all the uses together.
+class GraphReader {
+ public:
+  explicit GraphReader(const VerifiedFile& file) : file_(file) {}
+
+  // With its bodies, at any depth.
+  Result<Graph> read(std::uint32_t index) {
+    PLUMB_TRY_VALUE(stored, file_.find_subgraph(index));
+    PLUMB_TRY(charge(*stored));
+    Result<Graph> graph = read_without_bodies(file_, index);
+    if (!graph) return index == 0 ? graph.error() : located("subgraph", index, graph.error());
+    callers_.push_back(index);
+    const Status status = read_bodies(*graph);
+    callers_.pop_back();
+    PLUMB_TRY(status);
+    return graph;
+  }
+
+ private:
+  Status read_bodies(Graph& graph) {
+    for (Node& node : graph.nodes) {
+      for (const std::int32_t index : subgraphs_of(node)) {
+        if (const Status callable = check_callable(index); !callable) {
+          return make_error(callable.error().code(), label_of(node), ": ",
+                            callable.error().message());
+        }
+        PLUMB_TRY_VALUE(body, read(index));
+        node.bodies.push_back(std::move(body));
+      }
+    }
+    return {};
+  }
+
+  [[nodiscard]] Status check_callable(std::uint32_t index) const {
+    PLUMB_TRY(file_.find_subgraph(index));
+    if (std::ranges::count(callers_, index) != 0) {
+      return unsupported("it runs subgraph ", index,
+                         " from within itself, and recursion needs memory without a bound");
+    }
+    if (callers_.size() <= kMaxNesting) return {};
+    return unsupported("it nests subgraphs deeper than the limit of ", kMaxNesting);
+  }
+
+  // Nothing is refunded when a read fails, so the limits also bound the time that all reads take.
+  Status charge(const schema::Subgraph& subgraph) {
+    const char* const has = operators_ + tensors_ == 0 ? "has " : "expands to at least ";
+    operators_ += length_of(subgraph.operators());
+    tensors_ += length_of(subgraph.tensors());
+    if (operators_ > kMaxOperators) {
+      return unsupported("the model ", has, operators_, " operators; the limit is ", kMaxOperators);
+    }
+    if (tensors_ > kMaxTensors) {
+      return unsupported("the model ", has, tensors_, " tensors; the limit is ", kMaxTensors);
+    }
+    bytes_ += file_.unshared_bytes(subgraph);
+    return file_.check_expansion(bytes_);
+  }
+
+  const VerifiedFile& file_;
+  std::vector<std::uint32_t> callers_;  // The subgraphs that lead to the one being read.
+  std::uint64_t operators_ = 0;
+  std::uint64_t tensors_ = 0;
+  std::uint64_t bytes_ = 0;
+};
+
+// A graph that gives nothing is worth running only for what it does to the variables.
+Result<Graph> read_signature_graph(GraphReader& reader, std::uint32_t index) {
+  PLUMB_TRY_VALUE(graph, reader.read(index));
+  const auto may_assign = [](const Node& node) {
+    return node.op == Op::assign_variable || !node.bodies.empty();
+  };
+  if (graph.outputs.empty() && std::ranges::none_of(graph.nodes, may_assign)) {
+    return invalid("the model has no outputs");
+  }
+  return std::move(graph);
+}
+
+Signature read_other_signature(GraphReader& reader, const schema::Signature& stored) {
+  Signature signature;
+  Result<Graph> graph = read_signature_graph(reader, stored.subgraph());
+  if (graph) signature.graph = std::move(*graph);
+  const Status status = graph ? read_names(stored, signature) : graph.error();
+  if (status) return signature;
+  Signature refused = {.key = std::string(string_of(stored.key())), .refusal = status.error()};
+  refused.graph.file_subgraph = static_cast<std::int32_t>(stored.subgraph());
+  return refused;
+}
+
 }  // namespace
 
 Result<ModelFile, LoadError> read_model(const SharedBytes& file, std::uint32_t subgraph) {
-  PLUMB_TRY_VALUE(verified, VerifiedFile::open(file, subgraph));
+  PLUMB_TRY_VALUE(verified, VerifiedFile::open(file));
   PLUMB_TRY(check_dialect(verified));
-  PLUMB_TRY_VALUE(graph, read_graph(verified));
-  return ModelFile{std::move(graph), subgraph == 0 ? find_plan(verified) : std::nullopt};
+  const std::vector<const schema::Signature*> listed = tables_of(verified.model().signatures());
+  if (listed.size() > kMaxSignatures) {
+    return LoadError(
+        unsupported("the model has ", listed.size(), " signatures; the limit is ", kMaxSignatures));
+  }
+  GraphReader reader(verified);
+  PLUMB_TRY_VALUE(graph, read_signature_graph(reader, subgraph));
+
+  ModelFile model = {.plan = subgraph == 0 ? find_plan(verified) : std::nullopt};
+  std::vector<Signature>& signatures = model.module.signatures;
+  signatures.emplace_back().graph = std::move(graph);
+  bool is_first_named = false;
+  for (const schema::Signature* stored : listed) {
+    if (!is_first_named && stored->subgraph() == subgraph && read_names(*stored, signatures[0])) {
+      is_first_named = true;
+    } else {
+      signatures.push_back(read_other_signature(reader, *stored));
+    }
+  }
+  number_variables(model.module);
+  return model;
 }
 
 }  // namespace plumb::formats

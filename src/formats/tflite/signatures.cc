@@ -1,6 +1,8 @@
 #include "formats/tflite/signatures.h"
 
-#include <algorithm>
+#include <map>
+#include <string>
+#include <utility>
 
 #include "core/error.h"
 #include "formats/tflite/verified_file.h"
@@ -8,47 +10,40 @@
 namespace plumb::formats {
 namespace {
 
-Result<std::vector<Signature::End>> read_ends(const char* role,
-                                              const std::vector<const schema::NamedTensor*>& stored,
-                                              std::span<const TensorId> allowed) {
-  std::vector<Signature::End> ends;
+Result<std::vector<EndName>> read_ends(const char* role,
+                                       const std::vector<const schema::NamedTensor*>& stored,
+                                       const std::vector<TensorId>& ids) {
+  std::map<std::uint32_t, std::size_t> positions;
+  for (std::size_t k = 0; k < ids.size(); ++k) positions.try_emplace(ids[k], k);
+  std::vector<EndName> ends;
   for (const schema::NamedTensor* end : stored) {
-    const auto id = static_cast<TensorId>(end->tensor());
-    if (std::ranges::find(allowed, id) == allowed.end()) {
+    const auto found = positions.find(end->tensor());
+    if (found == positions.end()) {
       return invalid("a signature names tensor ", end->tensor(), ", which is not an ", role);
     }
-    ends.emplace_back(string_of(end->name()), id);
+    ends.push_back({std::string(string_of(end->name())), found->second});
   }
   return ends;
 }
 
-Result<Signature> read_signature(const VerifiedFile& file, const schema::Signature& stored) {
-  PLUMB_TRY_VALUE(graph, file.find_subgraph(stored.subgraph()));
-  PLUMB_TRY_VALUE(inputs,
-                  read_ends("input", tables_of(stored.inputs()), values_of(graph->inputs())));
-  PLUMB_TRY_VALUE(outputs,
-                  read_ends("output", tables_of(stored.outputs()), values_of(graph->outputs())));
-  return Signature{std::string(string_of(stored.key())), stored.subgraph(), std::move(inputs),
-                   std::move(outputs)};
-}
-
 }  // namespace
 
-Result<std::vector<Signature>> read_signatures(const SharedBytes& file) {
-  PLUMB_TRY_VALUE(verified, VerifiedFile::open(file));
-  std::vector<Signature> signatures;
-  for (const schema::Signature* stored : tables_of(verified.model().signatures())) {
-    PLUMB_TRY_VALUE(signature, read_signature(verified, *stored));
-    signatures.push_back(std::move(signature));
-  }
-  return signatures;
+Status read_names(const schema::Signature& stored, Signature& signature) {
+  const Graph& graph = signature.graph;
+  PLUMB_TRY_VALUE(inputs, read_ends("input", tables_of(stored.inputs()), graph.inputs));
+  PLUMB_TRY_VALUE(outputs, read_ends("output", tables_of(stored.outputs()), graph.outputs));
+  signature.key = string_of(stored.key());
+  signature.input_names = std::move(inputs);
+  signature.output_names = std::move(outputs);
+  return {};
 }
 
 Result<std::vector<std::vector<std::int32_t>>> read_open_shapes(const SharedBytes& file,
                                                                 std::uint32_t subgraph) {
-  PLUMB_TRY_VALUE(verified, VerifiedFile::open(file, subgraph));
+  PLUMB_TRY_VALUE(verified, VerifiedFile::open(file));
+  PLUMB_TRY_VALUE(stored, verified.find_subgraph(subgraph));
   std::vector<std::vector<std::int32_t>> shapes;
-  for (const schema::Tensor* tensor : tables_of(verified.subgraph().tensors())) {
+  for (const schema::Tensor* tensor : tables_of(stored->tensors())) {
     const std::span<const std::int32_t> dims = values_of(tensor->shape_signature());
     shapes.emplace_back(dims.begin(), dims.end());
   }

@@ -1,28 +1,21 @@
-// How a file presents its graphs to a caller: named entry points, and dimensions left open. Running
-// a model needs none of this.
+// How a file presents its graphs to a caller: names, and dimensions left open.
 #pragma once
 
 #include <cstdint>
-#include <string>
-#include <utility>
 #include <vector>
 
-#include "ir/graph.h"
+#include "ir/module.h"
 #include "plumb/result.h"
+
+namespace plumb::schema {
+struct Signature;
+}  // namespace plumb::schema
 
 namespace plumb::formats {
 
-struct Signature {
-  // A name for a tensor of the subgraph, which is one of its inputs or outputs.
-  using End = std::pair<std::string, TensorId>;
-
-  std::string key = {};
-  std::uint32_t subgraph = 0;
-  std::vector<End> inputs = {};
-  std::vector<End> outputs = {};
-};
-
-Result<std::vector<Signature>> read_signatures(const SharedBytes& file);
+// Gives a signature that has its graph the key and the names of `stored`. It changes nothing if it
+// fails.
+Status read_names(const schema::Signature& stored, Signature& signature);
 
 // For each tensor of a subgraph: its shape with -1 for an open dimension, or nothing.
 Result<std::vector<std::vector<std::int32_t>>> read_open_shapes(const SharedBytes& file,

@@ -23,23 +23,6 @@ std::uint64_t bytes_of(const flatbuffers::Vector<T>*... vectors) {
   return ((std::uint64_t{length_of(vectors)} * sizeof(T)) + ...);
 }
 
-std::uint64_t unshared_graph_bytes(const VerifiedFile& file) {
-  std::uint64_t bytes = 0;
-  for (const schema::Tensor* tensor : tables_of(file.subgraph().tensors())) {
-    bytes += bytes_of(tensor->name(), tensor->shape(), tensor->shape_signature());
-    if (const schema::Quantization* quant = tensor->quantization()) {
-      bytes += bytes_of(quant->min(), quant->max(), quant->scales(), quant->zero_points());
-    }
-  }
-  for (const schema::Operator* op : tables_of(file.subgraph().operators())) {
-    bytes += bytes_of(op->inputs(), op->outputs(), op->mutating_inputs());
-    if (const auto* options = op->options_as_reshape()) bytes += bytes_of(options->dims());
-    if (const auto* options = op->options_as_squeeze()) bytes += bytes_of(options->dims());
-    if (const auto custom = file.custom_options(*op)) bytes += custom->size();
-  }
-  return bytes;
-}
-
 std::uint64_t unshared_metadata_bytes(const VerifiedFile& file) {
   std::uint64_t bytes = 0;
   for (const schema::Metadata* entry : tables_of(file.model().metadata())) {
@@ -58,39 +41,18 @@ std::uint64_t unshared_metadata_bytes(const VerifiedFile& file) {
   return bytes;
 }
 
-Status check_limits(const VerifiedFile& file) {
-  const std::size_t operators = length_of(file.subgraph().operators());
-  const std::size_t tensors = length_of(file.subgraph().tensors());
-  if (operators > kMaxOperators) {
-    return unsupported("the model has ", operators, " operators; the limit is ", kMaxOperators);
-  }
-  if (tensors > kMaxTensors) {
-    return unsupported("the model has ", tensors, " tensors; the limit is ", kMaxTensors);
-  }
-  // Tables may share a string or a vector, so a small file could describe a graph of any size.
-  constexpr std::uint64_t kSharingAllowance = 64 << 20;
-  if (const std::uint64_t bytes = unshared_graph_bytes(file) + unshared_metadata_bytes(file);
-      bytes > file.bytes().bytes.size() + kSharingAllowance) {
-    return unsupported("the file's shared names, shapes and options would expand to ", bytes,
-                       " bytes; the limit is ", kSharingAllowance, " more than the file");
-  }
-  return {};
-}
-
 }  // namespace
 
-Result<VerifiedFile> VerifiedFile::open(const SharedBytes& file, std::uint32_t subgraph) {
+Result<VerifiedFile> VerifiedFile::open(const SharedBytes& file) {
   PLUMB_TRY_VALUE(format, identify(file.bytes));
   if (flatbuffers::Verifier verifier = verifier_of(file.bytes);
       !schema::VerifyModelBuffer(verifier)) {
     return invalid("the file is truncated or corrupt: its ", file.bytes.size(),
                    " bytes do not hold a whole model");
   }
-  VerifiedFile verified(file, format);
+  const VerifiedFile verified(file, format);
   if (length_of(verified.model().subgraphs()) == 0) return invalid("the model has no graph");
-  PLUMB_TRY_VALUE(chosen, verified.find_subgraph(subgraph));
-  verified.subgraph_ = chosen;
-  PLUMB_TRY(check_limits(verified));
+  PLUMB_TRY(verified.check_expansion(unshared_metadata_bytes(verified)));
   return verified;
 }
 
@@ -113,11 +75,37 @@ Result<std::span<const std::byte>> VerifiedFile::custom_options(const schema::Op
   return payload(op.custom_options(), op.custom_options_offset(), op.custom_options_size());
 }
 
-std::int32_t VerifiedFile::debug_index() const {
-  if (format_ == Format::circle) return subgraph_->circle_debug_index();
+std::uint64_t VerifiedFile::unshared_bytes(const schema::Subgraph& subgraph) const {
+  std::uint64_t bytes = bytes_of(subgraph.name(), subgraph.inputs(), subgraph.outputs());
+  for (const schema::Tensor* tensor : tables_of(subgraph.tensors())) {
+    bytes += bytes_of(tensor->name(), tensor->shape(), tensor->shape_signature());
+    if (const schema::Quantization* quant = tensor->quantization()) {
+      bytes += bytes_of(quant->min(), quant->max(), quant->scales(), quant->zero_points());
+    }
+  }
+  for (const schema::Operator* op : tables_of(subgraph.operators())) {
+    bytes += bytes_of(op->inputs(), op->outputs(), op->mutating_inputs(), op->intermediates());
+    if (const auto* options = op->options_as_reshape()) bytes += bytes_of(options->dims());
+    if (const auto* options = op->options_as_squeeze()) bytes += bytes_of(options->dims());
+    if (const auto* options = op->options_as_var_handle()) {
+      bytes += bytes_of(options->container(), options->shared_name());
+    }
+    if (const auto custom = custom_options(*op)) bytes += custom->size();
+  }
+  return bytes;
+}
+
+Status VerifiedFile::check_expansion(std::uint64_t bytes) const {
+  if (bytes <= file_.bytes.size() + kSharingAllowance) return {};
+  return unsupported("the file's shared names, shapes and options would expand to ", bytes,
+                     " bytes; the limit is ", kSharingAllowance, " more than the file");
+}
+
+std::int32_t VerifiedFile::debug_index(std::uint32_t index) const {
+  if (format_ == Format::circle) return subgraph(index).circle_debug_index();
   // Our schema has Circle's byte in this slot, so only one of the four bytes has been verified.
   constexpr auto kSlot = schema::Subgraph::VT_CIRCLE_CHANNELS_FIRST;
-  const auto& table = *reinterpret_cast<const flatbuffers::Table*>(subgraph_);
+  const auto& table = *reinterpret_cast<const flatbuffers::Table*>(&subgraph(index));
   const bool is_sound =
       table.VerifyField<std::int32_t>(verifier_of(file_.bytes), kSlot, alignof(std::int32_t));
   return is_sound ? table.GetField<std::int32_t>(kSlot, -1) : -1;

@@ -42,21 +42,29 @@ inline std::string_view string_of(const flatbuffers::String* string) {
 
 class VerifiedFile {
  public:
-  // `file` is aligned to 8 bytes. `subgraph` says which of its graphs is meant from here on.
-  static Result<VerifiedFile> open(const SharedBytes& file, std::uint32_t subgraph = 0);
+  // `file` is aligned to 8 bytes.
+  static Result<VerifiedFile> open(const SharedBytes& file);
 
   [[nodiscard]] Format format() const { return format_; }
   [[nodiscard]] const SharedBytes& bytes() const { return file_; }
   [[nodiscard]] const schema::Model& model() const { return *schema::GetModel(file_.bytes.data()); }
-  [[nodiscard]] const schema::Subgraph& subgraph() const { return *subgraph_; }
+  // The first subgraph exists. Any other index must have passed `find_subgraph`.
+  [[nodiscard]] const schema::Subgraph& subgraph(std::uint32_t index = 0) const {
+    return *model().subgraphs()->Get(index);
+  }
   [[nodiscard]] Result<const schema::Subgraph*> find_subgraph(std::uint32_t index) const;
 
   // These find their bytes inside the flatbuffer or after it.
   [[nodiscard]] Result<std::span<const std::byte>> buffer(std::uint32_t index) const;
   [[nodiscard]] Result<std::span<const std::byte>> custom_options(const schema::Operator& op) const;
 
-  // The subgraph's place in the debugging metadata, or -1.
-  [[nodiscard]] std::int32_t debug_index() const;
+  // The bytes that a subgraph's names, shapes and options would take if no table shared any.
+  [[nodiscard]] std::uint64_t unshared_bytes(const schema::Subgraph& subgraph) const;
+  // Fails if a model that has that many such bytes is too large for this file.
+  [[nodiscard]] Status check_expansion(std::uint64_t bytes) const;
+
+  // A subgraph's place in the debugging metadata, or -1.
+  [[nodiscard]] std::int32_t debug_index(std::uint32_t index = 0) const;
 
   // Whether an operator has options with any field in them, in a table of any kind.
   [[nodiscard]] bool stores_options(const schema::Operator& op) const;
@@ -77,7 +85,6 @@ class VerifiedFile {
   SharedBytes file_;
   Format format_;
   std::shared_ptr<ConstantDecoder> decoder_ = std::make_shared<ConstantDecoder>(file_.bytes.size());
-  const schema::Subgraph* subgraph_ = nullptr;
 };
 
 }  // namespace plumb::formats
