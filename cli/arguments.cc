@@ -33,18 +33,26 @@ CLI::Option* add_path(CLI::App& app, const std::string& name, std::string& path,
   });
 }
 
-void add_shapes(CLI::App& app, std::vector<InputShape>& shapes) {
-  const auto assign = [&shapes](const std::vector<std::string>& texts) {
+// An option that may be repeated, each of whose texts `parse` turns into one of `values`.
+template <class T, class Parse>
+CLI::Option* add_repeated(CLI::App& app, const std::string& name, std::vector<T>& values,
+                          Parse parse, const std::string& help) {
+  const auto assign = [name, &values, parse](const std::vector<std::string>& texts) {
     for (const std::string& text : texts) {
-      const Outcome<InputShape> shape = parse_input_shape(text);
-      if (!shape) throw CLI::ValidationError("--shape", shape.error().message());
-      shapes.push_back(*shape);
+      const auto parsed = parse(text);
+      if (!parsed) throw CLI::ValidationError(name, parsed.error().message());
+      values.push_back(*parsed);
     }
   };
-  app.add_option_function<std::vector<std::string>>("--shape", assign,
-                                                    "Another shape for an input, as 1x320x320x3")
-      ->type_name("[NAME=]SHAPE")
+  return app.add_option_function<std::vector<std::string>>(name, assign, help)
       ->allow_extra_args(false);
+}
+
+// For the commands that run nothing, and so need no function.
+void add_custom_operators(CLI::App& app, ModelOptions& options) {
+  add_repeated(app, "--custom", options.custom_operators, parse_custom_operator,
+               "Accept this custom operator, with the file's shapes and this much scratch")
+      ->type_name("NAME[:BYTES]");
 }
 
 void add_model_options(CLI::App& app, ModelOptions& options, int& threads) {
@@ -68,7 +76,9 @@ void add_model_options(CLI::App& app, ModelOptions& options, int& threads) {
   add_parsed(app, "--plan", options.plan, parse_plan_source,
              "Plan the arena afresh (default), or use the plan in the file")
       ->type_name("fresh|file");
-  add_shapes(app, options.shapes);
+  add_repeated(app, "--shape", options.shapes, parse_input_shape,
+               "Another shape for an input, as 1x320x320x3")
+      ->type_name("[NAME=]SHAPE");
 }
 
 // A command on a model, with the common flags. `threads` is where --threads goes.
@@ -132,6 +142,7 @@ void add_run(CLI::App& app, Arguments& arguments) {
 void add_inspect(CLI::App& app, Arguments& arguments) {
   CLI::App& inspect = add_command(app, arguments, "inspect", inspect_command,
                                   "Show a model's layers and memory, or why it cannot run");
+  add_custom_operators(inspect, arguments.options);
   add_path(inspect, "--report", arguments.report, "Also write a page that charts the arena")
       ->type_name("FILE.html");
 }
@@ -167,6 +178,7 @@ void add_eval(CLI::App& app, Arguments& arguments) {
 void add_optimize(CLI::App& app, Arguments& arguments) {
   CLI::App& optimize = add_command(app, arguments, "optimize", optimize_command,
                                    "Fold and simplify a model, and embed a memory plan");
+  add_custom_operators(optimize, arguments.options);
   add_path(optimize, "-o,--output", arguments.output, "Write a .tflite or .circle file here")
       ->check([](const std::string& path) {
         return formats::format_by_suffix(path) ? "" : "the name must end in .tflite or .circle";
@@ -179,6 +191,7 @@ void add_export(CLI::App& app, Arguments& arguments) {
   CLI::App& command = add_command(app, arguments, "export", export_command,
                                   "Write a model as a source folder for firmware");
   command.get_option("--target")->required();
+  add_custom_operators(command, arguments.options);
   add_path(command, "-o,--output", arguments.output, "The folder to write")
       ->required()
       ->type_name("DIR");

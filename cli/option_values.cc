@@ -82,6 +82,18 @@ Outcome<InputShape> parse_input_shape(std::string_view text) {
   return parsed;
 }
 
+Outcome<CustomOperator> parse_custom_operator(std::string_view text) {
+  // A name may have colons of its own, as in "Addons>Op:v2".
+  const std::size_t colon = text.rfind(':');
+  const std::string_view size = colon == std::string_view::npos ? "" : text.substr(colon + 1);
+  if (leading_digits(size).empty()) return CustomOperator{.name = std::string(text)};
+  CustomOperator custom = {.name = std::string(text.substr(0, colon))};
+  if (size == "0") return custom;
+  PLUMB_TRY_VALUE(bytes, parse_bytes(size));
+  custom.scratch_bytes = bytes;
+  return custom;
+}
+
 Outcome<std::vector<float>> parse_means(std::string_view text) {
   std::vector<float> values;
   for (const std::string_view word : split(text, ",")) {

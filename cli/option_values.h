@@ -18,6 +18,7 @@ Outcome<Target> parse_target_name(std::string_view text);
 Outcome<Preference> parse_preference(std::string_view text);
 Outcome<PlanSource> parse_plan_source(std::string_view text);
 Outcome<InputShape> parse_input_shape(std::string_view text);  // [NAME=]1x96x96x3, or with commas.
+Outcome<CustomOperator> parse_custom_operator(std::string_view text);  // NAME[:SCRATCH_BYTES]
 
 // Numbers with commas between them.
 Outcome<std::vector<float>> parse_means(std::string_view text);

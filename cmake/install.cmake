@@ -6,7 +6,8 @@ include(CMakePackageConfigHelpers)
 install(TARGETS ${PLUMB_PUBLIC_LIBRARIES} EXPORT plumb-targets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 if(NOT PLUMB_BUILD_ENGINE)
-  set(left_out PATTERN load_error.h EXCLUDE PATTERN model.h EXCLUDE)
+  set(left_out PATTERN custom_operator.h EXCLUDE PATTERN load_error.h EXCLUDE
+               PATTERN model.h EXCLUDE PATTERN tensor_info.h EXCLUDE)
 endif()
 if(NOT PLUMB_OPENCL)
   list(APPEND left_out PATTERN opencl.h EXCLUDE)

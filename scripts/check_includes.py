@@ -39,6 +39,7 @@ FOLDERS = {
     "src/formats/tflite": "plumb::formats",
     "src/program": "plumb::inline program",
     "src/ops/framework": "plumb::ops",
+    "src/ops/custom": "plumb::ops",
     "src/ops/elementwise": "plumb::ops",
     "src/ops/movement": "plumb::ops",
     "src/ops/nn": "plumb::ops",
@@ -105,7 +106,7 @@ FREESTANDING = (
     "src/c_api/boundary",
     "src/c_api/conv.cc",
     "src/program/chain.h",
-    "src/firmware/runtime/steps.h",
+    "src/firmware/runtime/",
 )
 FREESTANDING_HEADERS = set(
     """

@@ -7,6 +7,7 @@
 #include "cli/open_model.h"
 #include "cli/report/describe.h"
 #include "cli/report/table.h"
+#include "firmware/codegen/custom_functions.h"
 #include "firmware/codegen/names.h"
 #include "firmware/export/export_folder.h"
 
@@ -31,6 +32,14 @@ Outcome<Reply> export_command(const Arguments& arguments) {
                    {"CMake target", concat(name, ", of ", counted(std::ssize(files), "file"))},
                    {"arena", bytes(program.arena_bytes) + " of RAM"},
                    {"constants", bytes(program.constants.size()) + " of flash"}});
+  const firmware::CustomFunctions custom(name, program);
+  Json::Array functions;
+  for (const auto& [op, function] : custom.names()) {
+    reply.text += concat("\nDefine ", function, " for the custom operator ", printable(op), ".");
+    functions.emplace_back(Json::Object{{"operator", op}, {"function", function}});
+  }
+  if (!custom.empty()) reply.text += "\n";
+  reply.json.emplace_back("custom_functions", functions);
   Json::Array paths;
   for (const auto& file : files) paths.emplace_back(file.first);
   reply.json.insert(reply.json.end(), {{"name", name},

@@ -13,9 +13,11 @@
 #include <utility>
 #include <vector>
 
+#include "plumb/custom_operator.h"
 #include "plumb/export.h"
 #include "plumb/load_error.h"
 #include "plumb/result.h"
+#include "plumb/tensor_info.h"
 #include "plumb/types.h"
 
 namespace plumb {
@@ -31,7 +33,10 @@ enum class PlanSource : std::uint8_t {
 struct InputShape {
   std::string input = {};  // Its name, or its position in decimal. May be empty for a sole input.
   Shape shape = {};
+  std::string signature = {};  // Whose input it is. Empty means the default signature.
 };
+
+inline constexpr std::int64_t kDefaultMaxLoopIterations = 1'000'000;
 
 struct ModelOptions {
   int threads = 1;
@@ -45,15 +50,20 @@ struct ModelOptions {
   // else the first device.
   std::string device = {};
   bool tune = false;  // Sessions time the device's work-group sizes, unless the cache has them.
+  // The keys of the signatures to compile, the default one first. If there are none, every
+  // signature that can run is compiled, and the file's first subgraph is the default.
+  std::vector<std::string> signatures = {};
+  // A run fails once its WHILE loops together have repeated this many times.
+  std::int64_t max_loop_iterations = kDefaultMaxLoopIterations;
+  std::vector<CustomOperator> custom_operators = {};
 };
 
-struct TensorInfo {
-  std::string name = {};
-  DType type = DType::float32;
-  Shape shape = {};
-  std::size_t bytes = 0;
-  float scale = 0;  // 0 if the tensor is not quantized.
-  std::int32_t zero_point = 0;
+// A way into a model. A file may have several, which share their weights and their state.
+struct SignatureInfo {
+  std::string key = {};  // Empty for a first subgraph that no signature of the file names.
+  std::vector<TensorInfo> inputs = {};
+  std::vector<TensorInfo> outputs = {};
+  std::optional<LoadError> refusal = {};  // Why it cannot be chosen, if it cannot.
 };
 
 namespace runtime {

@@ -9,6 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "plumb/c_types.h"
 #include "plumb/export.h"
 
 #ifdef __cplusplus
@@ -29,19 +30,6 @@ enum {
 typedef struct plumb_error {
   char message[1024]; /* A line for each reason. If it had to be cut, it ends in "...". */
 } plumb_error;
-
-typedef int32_t plumb_dtype;
-enum {
-  PLUMB_FLOAT32 = 1,
-  PLUMB_FLOAT16 = 2,
-  PLUMB_INT8 = 3,
-  PLUMB_UINT8 = 4,
-  PLUMB_INT16 = 5,
-  PLUMB_INT32 = 6,
-  PLUMB_INT64 = 7,
-  PLUMB_BOOL = 8,
-  PLUMB_COMPLEX64 = 9 /* Two floats, the real part first. */
-};
 
 /* The library's release, as "0.1.0". */
 PLUMB_API const char* plumb_version(void);
@@ -169,6 +157,23 @@ typedef struct plumb_input_shape {
   size_t rank;
 } plumb_input_shape;
 
+/* Returns 0, or any other number to fail. */
+typedef int plumb_custom_function(plumb_custom_call* call);
+
+/* Your own functions, for an operator that a file names and Plumb lacks. */
+typedef struct plumb_custom_operator {
+  const char* name; /* The custom code in the file. */
+  /* Computes all of the outputs, on the thread that runs the session. Sessions that run at once
+   * call it at once. */
+  plumb_custom_function* run;
+  /* Checks one use while the model loads, and may do so more than once. It gets the file's output
+   * shapes and the `scratch_bytes` below, and may change those. If it is NULL, the inputs must have
+   * the file's shapes. */
+  plumb_custom_function* prepare;
+  size_t scratch_bytes;
+  void* user_data; /* It must outlive the model and its sessions. */
+} plumb_custom_operator;
+
 typedef struct plumb_model_options {
   size_t size;
   int32_t threads;     /* 1 by default. */
@@ -181,6 +186,8 @@ typedef struct plumb_model_options {
   const plumb_input_shape* shapes;
   size_t shape_count;
   const char* device; /* For the target "opencl": its number, or a part of its name. */
+  const plumb_custom_operator* custom_operators;
+  size_t custom_operator_count;
 } plumb_model_options;
 
 /* It belongs to its model. Later releases may add fields at the end. */

@@ -9,6 +9,7 @@
 #include "formats/tflite/reader.h"
 #include "formats/tflite/source_repairs.h"
 #include "formats/tflite/writer.h"
+#include "ops/custom/custom.h"
 #include "ops/framework/definition.h"
 #include "passes/passes.h"
 #include "passes/pipeline.h"
@@ -115,6 +116,7 @@ Outcome<> check_arena_limit(const Optimized& result, std::size_t limit) {
 Outcome<Optimized> optimize(const SharedBytes& source, formats::Format format,
                             const ModelOptions& options) {
   PLUMB_TRY_VALUE(file, formats::read_model(source));
+  PLUMB_TRY(ops::bind_custom_operators(file.module, options.custom_operators));
   Graph graph = file.graph();
   // The reference kernels fold floats to the same bits on every machine.
   PLUMB_TRY(passes::run_passes(graph,

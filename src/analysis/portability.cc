@@ -49,6 +49,7 @@ const char* repair_bias(Graph& graph, Node& node, const ops::WeightRoles& roles)
 // An empty string if TFLite computes the node as Plumb does.
 std::string find_obstacle(const ops::NodeView& view) {
   const ops::Portability& portability = view.definition().portability;
+  if (portability.origin == ops::Origin::user) return "needs your kernel in any runtime";
   if (portability.origin == ops::Origin::circle) return "exists only in Circle";
   if (portability.origin == ops::Origin::mediapipe_custom) {
     return "needs MediaPipe's kernel, which TFLite does not have";

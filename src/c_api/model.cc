@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "c_api/boundary.h"
+#include "c_api/custom_operator.h"
 
 // NOLINTBEGIN(readability-identifier-naming)
 struct plumb_model {
@@ -28,7 +29,8 @@ namespace plumb::c_api {
 namespace {
 
 constexpr std::size_t kFirstOptionsSize = PLUMB_SIZE_THROUGH(plumb_model_options, device);
-static_assert(sizeof(plumb_model_options) == PLUMB_SIZE_THROUGH(plumb_model_options, device));
+static_assert(sizeof(plumb_model_options) ==
+              PLUMB_SIZE_THROUGH(plumb_model_options, custom_operator_count));
 static_assert(PLUMB_ARENA_ALIGNMENT == Model::kArenaAlignment);
 
 Result<std::vector<InputShape>> shapes_from_c(const plumb_model_options& given) {
@@ -44,6 +46,17 @@ Result<std::vector<InputShape>> shapes_from_c(const plumb_model_options& given) 
   return shapes;
 }
 
+Result<std::vector<CustomOperator>> custom_operators_from_c(const plumb_model_options& given) {
+  const std::size_t count = given.custom_operator_count;
+  if (count != 0) PLUMB_TRY(check_given("options->custom_operators", given.custom_operators));
+  std::vector<CustomOperator> operators;
+  for (const plumb_custom_operator& theirs : std::span(given.custom_operators, count)) {
+    PLUMB_TRY_VALUE(custom, custom_operator_from_c(theirs));
+    operators.push_back(std::move(custom));
+  }
+  return operators;
+}
+
 Result<ModelOptions> options_from_c(const plumb_model_options* theirs) {
   plumb_model_options given = {};
   if (theirs != nullptr) {
@@ -57,6 +70,7 @@ Result<ModelOptions> options_from_c(const plumb_model_options* theirs) {
   }
   PLUMB_TRY_VALUE(target, target_named(given.target));
   PLUMB_TRY_VALUE(shapes, shapes_from_c(given));
+  PLUMB_TRY_VALUE(custom_operators, custom_operators_from_c(given));
   return ModelOptions{
       .threads = given.threads == 0 ? 1 : given.threads,
       .target = target,
@@ -66,7 +80,8 @@ Result<ModelOptions> options_from_c(const plumb_model_options* theirs) {
       .plan = given.plan == PLUMB_PLAN_FILE ? PlanSource::file : PlanSource::fresh,
       .shapes = std::move(shapes),
       .device = given.device == nullptr ? "" : given.device,
-      .tune = given.tune != 0};
+      .tune = given.tune != 0,
+      .custom_operators = std::move(custom_operators)};
 }
 
 std::vector<plumb_tensor_info> tensors_to_c(std::span<const TensorInfo> tensors) {

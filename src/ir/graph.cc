@@ -10,7 +10,11 @@ namespace plumb::inline ir {
 const char* name_of(Op op) {
 #define PLUMB_OP_NAME(enumerator, name) name,
   static constexpr const char* kNames[] = {PLUMB_FOR_EACH_OP(PLUMB_OP_NAME) "a foreign operator",
-                                           "LOOKUP", "ATTENTION", "LAYER_NORM", "SWISH"};
+                                           "LOOKUP",
+                                           "ATTENTION",
+                                           "LAYER_NORM",
+                                           "SWISH",
+                                           "CUSTOM"};
 #undef PLUMB_OP_NAME
   return kNames[static_cast<std::size_t>(op)];
 }
@@ -30,11 +34,15 @@ bool fits_size_limit(const Tensor& tensor) {
   return bytes <= kMaxBytes;
 }
 
+std::string operator_name(const Node& node) {
+  if (node.op == Op::custom) return "custom " + printable(node.custom->name);
+  return node.op == Op::foreign ? printable(node.foreign_name) : name_of(node.op);
+}
+
 std::string label_of(const Node& node) {
-  const std::string name = node.op == Op::foreign ? printable(node.foreign_name) : name_of(node.op);
   const std::string place =
       node.file_subgraph == 0 ? "" : "subgraph " + std::to_string(node.file_subgraph) + ", ";
-  return place + "operator " + std::to_string(node.file_index) + " (" + name + ")";
+  return place + "operator " + std::to_string(node.file_index) + " (" + operator_name(node) + ")";
 }
 
 TensorId Graph::add(Tensor tensor) {

@@ -16,6 +16,10 @@
 #include "ir/options.h"
 #include "plumb/types.h"
 
+namespace plumb {
+struct CustomOperator;
+}  // namespace plumb
+
 namespace plumb::inline ir {
 
 // An index into Graph::tensors. The file's tensors keep their own indices through every pass, and
@@ -125,6 +129,20 @@ struct Graph {
   TensorId add(Tensor tensor);
 };
 
+// Every node copies its name, so the reader cuts a longer one to one byte more, which matches none.
+inline constexpr std::size_t kMaxCustomNameBytes = 200;
+
+// What a file says of a CUSTOM operator, and what a user has registered for it.
+struct CustomOperation {
+  std::string name = {};
+  SharedBytes options = {};
+
+  // The rest is set for Op::custom.
+  std::shared_ptr<const CustomOperator> registered = {};
+  std::vector<Shape> file_input_shapes = {};
+  std::vector<Shape> file_output_shapes = {};
+};
+
 // One use of an operator.
 struct Node {
   Op op = Op::foreign;
@@ -143,6 +161,7 @@ struct Node {
   std::int32_t file_subgraph = 0;  // The file's subgraph that it came from.
   // Tensors that never have a value. They state the quantization inside an integer LSTM.
   std::vector<TensorId> intermediates = {};
+  std::shared_ptr<const CustomOperation> custom = {};  // Null unless the file has it as CUSTOM.
 
   [[nodiscard]] TensorId input(std::size_t position) const {
     return position < inputs.size() ? inputs[position] : kAbsent;
@@ -163,6 +182,9 @@ struct Node {
     return *std::get_if<T>(&options);
   }
 };
+
+// As in "CONV_2D", or "custom Atan". It is safe for a message.
+std::string operator_name(const Node& node);
 
 // As in "operator 3 (CONV_2D)", with its number in the file. Outside the file's first subgraph,
 // as in "subgraph 2, operator 3 (CONV_2D)".

@@ -167,6 +167,8 @@ enum class Op : std::uint8_t {
   attention,
   layer_norm,
   swish,  // x * LOGISTIC(x).
+  // A CUSTOM operator of a file, once a user has registered it. Node::custom says which.
+  custom,
 };
 #undef PLUMB_OP_ENUMERATOR
 

@@ -43,6 +43,7 @@ ConstantFolder::ConstantFolder(Graph& graph, Target target)
 }
 
 Status ConstantFolder::fold(const Node& node) {
+  if (ops::definition_of(node.op).traits.opaque) return {};
   const auto is_known = [&](TensorId id) {
     return id == kAbsent || graph_.tensors[id].is_constant();
   };

@@ -28,7 +28,7 @@ Refusal::Line& Refusal::line_for(const std::string& op, const Error& error) {
 void Refusal::add(const Error& error) { line_for("", error); }
 
 void Refusal::add(const Node& node, const Error& error) {
-  const std::string op = node.op == Op::foreign ? printable(node.foreign_name) : name_of(node.op);
+  const std::string op = operator_name(node);
   line_for(op, error).nodes.push_back(node.file_index);
 }
 

@@ -96,6 +96,7 @@ class Resolver {
   }
 
   [[nodiscard]] bool would_fold(const Node& node) const {
+    if (ops::definition_of(node.op).traits.opaque) return false;
     return ops::definition_of(node.op).traits.reads_only_shape ||
            std::ranges::all_of(node.inputs, [&](TensorId id) {
              return id == kAbsent || graph_.tensors[id].is_constant() ||

@@ -96,11 +96,11 @@ class Binder {
 
   [[nodiscard]] Layer make_layer(std::int32_t time, std::size_t step) const {
     const ops::Task& task = work_.tasks[time];
-    PLUMB_DCHECK(task.inputs.size() <= kMaxOperands && task.outputs.size() <= kMaxOperands);
     Layer layer;
     layer.family = task.family;
     layer.kernel = task.kernel;
     layer.run = task.kernel.run;
+    layer.custom = task.custom;
     if (task.params_tensor == kAbsent) {
       layer.params = {Operand::Base::constants, 0, narrow(constants_.params[time])};
       layer.params_contents.bytes = static_cast<std::int32_t>(task.params_bytes);

@@ -18,8 +18,17 @@
 
 namespace plumb::inline program {
 
-// The max number of inputs of one kernel, and of its outputs.
+// A kernel gets the addresses of its inputs and outputs in a table. With up to this many of each,
+// the table is on the stack. Otherwise it lies before the kernel's own part of the layer's scratch,
+// so that one operator with many operands does not deepen the stack of every model.
 inline constexpr std::size_t kMaxOperands = 4;
+
+// The scratch that a layer needs for that table, on any target.
+constexpr std::size_t operand_table_bytes(std::size_t inputs, std::size_t outputs) {
+  constexpr std::size_t kEntryBytes = 16;
+  static_assert(sizeof(InputRows) <= kEntryBytes && sizeof(OutputRows) <= kEntryBytes);
+  return inputs <= kMaxOperands && outputs <= kMaxOperands ? 0 : (inputs + outputs) * kEntryBytes;
+}
 
 // Where a kernel finds a tensor, its parameters or its scratch: an offset from one of four bases.
 struct Operand {
@@ -79,10 +88,17 @@ struct Memory {
 template <class Operands>
 [[nodiscard]] bool run_tile(const BasicLayer<Operands>& layer, const Tile& tile,
                             const Memory& memory) {
-  PLUMB_DCHECK(layer.inputs.size() <= kMaxOperands && layer.outputs.size() <= kMaxOperands);
   PLUMB_DCHECK(tile.image < layer.domain.images && tile.rows.end <= layer.domain.rows);
-  InputRows inputs[kMaxOperands];
-  OutputRows outputs[kMaxOperands];
+  InputRows stack_inputs[kMaxOperands];
+  OutputRows stack_outputs[kMaxOperands];
+  InputRows* inputs = stack_inputs;
+  OutputRows* outputs = stack_outputs;
+  std::byte* scratch = memory.writable(layer.scratch) + memory.part_offset;
+  if (const std::size_t bytes = operand_table_bytes(layer.inputs.size(), layer.outputs.size())) {
+    inputs = reinterpret_cast<InputRows*>(scratch);
+    outputs = reinterpret_cast<OutputRows*>(inputs + layer.inputs.size());
+    scratch += bytes;
+  }
   for (std::size_t i = 0; i < layer.inputs.size(); ++i) {
     inputs[i] = {memory.readable(layer.inputs[i]), layer.inputs[i].ring_rows};
   }
@@ -90,8 +106,7 @@ template <class Operands>
     outputs[i] = {memory.writable(layer.outputs[i]), layer.outputs[i].ring_rows};
   }
   bool bad_data = false;
-  layer.run({memory.readable(layer.params), inputs, outputs,
-             memory.writable(layer.scratch) + memory.part_offset, tile, &bad_data});
+  layer.run({memory.readable(layer.params), inputs, outputs, scratch, tile, &bad_data});
   return !bad_data;
 }
 

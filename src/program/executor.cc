@@ -30,6 +30,9 @@ bool run_part(const Program& program, const Step& step, std::int32_t part, const
 }
 
 Error bad_data_error(const Program& program, const Step& step) {
+  if (const auto& custom = program.layers[step.first_layer].custom) {
+    return custom_layer_error(*custom);
+  }
   return invalid(
       step.layer_count == 1 ? name_of(program.layers[step.first_layer].op) : "an operator",
       " met an index out of range, a negative exponent, or a divisor of zero, in its data");

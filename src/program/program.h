@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +18,7 @@
 #include "platform/aligned_bytes.h"
 #include "plumb/types.h"
 #include "program/chain.h"
+#include "program/custom_layer.h"
 
 namespace plumb::inline program {
 
@@ -40,6 +42,7 @@ struct Layer : BasicLayer<std::vector<Operand>> {
   table::FamilyId family = {};
   Kernel kernel = {};  // The one that runs. On a device, `run` stays that of the CPU, or null.
   Device device = Device::cpu;
+  std::shared_ptr<const CustomLayer> custom = {};  // For the family `custom`.
 
   Contents params_contents = {};  // Only `bytes` is set, unless a layer computes them.
   std::vector<Contents> input_contents = {};

@@ -5,6 +5,7 @@
 
 #include "core/float_mode.h"
 #include "core/target.h"
+#include "ops/custom/custom.h"
 #include "passes/pipeline.h"
 #include "plan/foreign/decode_plan.h"
 #include "plan/planner.h"
@@ -46,6 +47,7 @@ std::vector<TensorInfo> describe_tensors(const Graph& graph, const std::vector<T
 }
 
 Result<CompiledModel, LoadError> compile(formats::ModelFile file, ModelOptions options) {
+  PLUMB_TRY(ops::bind_custom_operators(file.module, options.custom_operators));
   std::optional<FilePlan> file_plan;
   if (file.plan) file_plan = plan::decode_plan(*file.plan, file.graph());
   return compile_graph(std::move(file.graph()), file_plan, std::move(options));

@@ -12,6 +12,10 @@ namespace {
 
 Result<std::shared_ptr<const runtime::CompiledModel>, LoadError> compile_bytes(
     const SharedBytes& bytes, const ModelOptions& options) {
+  for (const CustomOperator& custom : options.custom_operators) {
+    if (custom.run) continue;
+    return {invalid("the custom operator ", printable(custom.name), " has no function to run")};
+  }
   PLUMB_TRY_VALUE(file, formats::read_model(bytes));
   PLUMB_TRY_VALUE(compiled, runtime::compile(std::move(file), options));
   return std::make_shared<const runtime::CompiledModel>(std::move(compiled));

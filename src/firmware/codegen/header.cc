@@ -1,23 +1,12 @@
 // What a firmware engineer sees of a model: its C header.
-#include <charconv>
-#include <cmath>
-#include <iterator>
-
 #include "firmware/codegen/codegen.h"
+#include "firmware/codegen/custom_functions.h"
 #include "firmware/codegen/fill_template.h"
+#include "firmware/codegen/literals.h"
 #include "firmware/codegen/names.h"
 
 namespace plumb::firmware {
 namespace {
-
-// The shortest that reads back as the same float. The exponent makes even 0 a valid literal.
-std::string float_literal(float value) {
-  char digits[32];
-  const auto written =
-      std::to_chars(std::begin(digits), std::end(digits), std::isfinite(value) ? value : 0,
-                    std::chars_format::scientific);
-  return std::string(digits, written.ptr) + "f";
-}
 
 std::string c_type(DType type) {
   if (scalar_type(type) == DType::float32) return "float";
@@ -56,8 +45,12 @@ std::string firmware_header(const std::string& name, const Program& program,
       program.keeps_inputs
           ? "It leaves the inputs as they were."
           : "It may overwrite the inputs, and writing an input may overwrite outputs.";
+  const CustomFunctions custom(name, program);
   return fill_template(
-      "header.h.in", fmt::arg("name", name), fmt::arg("NAME", upper_case(name)),
+      "header.h.in", fmt::arg("custom_functions", custom.declarations()),
+      fmt::arg("custom_include",
+               custom.empty() ? "" : concat("\n#include \"src/", kCTypesHeader, "\"\n")),
+      fmt::arg("name", name), fmt::arg("NAME", upper_case(name)),
       fmt::arg("target", name_of(program.target)), fmt::arg("arena_bytes", program.arena_bytes),
       fmt::arg("alignment", kFirmwareAlignment),
       fmt::arg("constant_bytes", program.constants.size()),

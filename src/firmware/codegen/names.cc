@@ -26,9 +26,8 @@ bool is_taken(std::string_view name) {
   return upper_case(kTakenNames).find(upper_case(concat(" ", name, " "))) != std::string::npos;
 }
 
-}  // namespace
-
-std::string firmware_name(std::string_view wish) {
+// Underscores stand for all else, but only between letters and digits.
+std::string letters_and_digits(std::string_view wish) {
   std::string name;
   for (const char c : wish.substr(0, kMaxNameLength)) {
     if (is_ascii_alphanumeric(c)) {
@@ -38,6 +37,23 @@ std::string firmware_name(std::string_view wish) {
     }
   }
   if (name.ends_with('_')) name.pop_back();
+  return name;
+}
+
+}  // namespace
+
+std::string DistinctNames::take(std::string_view wish) {
+  const std::string plain = letters_and_digits(wish);
+  const std::string stem = plain.empty() ? "unnamed" : plain;
+  std::string name = stem;
+  for (int number = 2; !taken_.insert(upper_case(name)).second; ++number) {
+    name = concat(stem, "_", number);
+  }
+  return name;
+}
+
+std::string firmware_name(std::string_view wish) {
+  const std::string name = letters_and_digits(wish);
   if (name.empty()) return "model";
   return is_ascii_letter(name[0]) && !is_taken(name) ? name : "model_" + name;
 }

@@ -5,6 +5,7 @@
 
 #include "core/target.h"
 #include "firmware/codegen/codegen.h"
+#include "firmware/codegen/custom_functions.h"
 #include "firmware/codegen/fill_template.h"
 
 namespace plumb::firmware {
@@ -14,7 +15,8 @@ namespace {
 // later source refers to what it defined.
 class TableWriter {
  public:
-  explicit TableWriter(const Program& program) : program_(program) {}
+  TableWriter(const Program& program, const CustomFunctions& custom)
+      : program_(program), custom_(custom) {}
 
   [[nodiscard]] const std::string& text() const { return text_; }
 
@@ -26,10 +28,10 @@ class TableWriter {
       const std::string inputs = define_operands(concat("kInputs", index), layer.inputs);
       const std::string outputs = define_operands(concat("kOutputs", index), layer.outputs);
       const Domain& domain = layer.domain;
-      rows.push_back(fmt::format(
-          "{{{}::{}, {}, {}, {},\n     {}, {}}}", layer.kernel.space, layer.kernel.function,
-          initializer_of(layer.params), inputs, outputs, initializer_of(layer.scratch),
-          braced(domain.images, domain.rows, domain.columns, domain.blocks)));
+      rows.push_back(
+          fmt::format("{{{}, {}, {}, {},\n     {}, {}}}", define_kernel(layer, index),
+                      initializer_of(layer.params), inputs, outputs, initializer_of(layer.scratch),
+                      braced(domain.images, domain.rows, domain.columns, domain.blocks)));
     }
     text_ += "\n";
     return define_array("StaticLayer", "kLayers", rows);
@@ -58,6 +60,13 @@ class TableWriter {
     if (operand.base == Base::output) offset += program_.output_offsets[operand.position];
     return braced(operand.base == Base::constants ? "kConstants" : "kArena", 0, offset,
                   operand.ring_rows);
+  }
+
+  std::string define_kernel(const Layer& layer, std::size_t index) {
+    if (layer.custom == nullptr) return concat(layer.kernel.space, "::", layer.kernel.function);
+    std::string kernel = concat("custom_layer_", index);
+    text_ += custom_.define_kernel(kernel, *layer.custom, index);
+    return kernel;
   }
 
   std::string define_operands(const std::string& name, std::span<const Operand> operands) {
@@ -94,12 +103,14 @@ class TableWriter {
   }
 
   const Program& program_;
+  const CustomFunctions& custom_;
   std::string text_;
 };
 
 std::string declare_kernels(const Program& program) {
   std::set<std::string> lines;
   for (const Layer& layer : program.layers) {
+    if (layer.custom != nullptr) continue;
     lines.insert(fmt::format("namespace {} {{ KernelFunction {}; }}\n", layer.kernel.space,
                              layer.kernel.function));
   }
@@ -119,12 +130,15 @@ std::string core_check(Target target) {
 }  // namespace
 
 std::string firmware_program(const std::string& name, const Program& program) {
-  TableWriter tables(program);
+  const CustomFunctions custom(name, program);
+  TableWriter tables(program, custom);
   const std::string layers = tables.define_layers();
   const std::string steps = tables.define_steps();
   return fill_template(
       "program.cc.in", fmt::arg("name", name), fmt::arg("core_check", core_check(program.target)),
       fmt::arg("prelude", firmware_prelude(name)), fmt::arg("steps_header", kStepsHeader),
+      fmt::arg("custom_include",
+               custom.empty() ? "" : concat("#include \"", kCustomCallHeader, "\"\n")),
       fmt::arg("kernel_declarations", declare_kernels(program)), fmt::arg("tables", tables.text()),
       fmt::arg("layers", layers), fmt::arg("steps", steps));
 }

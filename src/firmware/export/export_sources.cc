@@ -3,6 +3,7 @@
 #include <string>
 
 #include "firmware/codegen/codegen.h"
+#include "firmware/codegen/custom_functions.h"
 
 namespace plumb::firmware {
 namespace {
@@ -36,7 +37,7 @@ Outcome<std::set<const EmbeddedSource*>> needed_sources(const Program& program) 
   std::set<const EmbeddedSource*> needed;
   PLUMB_TRY(add_source(kStepsHeader, needed));
   for (const Layer& layer : program.layers) {
-    PLUMB_TRY(add_source(layer.kernel.source, needed));
+    PLUMB_TRY(add_source(layer.custom ? kCustomCallHeader : layer.kernel.source, needed));
     if (layer.family != table::FamilyId::deferred_pack) continue;
     for (const std::string_view path : kPackingSupport) PLUMB_TRY(add_source(path, needed));
   }

@@ -488,9 +488,20 @@ constexpr Codec kCodecs[] = {
 static_assert(std::ranges::equal(kCodecs, kFileOps, {}, &Codec::op),
               "every operator of ir/op.h needs a row here, in the same order");
 
+Result<WrittenOptions> write_users_options(flatbuffers::FlatBufferBuilder& /*builder*/,
+                                           const Graph& /*graph*/, const Node& node) {
+  const std::span<const std::byte> bytes = node.custom->options.bytes;
+  const auto* const first = reinterpret_cast<const std::uint8_t*>(bytes.data());
+  return WrittenOptions{.custom = {first, first + bytes.size()}};
+}
+
+// No file is read as Op::custom, which comes from registering an operator.
+constexpr Codec kUsersCodec = {Op::custom, Code::CUSTOM, Tag::NONE, nullptr, write_users_options};
+
 }  // namespace
 
 const Codec* find_codec(Op op) {
+  if (op == Op::custom) return &kUsersCodec;
   const auto index = static_cast<std::size_t>(op);
   return index < std::size(kCodecs) ? &kCodecs[index] : nullptr;
 }

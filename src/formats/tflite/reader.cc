@@ -1,5 +1,6 @@
 #include "formats/tflite/reader.h"
 
+#include <memory>
 #include <string>
 #include <utility>
 
@@ -44,9 +45,8 @@ Status check_not_precompiled(std::string_view custom_name) {
 }
 
 std::string foreign_name(schema::Builtin builtin, std::string_view custom_name) {
-  constexpr std::size_t kLongestName = 100;
   if (builtin == schema::Builtin::CUSTOM) {
-    return "custom " + std::string(custom_name.substr(0, kLongestName));
+    return "custom " + std::string(custom_name.substr(0, kMaxCustomNameBytes));
   }
   const std::string name = schema::EnumNameBuiltin(builtin);
   return name.empty() ? "builtin " + std::to_string(static_cast<int>(builtin)) : name;
@@ -70,6 +70,12 @@ Result<Node> read_node(const VerifiedFile& file, const schema::Operator& stored)
 
   Node node = {.inputs = read_ids(stored.inputs()), .outputs = read_ids(stored.outputs())};
   node.intermediates = read_ids(stored.intermediates());
+  if (builtin == schema::Builtin::CUSTOM) {
+    PLUMB_TRY_VALUE(options, file.custom_options(stored));
+    node.custom = std::make_shared<const CustomOperation>(
+        CustomOperation{std::string(custom_name.substr(0, kMaxCustomNameBytes + 1)),
+                        {file.bytes().owner, options}});
+  }
   const Codec* const codec = find_codec(builtin, custom_name);
   if (codec == nullptr) {
     node.foreign_name = foreign_name(builtin, custom_name);

@@ -28,6 +28,7 @@ const schema::Operator* SourceFile::operation(const Node& node) const {
 
 bool SourceFile::has_same_operator(const Node& node) const {
   if (operation(node) == nullptr) return false;
+  if (node.op == Op::custom) return true;
   const schema::OperatorCode& code = code_of(node);
   return find_codec(builtin_of(code, file_->format()), string_of(code.custom_name())) ==
          find_codec(node.op);

@@ -4,6 +4,8 @@
 #include <map>
 #include <utility>
 
+#include <string>
+#include <tuple>
 #include "core/error.h"
 #include "formats/tflite/attachments.h"
 #include "formats/tflite/buffer_pool.h"
@@ -163,7 +165,7 @@ class ModelWriter {
       return unsupported("a file cannot hold the activation of this ", name_of(node.op));
     }
     const std::uint32_t code =
-        code_index(*codec, std::max(source_.version(node), options.min_version));
+        code_index(*codec, node, std::max(source_.version(node), options.min_version));
     const auto inputs = write_ids(node.inputs);
     const auto outputs = write_ids(node.outputs);
     PLUMB_TRY_VALUE(custom_options, write_custom_options(node, options.custom));
@@ -192,13 +194,16 @@ class ModelWriter {
     return write_unless_empty(encoded);
   }
 
-  std::uint32_t code_index(const Codec& codec, std::int32_t version) {
-    const auto [entry, is_new] = code_indices_.try_emplace({codec.op, version}, codes_.size());
+  std::uint32_t code_index(const Codec& codec, const Node& node, std::int32_t version) {
+    const std::string name = node.op == Op::custom ? node.custom->name : name_of(node.op);
+    const bool is_custom = codec.code == schema::Builtin::CUSTOM;
+    const auto [entry, is_new] =
+        code_indices_.try_emplace({is_custom, name, version}, codes_.size());
     if (is_new) {
       const auto narrow = std::min(codec.code, schema::Builtin::PLACEHOLDER_FOR_GREATER_OP_CODES);
-      const char* const name = codec.code == schema::Builtin::CUSTOM ? name_of(codec.op) : nullptr;
       codes_.push_back(schema::CreateOperatorCodeDirect(builder_, static_cast<std::int8_t>(narrow),
-                                                        name, version, codec.code));
+                                                        is_custom ? name.c_str() : nullptr, version,
+                                                        codec.code));
     }
     return entry->second;
   }
@@ -256,7 +261,8 @@ class ModelWriter {
   BufferPool buffers_;
   std::vector<std::int32_t> indices_;  // In the file, by TensorId.
   std::vector<Offset<schema::OperatorCode>> codes_;
-  std::map<std::pair<Op, std::int32_t>, std::uint32_t> code_indices_;  // By operator and version.
+  // By whether the operator is custom, its name and its version.
+  std::map<std::tuple<bool, std::string, std::int32_t>, std::uint32_t> code_indices_;
 };
 
 }  // namespace

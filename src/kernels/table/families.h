@@ -105,6 +105,7 @@ namespace plumb::table {
 // Says what a layer computes, and so what its parameters are, whichever row runs it.
 enum class FamilyId : std::uint8_t {
   convolution,
+  custom,  // A user's function, which has no row.
   deferred_pack,
 #define PLUMB_FAMILY_ID(name, ...) name,
   PLUMB_FOR_EACH_FAMILY(PLUMB_FAMILY_ID)

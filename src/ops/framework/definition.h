@@ -95,6 +95,8 @@ struct Traits {
   bool has_effects = false;
   // It takes a constant that is quantized in blocks. Any other operator with one is refused.
   bool takes_blocks = false;
+  // A user's function computes it. Nothing is known of its results, so it is never folded.
+  bool opaque = false;
   Meaning meaning = Meaning::unspecified;
   // All that it does is to keep values within these bounds.
   std::optional<Activation> clamp = {};
@@ -104,7 +106,7 @@ struct Traits {
 };
 
 // Who defines the operator.
-enum class Origin : std::uint8_t { tflite, tflite_custom, mediapipe_custom, circle };
+enum class Origin : std::uint8_t { tflite, tflite_custom, mediapipe_custom, circle, user };
 
 // The spelling of "no bias" that TFLite, tflite-micro and ONE all accept.
 enum class AbsentBias : std::uint8_t { left_off, placeholder, zeros };
@@ -122,7 +124,7 @@ struct Portability {
   AbsentBias absent_bias = AbsentBias::left_off;
 
   [[nodiscard]] bool is_custom() const {
-    return origin == Origin::tflite_custom || origin == Origin::mediapipe_custom;
+    return origin != Origin::tflite && origin != Origin::circle;
   }
 };
 

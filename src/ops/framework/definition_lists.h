@@ -16,6 +16,7 @@ DefinitionList binary_ops;
 DefinitionList concatenation_ops;
 DefinitionList convert_ops;
 DefinitionList convolution_ops;
+DefinitionList custom_ops;
 DefinitionList detection_ops;
 DefinitionList gather_ops;
 DefinitionList generate_ops;
@@ -39,6 +40,7 @@ inline constexpr DefinitionList* kDefinitionLists[] = {
     concatenation_ops,   //
     convert_ops,         //
     convolution_ops,     //
+    custom_ops,          //
     detection_ops,       //
     gather_ops,          //
     generate_ops,        //

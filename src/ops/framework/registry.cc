@@ -93,7 +93,13 @@ Status lower_node(Graph& graph, const Node& node, std::int32_t index,
 
 Status check_support(const Graph& graph, const Node& node) {
   const OpDefinition& definition = definition_of(node.op);
-  if (definition.compute.infer == nullptr) return unsupported("the operator is not supported");
+  if (definition.compute.infer == nullptr) {
+    return unsupported("the operator is not supported",
+                       node.custom == nullptr
+                           ? ""
+                           : "; register a function for it in C++, C or Python, or give --custom "
+                             "NAME to inspect, optimize or export");
+  }
   PLUMB_DCHECK(std::holds_alternative<NoOptions>(node.options) ||
                node.options.index() == definition.options.index());
   if (!node.unsupported.empty()) return unsupported("it ", node.unsupported);

@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/check.h"
 #include "program/chain.h"
 
 namespace plumb::ops {
 
 Task make_task(BoundKernel bound, std::vector<TensorId> inputs, std::vector<TensorId> outputs,
                std::int32_t node) {
-  PLUMB_DCHECK(inputs.size() <= kMaxOperands && outputs.size() <= kMaxOperands);
+  bound.scratch_bytes += operand_table_bytes(inputs.size(), outputs.size());
   Task task = {.family = bound.family,
                .kernel = bound.kernel,
                .inputs = std::move(inputs),

@@ -4,20 +4,21 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "ir/graph.h"
 #include "kernels/api/domain.h"
 #include "ops/framework/bound_kernel.h"
+#include "program/custom_layer.h"
 
 namespace plumb::ops {
 
 struct Task {
   table::FamilyId family = {};
   Kernel kernel = {};
-  // At most kMaxOperands each, and none absent. Several tasks of one node may each write a part of
-  // one tensor.
+  // None is absent. Several tasks of one node may each write a part of one tensor.
   std::vector<TensorId> inputs = {};
   std::vector<TensorId> outputs = {};
 
@@ -38,6 +39,8 @@ struct Task {
   // Output element i depends only on element i of each input that has the output's element count
   // and size, and is written after that is read. So the output may take such an input's place.
   bool elementwise = false;
+
+  std::shared_ptr<const CustomLayer> custom = {};  // For the family `custom`.
 
   std::int64_t multiply_adds = 0;
   std::int32_t node = 0;  // An index into Graph::nodes.
