@@ -107,6 +107,8 @@ FREESTANDING = (
     "src/c_api/conv.cc",
     "src/program/chain.h",
     "src/firmware/runtime/",
+    "src/program/jump.h",
+    "src/program/state_ring.h",
 )
 FREESTANDING_HEADERS = set(
     """

@@ -25,7 +25,8 @@ class EmulatedRunner final : public runtime::Runner {
     PLUMB_TRY_VALUE(arena, read_result(kArenaAfterFile, program().arena_bytes));
     std::vector<runtime::Bytes> outputs;
     for (std::size_t k = 0; k < model_->outputs.size(); ++k) {
-      const auto first = arena.begin() + static_cast<std::ptrdiff_t>(program().output_offsets[k]);
+      const auto first =
+          arena.begin() + static_cast<std::ptrdiff_t>(program().entry_points[0].output_offsets[k]);
       outputs.emplace_back(first, first + static_cast<std::ptrdiff_t>(model_->outputs[k].bytes));
     }
     return outputs;
@@ -65,7 +66,7 @@ class EmulatedRunner final : public runtime::Runner {
                                              bool counts) const {
     runtime::Bytes arena(program().arena_bytes, kArenaNoise);
     for (std::size_t k = 0; k < inputs.size(); ++k) {
-      std::ranges::copy(inputs[k], arena.data() + program().input_offsets[k]);
+      std::ranges::copy(inputs[k], arena.data() + program().entry_points[0].input_offsets[k]);
     }
     const BoardRequest request = {static_cast<std::uint32_t>(arena.size()),
                                   static_cast<std::uint32_t>(program().layers.size()),

@@ -1,34 +1,47 @@
-// Turns a graph into a Program.
+// Turns a module into a Program.
 //
 // A task is a kernel call whose tensors have no address yet, and a layer is one that has been
 // placed. A step is one layer, or a chain of layers that take turns. A plan says what the steps
-// are, and where in the arena everything lies.
+// are, and where in the arena everything lies. Each signature gets a plan of its own:
 //
 //   1. Each operator is lowered to tasks (ops/).
 //   2. The tasks are ordered (schedule/order.h), which gives each tensor a lifetime (workload.h).
+//      Copies that this makes needless are removed (state_windows.h and slice_views.h).
 //   3. They are grouped into steps (schedule/plan_for_speed.h or schedule/plan_for_memory.h), and
 //      each chain gets a schedule of rows (schedule/row_schedule.h).
 //   4. Tensors, rings and scratch get their offsets (arena/). A search may go back to 3.
-//   5. The tasks become layers, and the constants are packed (emit.h).
+//
+// Then the tasks of all plans become layers, and the constants are packed (emit.h).
 //
 // A plan that a file carries takes the place of 2 to 4 (foreign/).
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "ir/file_plan.h"
-#include "ir/graph.h"
+#include "ir/module.h"
+#include "plan/workload/workload.h"
 #include "plumb/model.h"
 #include "program/program.h"
 
 namespace plumb::plan {
 
-// The graph has been through the passes, and `options.target` is resolved. `file_plan` is what the
-// model's file carries. It may add tensors to the graph.
-Result<Program, LoadError> make_program(Graph& graph, const std::optional<FilePlan>& file_plan,
+// In all of these, the graphs have been through the passes, and may gain tensors. `options.target`
+// is resolved.
+
+// The Program has an entry point for each signature, in order. That of a signature with a refusal
+// is empty, and one that cannot be planned gets its refusal here. `file_plan` is what the model's
+// file carries, which is for its first subgraph.
+Result<Program, LoadError> make_program(Module& module, const std::optional<FilePlan>& file_plan,
                                         const ModelOptions& options);
 
-// The min `arena_limit` with which `make_program` accepts the graph, given the other options.
-Result<std::int64_t, LoadError> min_arena_limit(Graph& graph, ModelOptions options);
+// The min `arena_limit` with which `make_program` accepts every signature that has no refusal,
+// given the other options.
+Result<std::int64_t, LoadError> min_arena_limit(Module& module, ModelOptions options);
+
+// Steps 1 and 2. `is_shared` is as for find_state_windows.
+Result<Workload, LoadError> make_ordered_workload(Graph& graph, const ModelOptions& options,
+                                                  const std::vector<bool>& is_shared);
 
 }  // namespace plumb::plan

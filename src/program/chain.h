@@ -15,6 +15,7 @@
 #include "core/check.h"
 #include "kernels/api/domain.h"
 #include "kernels/api/kernel.h"
+#include "program/state_ring.h"
 
 namespace plumb::inline program {
 
@@ -30,12 +31,13 @@ constexpr std::size_t operand_table_bytes(std::size_t inputs, std::size_t output
   return inputs <= kMaxOperands && outputs <= kMaxOperands ? 0 : (inputs + outputs) * kEntryBytes;
 }
 
-// Where a kernel finds a tensor, its parameters or its scratch: an offset from one of four bases.
+// Where a kernel finds a tensor, its parameters or its scratch: an offset from a base.
 struct Operand {
-  enum class Base : std::uint8_t { arena, constants, input, output };
+  // `frame` is the newest frame of a ring in the state, which state_ring.h describes.
+  enum class Base : std::uint8_t { arena, constants, input, output, state, frame };
 
   Base base = Base::arena;
-  std::int32_t position = 0;  // Which input or output.
+  std::int32_t position = 0;  // Which input or output, or where in the state a ring's cursor is.
   std::int32_t offset = 0;
   std::int32_t ring_rows = 0;  // 0 for a whole tensor.
 };
@@ -69,17 +71,31 @@ struct Memory {
   std::byte* const* outputs = nullptr;
   // Added to the offsets of scratch and rings, of which each thread has its own.
   std::ptrdiff_t part_offset = 0;
+  std::byte* state = nullptr;
 
   [[nodiscard]] std::byte* writable(const Operand& operand) const {
-    PLUMB_DCHECK(operand.base == Operand::Base::arena || operand.base == Operand::Base::output);
+    if (operand.base == Operand::Base::arena) {
+      return arena + operand.offset + (operand.ring_rows != 0 ? part_offset : 0);
+    }
     if (operand.base == Operand::Base::output) return outputs[operand.position] + operand.offset;
-    return arena + operand.offset + (operand.ring_rows != 0 ? part_offset : 0);
+    if (operand.base == Operand::Base::state) return state + operand.offset;
+    PLUMB_DCHECK(operand.base == Operand::Base::frame);
+    return state + cursor_of(operand).frame_offset + operand.offset;
   }
 
   [[nodiscard]] const std::byte* readable(const Operand& operand) const {
     if (operand.base == Operand::Base::constants) return constants + operand.offset;
     if (operand.base == Operand::Base::input) return inputs[operand.position] + operand.offset;
     return writable(operand);
+  }
+
+  [[nodiscard]] InputRows rows_of(const Operand& operand) const {
+    const bool rotates = operand.ring_rows != 0 && operand.base == Operand::Base::state;
+    return {readable(operand), operand.ring_rows, rotates ? cursor_of(operand).first_slot : 0};
+  }
+
+  [[nodiscard]] RingCursor cursor_of(const Operand& operand) const {
+    return load<RingCursor>(state + operand.position);
   }
 };
 
@@ -100,7 +116,7 @@ template <class Operands>
     scratch += bytes;
   }
   for (std::size_t i = 0; i < layer.inputs.size(); ++i) {
-    inputs[i] = {memory.readable(layer.inputs[i]), layer.inputs[i].ring_rows};
+    inputs[i] = memory.rows_of(layer.inputs[i]);
   }
   for (std::size_t i = 0; i < layer.outputs.size(); ++i) {
     outputs[i] = {memory.writable(layer.outputs[i]), layer.outputs[i].ring_rows};

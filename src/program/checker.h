@@ -6,10 +6,11 @@
 
 namespace plumb::inline program {
 
-// Goes through the Program without running a kernel, and notes which bytes of which tensor lie at
-// each address. Every operand must be aligned and inside the arena, every call must find what it
-// reads and leave it intact, the parts of a step must not meet, and the outputs, and any inputs to
-// keep, must be there at the end.
+// Goes through each entry point without running a kernel, and notes which bytes of which tensor lie
+// at each address. Every operand must be aligned and inside its memory. Every call must find what
+// it reads and leave it intact, whichever branches ran before it, and in every iteration of a loop.
+// The parts of a step must not meet. The outputs, the variables and any inputs to keep must be
+// there at the end.
 Status check_program(const Program& program);
 
 }  // namespace plumb::inline program

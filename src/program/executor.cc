@@ -1,7 +1,6 @@
 #include "program/executor.h"
 
 #include "core/error.h"
-#include "core/float_mode.h"
 #include "platform/interrupt.h"
 
 namespace plumb::inline program {
@@ -9,9 +8,8 @@ namespace plumb::inline program {
 bool run_part(const Program& program, const Step& step, std::int32_t part, const Bindings& bindings,
               Stopwatch& stopwatch) {
   PLUMB_DCHECK(0 <= part && part < step.parts);
-  const DefaultFloatMode float_mode;
-  const Memory memory = {bindings.arena, program.constants.data(), bindings.inputs,
-                         bindings.outputs, std::ptrdiff_t{part} * step.part_stride};
+  Memory memory = memory_of(program, bindings);
+  memory.part_offset = std::ptrdiff_t{part} * step.part_stride;
   const Layer& first = program.layers[step.first_layer];
   if (step.is_chain()) {
     return run_chain(&first, step.schedules[part], memory,
@@ -19,7 +17,7 @@ bool run_part(const Program& program, const Step& step, std::int32_t part, const
   }
   bool sound = true;
   if (step.parts == 1) {
-    sound = run_whole(first, memory);
+    sound = first.family == table::FamilyId::jump || run_whole(first, memory);
   } else {
     const std::int64_t items = first.domain.work_items();
     first.domain.for_each_tile(items * part / step.parts, items * (part + 1) / step.parts,
@@ -38,17 +36,29 @@ Error bad_data_error(const Program& program, const Step& step) {
       " met an index out of range, a negative exponent, or a divisor of zero, in its data");
 }
 
+Status check_running(const Bindings& bindings) {
+  if (bindings.stop != nullptr && bindings.stop->load(std::memory_order_relaxed)) {
+    return Error(ErrorCode::system, "the call was interrupted");
+  }
+  return platform::check_interrupt();
+}
+
+Error endless_loop_error(const Layer& jump, std::int64_t max_iterations) {
+  return unsupported("operator ", jump.file_index, " (WHILE) had not ended at the limit of ",
+                     max_iterations, " loop iterations in a run");
+}
+
 Status SerialExecutor::run(const Bindings& bindings, LayerTimes times) {
   Stopwatch stopwatch(times);
-  for (const Step& step : program_.steps) {
-    PLUMB_TRY(platform::check_interrupt());
+  return walk_steps(program_, bindings, [&](std::int32_t index) -> Status {
+    const Step& step = program_.steps[index];
     for (std::int32_t part = 0; part < step.parts; ++part) {
       if (!run_part(program_, step, part, bindings, stopwatch)) {
         return bad_data_error(program_, step);
       }
     }
-  }
-  return {};
+    return {};
+  });
 }
 
 }  // namespace plumb::inline program

@@ -1,20 +1,32 @@
 // Runs a Program.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
+#include "core/error.h"
+#include "core/float_mode.h"
 #include "plumb/result.h"
 #include "program/program.h"
 
 namespace plumb::inline program {
 
-// The memory of one run.
+// The iterations that all WHILE loops of one run may have together, unless the user says otherwise.
+// That is far more than the frames of any sequence, and an empty loop gets there within a second.
+inline constexpr std::int64_t kDefaultMaxIterations = 10'000'000;
+
+// What is particular to one run.
 struct Bindings {
   std::byte* arena = nullptr;
   const std::byte* const* inputs = nullptr;
   std::byte* const* outputs = nullptr;
+  std::byte* state = nullptr;
+  std::size_t entry_point = 0;
+  std::int64_t max_iterations = kDefaultMaxIterations;
+  const std::atomic<bool>* stop = nullptr;  // Another thread may set it to interrupt the run.
 };
 
 // Empty, or a counter per Program::layers to which a run adds that layer's time.
@@ -41,10 +53,48 @@ class Stopwatch {
   Clock::time_point last_;
 };
 
-// Runs one part of a step. False if a kernel met bad data; `bad_data_error` says so in words.
+inline Memory memory_of(const Program& program, const Bindings& bindings) {
+  return {.arena = bindings.arena,
+          .constants = program.constants.data(),
+          .inputs = bindings.inputs,
+          .outputs = bindings.outputs,
+          .state = bindings.state};
+}
+
+// Runs one part of a step, under a DefaultFloatMode of the caller's. False if a kernel met bad
+// data; `bad_data_error` says so in words.
 [[nodiscard]] bool run_part(const Program& program, const Step& step, std::int32_t part,
                             const Bindings& bindings, Stopwatch& stopwatch);
 Error bad_data_error(const Program& program, const Step& step);
+
+// Fails if the run has been asked to stop, by `stop` or by platform::check_interrupt.
+Status check_running(const Bindings& bindings);
+Error endless_loop_error(const Layer& jump, std::int64_t max_iterations);
+
+// Goes through the steps of an entry point, and follows their jumps. `run_step` takes the index of
+// each step in its turn, and returns a Status. It has nothing to compute for a step that jumps.
+template <class RunStep>
+Status walk_steps(const Program& program, const Bindings& bindings, const RunStep& run_step) {
+  const DefaultFloatMode float_mode;
+  const EntryPoint& entry = program.entry_points[bindings.entry_point];
+  for (const StateRing& ring : entry.rings) ring.advance(bindings.state);
+  std::int64_t iterations = 0;
+  for (std::int32_t index = entry.steps.begin; index < entry.steps.end;) {
+    const Step& step = program.steps[index];
+    if (step.checks_interrupt) PLUMB_TRY(check_running(bindings));
+    PLUMB_TRY(run_step(index));
+    if (step.jump.kind == Jump::Kind::none) {
+      ++index;
+      continue;
+    }
+    const Layer& layer = program.layers[step.first_layer];
+    if (step.jump.ends_iteration() && ++iterations > bindings.max_iterations) {
+      return endless_loop_error(layer, bindings.max_iterations);
+    }
+    index += follow(step.jump, layer, memory_of(program, bindings));
+  }
+  return {};
+}
 
 // What a session runs its Program with. `run` allocates nothing.
 class Executor {

@@ -1,8 +1,11 @@
 // A compiled model: plain data, for one target, preference and thread count.
 //
-// Running a Program is running its steps in order. A step is one layer, or a chain of layers, as
-// chain.h defines them. A step may be split into parts, which threads can run at once. All RAM is
-// in one arena, and all weights and parameters are in one blob of constants.
+// A Program has an entry point for each signature, and running that is running its steps, in order
+// but for the jumps of jump.h. A step is one layer, or a chain of layers, as chain.h defines them.
+// A step may be split into parts, which threads can run at once.
+//
+// The entry points share all memory. Weights and parameters are in one blob of constants. Variables
+// are in the state. All other RAM is in one arena, which holds nothing from one run to the next.
 #pragma once
 
 #include <cstddef>
@@ -19,6 +22,8 @@
 #include "plumb/types.h"
 #include "program/chain.h"
 #include "program/custom_layer.h"
+#include "program/jump.h"
+#include "program/state_ring.h"
 
 namespace plumb::inline program {
 
@@ -31,6 +36,19 @@ struct Contents {
   std::int32_t element_bytes = 1;
   // For an input: the rows that each row of the output reads. Nothing if it may read any.
   std::optional<WindowAxis> window = {};
+  std::int32_t position = 0;  // Of its first byte in `tensor`, if it is a view of a part.
+};
+
+// A whole tensor, or a part of one, and where it lies.
+struct PlacedContents {
+  Operand operand = {};
+  Contents contents = {};
+};
+
+// A value that is from now on that of another tensor, which has the same place.
+struct Handover {
+  PlacedContents value = {};
+  TensorId heir = kAbsent;
 };
 
 enum class Device : std::uint8_t { cpu, opencl };
@@ -48,12 +66,15 @@ struct Layer : BasicLayer<std::vector<Operand>> {
   std::vector<Contents> input_contents = {};
   std::vector<Contents> output_contents = {};
   std::int32_t scratch_bytes = 0;
-  bool elementwise = false;  // An output may lie exactly on an input.
+  bool elementwise = false;                   // An output may lie exactly on an input.
+  std::vector<std::int32_t> overwrites = {};  // By output: one on which it may lie, or -1.
+  std::vector<Handover> handovers = {};       // Of a jump: the results of a branch or an iteration.
 
   // For people.
   Op op = Op::foreign;
   std::vector<Op> fused = {};
-  std::int32_t file_index = -1;  // Of its operator; -1 for a copy to an output.
+  std::int32_t file_index = -1;  // Of its operator; -1 for a copy to an output or a variable.
+  std::int32_t file_subgraph = 0;
   Shape input_shape = {};
   Shape output_shape = {};
   DType output_type = DType::float32;
@@ -69,6 +90,9 @@ struct Step {
   std::int32_t parts = 1;
   std::int32_t part_stride = 0;  // From one part's scratch and rings to the next one's.
   std::vector<std::vector<RowCall>> schedules = {};  // A chain's, one per part.
+  Jump jump = {};                                    // If it jumps, its one layer has no kernel.
+  // Set often enough that a run stops soon after it is asked to, and seldom enough to cost nothing.
+  bool checks_interrupt = false;
 
   [[nodiscard]] bool is_chain() const { return !schedules.empty(); }
 };
@@ -86,20 +110,58 @@ struct ArenaAllocation {
   std::int32_t last_step = 0;  // Inclusive.
 };
 
-struct Program {
-  Target target = Target::portable;
-  int threads = 1;
-  std::vector<Layer> layers = {};
-  std::vector<Step> steps = {};  // They cover the layers, in order.
-  platform::AlignedBytes constants = {};
-  std::size_t arena_bytes = 0;
-  std::int32_t alignment = 1;  // Of every tensor in the arena, if more than its element's size.
+// Where a variable's value lies in the state.
+struct VariablePlace {
+  std::int32_t offset = 0;  // Unless it is in a ring, where it is the end of the last window.
+  std::int32_t bytes = 0;
+  std::optional<StateRing> ring = {};
+  SharedBytes initial = {};
+};
+
+// What a run finds of one variable, and what it must leave.
+struct VariableUse {
+  VariableId variable = kNoVariable;
+  PlacedContents before = {};
+  PlacedContents after = {};
+};
+
+// The part of a Program that runs one signature.
+struct EntryPoint {
+  Range steps = {};
+  Range layers = {};
+  std::size_t arena_bytes = 0;  // The part of the arena that it uses, from the start.
   // Where each input and output lies in the arena, unless the caller binds a buffer in its place.
   std::vector<std::size_t> input_offsets = {};
   std::vector<std::size_t> output_offsets = {};
   std::vector<Contents> input_contents = {};
   std::vector<Contents> output_contents = {};
+  std::vector<StateRing> rings = {};  // A run advances each before its first step.
+  std::vector<VariableUse> variables = {};
+
+  // For a back end that binds no buffers: an input or an output as the place that it has in the
+  // arena. Any other operand is returned as it is.
+  [[nodiscard]] Operand in_arena(Operand operand) const {
+    if (operand.base != Operand::Base::input && operand.base != Operand::Base::output) {
+      return operand;
+    }
+    const auto& offsets = operand.base == Operand::Base::input ? input_offsets : output_offsets;
+    const auto start = static_cast<std::int32_t>(offsets[operand.position]);
+    return {.base = Operand::Base::arena, .offset = start + operand.offset};
+  }
+};
+
+struct Program {
+  Target target = Target::portable;
+  int threads = 1;
+  std::vector<Layer> layers = {};
+  std::vector<Step> steps = {};               // They cover the layers, in order.
+  std::vector<EntryPoint> entry_points = {};  // They cover the steps, in order.
+  platform::AlignedBytes constants = {};
+  std::size_t arena_bytes = 0;
+  std::int32_t alignment = 1;  // Of every tensor in the arena, if more than its element's size.
   bool keeps_inputs = false;
+  std::size_t state_bytes = 0;
+  std::vector<VariablePlace> variables = {};  // By VariableId.
 
   // For people.
   std::vector<ArenaAllocation> allocations = {};

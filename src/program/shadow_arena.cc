@@ -1,8 +1,14 @@
 #include "program/shadow_arena.h"
 
 #include <iterator>
+#include <utility>
 
 namespace plumb::inline program {
+
+std::string ShadowArena::name_of(TensorId tensor) {
+  if (tensor == kScratch) return "scratch";
+  return tensor == kOtherState ? "other state" : "tensor " + std::to_string(tensor);
+}
 
 void ShadowArena::write(const Piece& piece) {
   if (piece.size == 0) return;
@@ -22,6 +28,18 @@ std::optional<TensorId> ShadowArena::find_intruder(const Piece& piece) const {
     if (entry->second != expected) return entry->second.tensor;
   }
   return std::nullopt;
+}
+
+void ShadowArena::keep_common(const ShadowArena& other) {
+  const auto at = [](const ShadowArena& arena, std::int64_t address) {
+    return std::prev(arena.contents_.upper_bound(address))->second;
+  };
+  std::map<std::int64_t, Content> common = contents_;
+  common.insert(other.contents_.begin(), other.contents_.end());
+  for (auto& [address, content] : common) {
+    if (at(*this, address) != at(other, address)) content = {};
+  }
+  contents_ = std::move(common);
 }
 
 }  // namespace plumb::inline program

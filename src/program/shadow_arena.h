@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <string>
 
 #include "ir/graph.h"
 
@@ -13,6 +14,10 @@ class ShadowArena {
  public:
   static constexpr TensorId kNothing = -1;
   static constexpr TensorId kScratch = -2;
+  static constexpr TensorId kOtherState = -3;  // State that a run must not touch.
+
+  // For a message, as in "tensor 7".
+  static std::string name_of(TensorId tensor);
 
   // Bytes [position, position + size) of a tensor, at an address.
   struct Piece {
@@ -23,9 +28,13 @@ class ShadowArena {
   };
 
   void write(const Piece& piece);
+  void forget(const Piece& piece) { write({kNothing, piece.address, piece.address, piece.size}); }
 
   // What lies where the piece should, if it is not all there.
   [[nodiscard]] std::optional<TensorId> find_intruder(const Piece& piece) const;
+
+  // Forgets the bytes that hold anything else in `other`.
+  void keep_common(const ShadowArena& other);
 
  private:
   struct Content {

@@ -4,9 +4,10 @@
 #include <atomic>
 #include <chrono>
 #include <utility>
+#include <vector>
 
 #include "core/error.h"
-#include "platform/interrupt.h"
+#include "core/float_mode.h"
 #include "platform/thread_pool.h"
 #include "platform/threads.h"
 #include "program/thread_judge.h"
@@ -17,19 +18,20 @@ namespace {
 class ThreadedExecutor final : public Executor {
  public:
   ThreadedExecutor(const Program& program, std::unique_ptr<platform::ThreadPool> pool)
-      : program_(program), pool_(std::move(pool)) {}
+      : program_(program), pool_(std::move(pool)), judges_(program.entry_points.size()) {}
 
   Status run(const Bindings& bindings, LayerTimes times) override {
     const auto start = std::chrono::steady_clock::now();
-    const bool uses_threads = judge_.uses_threads();
+    ThreadJudge& judge = judges_[bindings.entry_point];
+    const bool uses_threads = judge.uses_threads();
     Stopwatch stopwatch(times);
-    for (const Step& step : program_.steps) {
-      PLUMB_TRY(platform::check_interrupt());
+    PLUMB_TRY(walk_steps(program_, bindings, [&](std::int32_t index) {
+      const Step& step = program_.steps[index];
       const bool sound = step.parts > 1 && uses_threads ? run_parts(step, bindings, stopwatch)
                                                         : run_alone(step, bindings, stopwatch);
-      if (!sound) return bad_data_error(program_, step);
-    }
-    judge_.record(std::chrono::steady_clock::now() - start);
+      return sound ? Status() : bad_data_error(program_, step);
+    }));
+    judge.record(std::chrono::steady_clock::now() - start);
     return {};
   }
 
@@ -47,6 +49,7 @@ class ThreadedExecutor final : public Executor {
   bool run_parts(const Step& step, const Bindings& bindings, Stopwatch& stopwatch) {
     std::atomic<bool> sound = true;
     pool_->run(step.parts, [&](int part, bool on_caller) {
+      const DefaultFloatMode float_mode;
       Stopwatch untimed({});
       if (!run_part(program_, step, part, bindings, on_caller ? stopwatch : untimed)) sound = false;
     });
@@ -56,7 +59,7 @@ class ThreadedExecutor final : public Executor {
 
   const Program& program_;
   std::unique_ptr<platform::ThreadPool> pool_;
-  ThreadJudge judge_;
+  std::vector<ThreadJudge> judges_;  // By entry point.
 };
 
 }  // namespace

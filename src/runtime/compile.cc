@@ -61,7 +61,9 @@ Result<CompiledModel, LoadError> compile_graph(Graph graph,
   options.target = resolve(options.target);
   PLUMB_TRY_VALUE(backend, find_backend(options.target));
   PLUMB_TRY(passes::run_passes(graph, passes::pass_options(options)));
-  PLUMB_TRY_VALUE(program, plan::make_program(graph, file_plan, options));
+  Module module = {{{.graph = graph}}};
+  PLUMB_TRY_VALUE(program, plan::make_program(module, file_plan, options));
+  if (module.signatures[0].refusal) return *module.signatures[0].refusal;
   if (backend != nullptr) backend->place_layers(program, options.device);
   return CompiledModel{std::move(program), describe_tensors(graph, graph.inputs),
                        describe_tensors(graph, graph.outputs), options.device, options.tune};

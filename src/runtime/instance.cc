@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/overlap.h"
+#include "program/state.h"
 #include "program/threaded_executor.h"
 #include "runtime/backends.h"
 
@@ -54,7 +55,10 @@ Result<Instance> Instance::create(std::shared_ptr<const CompiledModel> model, Bu
   PLUMB_TRY_VALUE(executor, backend != nullptr
                                 ? backend->make_executor(program, model->device, model->tune)
                                 : make_cpu_executor(program));
+  PLUMB_TRY_VALUE(state, platform::AlignedBytes::allocate(program.state_bytes));
+  program::reset_state(program, state.data());
   Instance instance;
+  instance.state_ = std::move(state);
   instance.arena_ = arena.data();
   instance.executor_ = std::move(executor);
   instance.inputs_.resize(model->inputs.size());
@@ -65,18 +69,20 @@ Result<Instance> Instance::create(std::shared_ptr<const CompiledModel> model, Bu
 
 Buffer Instance::input(std::size_t position) const {
   if (position >= inputs_.size()) return {};
-  return {arena_ + model_->program.input_offsets[position], model_->inputs[position].bytes};
+  return {arena_ + model_->program.entry_points[0].input_offsets[position],
+          model_->inputs[position].bytes};
 }
 
 Buffer Instance::output(std::size_t position) const {
   if (position >= outputs_.size()) return {};
-  return {arena_ + model_->program.output_offsets[position], model_->outputs[position].bytes};
+  return {arena_ + model_->program.entry_points[0].output_offsets[position],
+          model_->outputs[position].bytes};
 }
 
 Status Instance::run(LayerTimes times) {
   for (std::size_t k = 0; k < inputs_.size(); ++k) inputs_[k] = input(k).data();
   for (std::size_t k = 0; k < outputs_.size(); ++k) outputs_[k] = output(k).data();
-  return executor_->run({arena_, inputs_.data(), outputs_.data()}, times);
+  return executor_->run({arena_, inputs_.data(), outputs_.data(), state_.data()}, times);
 }
 
 // A buffer at its own place in the arena is kept apart from the rest by the plan.
@@ -110,7 +116,7 @@ Status Instance::run(std::span<const ConstBuffer> inputs, std::span<const Buffer
   PLUMB_TRY(bind_buffers("input", inputs, model_->inputs, inputs_));
   PLUMB_TRY(bind_buffers("output", outputs, model_->outputs, outputs_));
   PLUMB_TRY(check_apart(inputs, outputs));
-  return executor_->run({arena_, inputs_.data(), outputs_.data()}, times);
+  return executor_->run({arena_, inputs_.data(), outputs_.data(), state_.data()}, times);
 }
 
 }  // namespace plumb::runtime

@@ -32,6 +32,7 @@ class Instance {
   std::shared_ptr<const CompiledModel> model_;
   platform::AlignedBytes own_arena_;
   std::byte* arena_ = nullptr;
+  platform::AlignedBytes state_;
   std::unique_ptr<Executor> executor_;
   std::vector<const std::byte*> inputs_;
   std::vector<std::byte*> outputs_;

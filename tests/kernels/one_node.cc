@@ -65,7 +65,8 @@ class TaskRun {
       const auto& window = task_.row_windows.at(k);
       const std::int32_t rows = window ? window->extent() + random_.between(0, 2) : 0;
       if (window) rings[k] = allocate(rows * row_bytes(tensor(task_.inputs[k])));
-      inputs_.push_back({window ? rings[k] : read_only(task_.inputs[k]), rows});
+      inputs_.push_back({window ? rings[k] : read_only(task_.inputs[k]), rows,
+                         window ? random_.between(0, rows - 1) : 0});
     }
     const std::size_t output_row = row_bytes(tensor(task_.outputs[0]));
     output_ = {allocate(2 * output_row), 2};
@@ -101,7 +102,7 @@ class TaskRun {
     const Range sources = task_.row_windows[k]->sources(tile.rows);
     for (std::int32_t y = sources.begin; y < sources.end; ++y) {
       std::copy_n(&value(task_.inputs[k])[(tile.image * input.shape[1] + y) * row_bytes(input)],
-                  row_bytes(input), ring + y % inputs_[k].ring_rows * row_bytes(input));
+                  row_bytes(input), ring + inputs_[k].slot(y) * row_bytes(input));
     }
   }
 

@@ -33,8 +33,8 @@ class Models : public testing::Test {
 // A letter for each: up, down, on the GPU and on the CPU.
 std::string actions_of(const Program& program) {
   std::string letters;
-  for (const opencl::Action& action : opencl::schedule_of(program)) {
-    letters += "udGC"[static_cast<int>(action.kind)];
+  for (const std::vector<opencl::Action>& step : opencl::schedule_of(program)) {
+    for (const opencl::Action& action : step) letters += "udGC"[static_cast<int>(action.kind)];
   }
   return letters;
 }

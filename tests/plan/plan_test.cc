@@ -116,7 +116,8 @@ TEST(FilePlans, AreObeyedOrRefusedWithTheReason) {
   FilePlan plan = spacious_plan(graph);
   for (std::int64_t& offset : plan.tensor_offsets) offset += offset < 0 ? 0 : 3;
   const SharedModel model = compiled(graph, kFromFile, plan);
-  EXPECT_EQ(model->program.output_offsets[0], plan.tensor_offsets[graph.outputs[0]]);
+  EXPECT_EQ(model->program.entry_points[0].output_offsets[0],
+            plan.tensor_offsets[graph.outputs[0]]);
   EXPECT_EQ(compiled(graph, {}, plan)->program.file_arena_bytes, 3 + 3 * 4096 + 2 * 24576);
   expect_outputs(model, graph, unplanned_outputs(graph));
 

@@ -5,7 +5,6 @@
 #include <random>
 
 #include "core/target.h"
-#include "ops/framework/registry.h"
 #include "passes/pipeline.h"
 #include "plan/emit.h"
 #include "plan/foreign/exported_plan.h"
@@ -20,7 +19,8 @@ namespace {
 std::size_t min_arena(Graph graph, ModelOptions options) {
   options.target = resolve(options.target);
   EXPECT_TRUE(passes::run_passes(graph, passes::pass_options(options)));
-  return *plan::min_arena_limit(graph, options);
+  Module module = {{{.graph = graph}}};
+  return *plan::min_arena_limit(module, options);
 }
 
 // Counts what the plans made use of, so that the test cannot pass by never streaming.
@@ -116,10 +116,11 @@ SharedModel compiled_at_random(Graph graph, Target target, std::mt19937& random)
       graph, {random() % 2 == 0 ? passes::Rewrites::all : passes::Rewrites::none}));
   const Preference prefer = random() % 2 == 0 ? Preference::speed : Preference::memory;
   const plan::TargetTraits traits = plan::traits_of(target);
-  const plan::Workload work =
-      plan::make_workload(graph, *ops::lower_graph(graph, {target, prefer}), random() % 4 == 0);
-  Program program = *plan::emit_program(
-      work, plan::lay_out(work, random_steps(work, traits, random), traits.alignment), traits);
+  const auto work = std::make_shared<const plan::Workload>(*plan::make_ordered_workload(
+      graph, {.target = target, .prefer = prefer, .keep_inputs = random() % 4 == 0}, {}));
+  const plan::Plan plan = {
+      work, plan::lay_out(*work, random_steps(*work, traits, random), traits.alignment)};
+  Program program = *plan::emit_program(std::span(&plan, 1), {}, traits);
   program.target = target;
   return std::make_shared<const runtime::CompiledModel>(
       runtime::CompiledModel{std::move(program), runtime::describe_tensors(graph, graph.inputs),

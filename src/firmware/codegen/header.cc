@@ -56,9 +56,10 @@ std::string firmware_header(const std::string& name, const Program& program,
       fmt::arg("constant_bytes", program.constants.size()),
       fmt::arg("layer_count", program.layers.size()), fmt::arg("fate_of_inputs", fate_of_inputs),
       fmt::arg("input_count", inputs.size()), fmt::arg("output_count", outputs.size()),
-      fmt::arg("inputs", declare_tensors(name + "_input", "", inputs, program.input_offsets)),
-      fmt::arg("outputs",
-               declare_tensors(name + "_output", "const ", outputs, program.output_offsets)));
+      fmt::arg("inputs",
+               declare_tensors(name + "_input", "", inputs, program.entry_points[0].input_offsets)),
+      fmt::arg("outputs", declare_tensors(name + "_output", "const ", outputs,
+                                          program.entry_points[0].output_offsets)));
 }
 
 }  // namespace plumb::firmware

@@ -54,12 +54,8 @@ class TableWriter {
 
   // Firmware binds no buffers, so inputs and outputs are places in the arena.
   [[nodiscard]] std::string initializer_of(const Operand& operand) const {
-    using Base = Operand::Base;
-    std::size_t offset = operand.offset;
-    if (operand.base == Base::input) offset += program_.input_offsets[operand.position];
-    if (operand.base == Base::output) offset += program_.output_offsets[operand.position];
-    return braced(operand.base == Base::constants ? "kConstants" : "kArena", 0, offset,
-                  operand.ring_rows);
+    return braced(operand.base == Operand::Base::constants ? "kConstants" : "kArena", 0,
+                  program_.entry_points[0].in_arena(operand).offset, operand.ring_rows);
   }
 
   std::string define_kernel(const Layer& layer, std::size_t index) {

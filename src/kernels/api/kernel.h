@@ -29,18 +29,24 @@ struct ByteStrides {
   }
 };
 
-// A whole tensor or, inside a chain, a ring that holds a few rows of the current image.
+// A whole tensor or a ring that holds a few rows of the current image.
 //
 // The rows of a window may wrap around a ring, so ask for each. The rows that one call writes never
 // wrap, nor do those of an input that it reads one for one with the output.
 template <class Byte>
 struct BasicRows {
   Byte* data = nullptr;
-  std::int32_t ring_rows = 0;  // 0 for a whole tensor.
+  std::int32_t ring_rows = 0;   // 0 for a whole tensor.
+  std::int32_t first_slot = 0;  // The row of the ring that holds row 0.
+
+  // The row of the ring that holds row y.
+  [[nodiscard]] PLUMB_ALWAYS_INLINE std::int32_t slot(std::int32_t y) const {
+    return (y + first_slot) % ring_rows;
+  }
 
   [[nodiscard]] PLUMB_ALWAYS_INLINE Byte* row(std::int32_t image, std::int32_t y,
                                               const ByteStrides& strides) const {
-    if (ring_rows != 0) return data + std::ptrdiff_t{y % ring_rows} * strides.row;
+    if (ring_rows != 0) return data + std::ptrdiff_t{slot(y)} * strides.row;
     return data + std::ptrdiff_t{image} * strides.image + std::ptrdiff_t{y} * strides.row;
   }
 };

@@ -91,7 +91,7 @@ PLUMB_INLINE void for_each_patch(const KernelCall& call, const PoolParams& p, co
     std::byte* output = call.outputs[0].row(tile.image, y, to) + first_channel;
     patch.rows = rows.size();
     patch.rows_before_wrap =
-        patch.ring_rows == 0 ? patch.rows : patch.ring_rows - rows.begin % patch.ring_rows;
+        patch.ring_rows == 0 ? patch.rows : patch.ring_rows - call.inputs[0].slot(rows.begin);
     for (std::int32_t x = tile.columns.begin; x < tile.columns.end; ++x) {
       const Range columns = across.sources({x, x + 1});
       patch.corner = input + columns.begin * from.column;

@@ -61,7 +61,9 @@ void update_slice(const KernelCall& call) {
     bytes *= p.sizes[axis];
     box_bytes *= p.box_sizes[axis];
   }
-  std::memcpy(call.outputs[0].data, call.inputs[0].data, bytes);
+  if (call.outputs[0].data != call.inputs[0].data) {
+    std::memcpy(call.outputs[0].data, call.inputs[0].data, bytes);
+  }
 
   // A run is the box's last axis, which is adjacent in the output too.
   const std::int32_t run_bytes =

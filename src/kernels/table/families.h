@@ -107,6 +107,7 @@ enum class FamilyId : std::uint8_t {
   convolution,
   custom,  // A user's function, which has no row.
   deferred_pack,
+  jump,  // Stands for no kernel: the executor does it.
 #define PLUMB_FAMILY_ID(name, ...) name,
   PLUMB_FOR_EACH_FAMILY(PLUMB_FAMILY_ID)
 #undef PLUMB_FAMILY_ID

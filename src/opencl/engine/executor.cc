@@ -8,7 +8,6 @@
 #include "opencl/driver/resources.h"
 #include "opencl/engine/layer_launches.h"
 #include "opencl/engine/schedule.h"
-#include "platform/interrupt.h"
 #include "program/fork_guard.h"
 
 namespace plumb::opencl {
@@ -17,36 +16,27 @@ namespace {
 class DeviceExecutor final : public Executor {
  public:
   DeviceExecutor(const Program& program, std::shared_ptr<Compiler> compiler)
-      : program_(program), compiler_(std::move(compiler)), schedule_(schedule_of(program)) {}
+      : program_(program),
+        compiler_(std::move(compiler)),
+        schedule_(schedule_of(program)),
+        state_offset_(round_up(program.arena_bytes, kCacheLine)) {}
 
   Status prepare(bool tune) {
     PLUMB_TRY(take(queue_, make_queue(*compiler_, false)));
     PLUMB_TRY(take(timed_queue_, make_queue(*compiler_, true)));
-    PLUMB_TRY(
-        take(arena_, make_zeros(*compiler_, queue_.get(), program_.arena_bytes, "the arena")));
+    PLUMB_TRY(take(arena_, make_zeros(*compiler_, queue_.get(),
+                                      state_offset_ + program_.state_bytes, "the arena")));
     PLUMB_TRY(take(constants_, make_constants(*compiler_, program_.constants, "the constants")));
-    for (const Layer& layer : program_.layers) {
-      std::vector<BoundLaunch>& calls = calls_.emplace_back();
-      if (layer.device != program::Device::opencl) continue;
-      for (const Launch& launch : launches_of(program_, layer).launches) {
-        PLUMB_TRY_VALUE(kernel, DeviceKernel::create(*compiler_, launch));
-        const DeviceOperands operands = {locate(layer.inputs[launch.first_input]),
-                                         locate(layer.inputs.back()), locate(layer.params),
-                                         locate(layer.outputs[0])};
-        if (tune && kernel.can_be_tuned()) PLUMB_TRY(kernel.tune(timed_queue_.get(), operands));
-        calls.push_back({std::move(kernel), operands});
-      }
-    }
+    for (const EntryPoint& entry : program_.entry_points) PLUMB_TRY(bind_launches(entry, tune));
     return {};
   }
 
   Status run(const Bindings& bindings, LayerTimes times) override {
     Run run = {(times.empty() ? queue_ : timed_queue_).get(), bindings, times};
-    Status status;
-    for (auto action = schedule_.begin(); status && action != schedule_.end(); ++action) {
-      status = platform::check_interrupt();
-      if (status) status = perform(*action, run);
-    }
+    const Status status = walk_steps(program_, bindings, [&](std::int32_t step) -> Status {
+      for (const Action& action : schedule_[step]) PLUMB_TRY(perform(action, run));
+      return {};
+    });
     // Even after a failure, no transfer may outlive the caller's buffers.
     const Status finished = finish(run);
     PLUMB_TRY(status);
@@ -79,18 +69,28 @@ class DeviceExecutor final : public Executor {
     return {};
   }
 
-  [[nodiscard]] DeviceBuffer locate(const Operand& operand) const {
-    const auto offset = static_cast<std::size_t>(operand.offset);
-    switch (operand.base) {
-      case Operand::Base::constants:
-        return {constants_.get(), offset};
-      case Operand::Base::input:
-        return {arena_.get(), program_.input_offsets[operand.position] + offset};
-      case Operand::Base::output:
-        return {arena_.get(), program_.output_offsets[operand.position] + offset};
-      default:
-        return {arena_.get(), offset};
+  Status bind_launches(const EntryPoint& entry, bool tune) {
+    const auto locate = [&](const Operand& operand) { return on_device(entry, operand); };
+    for (const Layer& layer :
+         std::span(program_.layers).subspan(entry.layers.begin, entry.layers.size())) {
+      std::vector<BoundLaunch>& calls = calls_.emplace_back();
+      if (layer.device != program::Device::opencl) continue;
+      for (const Launch& launch : launches_of(program_, layer).launches) {
+        PLUMB_TRY_VALUE(kernel, DeviceKernel::create(*compiler_, launch));
+        const DeviceOperands operands = {locate(layer.inputs[launch.first_input]),
+                                         locate(layer.inputs.back()), locate(layer.params),
+                                         locate(layer.outputs[0])};
+        if (tune && kernel.can_be_tuned()) PLUMB_TRY(kernel.tune(timed_queue_.get(), operands));
+        calls.push_back({std::move(kernel), operands});
+      }
     }
+    return {};
+  }
+
+  [[nodiscard]] DeviceBuffer on_device(const EntryPoint& entry, const Operand& operand) const {
+    const auto offset = static_cast<std::size_t>(entry.in_arena(operand).offset);
+    if (operand.base == Operand::Base::constants) return {constants_.get(), offset};
+    return {arena_.get(), operand.base == Operand::Base::state ? state_offset_ + offset : offset};
   }
 
   static Status finish(Run& run) {
@@ -109,8 +109,9 @@ class DeviceExecutor final : public Executor {
   }
 
   Status transfer(const Action& action, const Run& run, cl_event* done) const {
-    const Memory host = {run.bindings.arena, nullptr, run.bindings.inputs, run.bindings.outputs};
-    auto [memory, offset] = locate(action.tensor);
+    const Memory host = memory_of(program_, run.bindings);
+    auto [memory, offset] =
+        on_device(program_.entry_points[run.bindings.entry_point], action.tensor);
     if (action.kind == Action::Kind::upload) {
       return check(api().clEnqueueWriteBuffer(run.queue, memory, CL_FALSE, offset, action.bytes,
                                               host.readable(action.tensor), 0, nullptr, done),
@@ -144,7 +145,8 @@ class DeviceExecutor final : public Executor {
 
   const Program& program_;
   std::shared_ptr<Compiler> compiler_;
-  std::vector<Action> schedule_;
+  std::vector<std::vector<Action>> schedule_;  // By step.
+  std::size_t state_offset_;                   // On the device, the state follows the arena.
   Owned<cl_command_queue> queue_;
   Owned<cl_command_queue> timed_queue_;  // Profiling slows some drivers.
   Owned<cl_mem> arena_;

@@ -15,8 +15,9 @@ const std::byte* constant_params(const Program& program, const Layer& layer) {
   if (layer.params.base == Operand::Base::constants) {
     return program.constants.data() + layer.params.offset;
   }
-  const auto packer = std::ranges::find(program.layers, layer.params_contents.tensor,
-                                        [](const Layer& l) { return l.output_contents[0].tensor; });
+  const auto packer = std::ranges::find(
+      program.layers, layer.params_contents.tensor,
+      [](const Layer& l) { return l.outputs.empty() ? kAbsent : l.output_contents[0].tensor; });
   return constant_params(program, *packer);
 }
 

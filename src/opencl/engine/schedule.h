@@ -1,7 +1,9 @@
 // The order of a run's layers and transfers.
 //
-// The host and the device each have an arena with the Program's layout. A tensor crosses only when
-// the other side needs it, and at most once for each time that it is written.
+// The host and the device each have an arena and a state with the Program's layout. A tensor
+// crosses only when the other side needs it, and at most once for each time that it is written.
+// Variables are on the host between runs. So is all that is still needed wherever a step jumps, or
+// a jump lands, which makes the transfers the same whichever way a run has come.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +22,7 @@ struct Action {
   std::int32_t bytes = 0;
 };
 
-// For a Program that `place_layers` has seen.
-std::vector<Action> schedule_of(const Program& program);
+// What to do in each step of a Program that `place_layers` has seen.
+std::vector<std::vector<Action>> schedule_of(const Program& program);
 
 }  // namespace plumb::opencl

@@ -40,15 +40,9 @@ const Task* Lowering::writer_of(TensorId id) const {
   return writer < 0 ? nullptr : &lowered_.tasks[writer];
 }
 
-void Lowering::alias(TensorId view, TensorId source) {
-  lowered_.storage[view] = lowered_.storage[source];
-}
+void Lowering::alias(TensorId view, TensorId source) { lowered_.alias(view, source); }
 
-TensorId Lowering::add_tensor(Tensor tensor) {
-  const TensorId id = graph().add(std::move(tensor));
-  lowered_.storage.push_back(id);
-  return id;
-}
+TensorId Lowering::add_tensor(Tensor tensor) { return lowered_.add(graph(), std::move(tensor)); }
 
 TensorId Lowering::packed(PackingKey key, std::int64_t bytes, PackFunction write) {
   PLUMB_DCHECK(0 <= bytes && bytes <= kMaxBytes);

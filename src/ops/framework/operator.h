@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -110,7 +111,14 @@ class Lowering : public NodeView {
   // chosen. Invalidates references to tensors.
   TensorId packed(PackingKey key, std::int64_t bytes, PackFunction write);
 
+  // Makes a counted loop: the tasks that `emit_body` emits run `count` times, at least once. `step`
+  // is an int32 scalar that counts from 0. They may read and rewrite a tensor that was written
+  // before the loop, and may each time write another part of one that is read after it.
+  Status repeat(std::int32_t count, const std::function<Status(TensorId step)>& emit_body);
+
  private:
+  friend class ControlFlow;
+
   std::int32_t node_index_;
   const LoweringOptions& options_;
   Lowered& lowered_;

@@ -69,22 +69,17 @@ Status check_size(const Tensor& output) {
   return {};
 }
 
-// Each tensor has bytes of its own until an operator makes it a view.
-void give_new_tensors_storage(const Graph& graph, Lowered& lowered) {
-  while (lowered.storage.size() < graph.tensors.size()) {
-    lowered.storage.push_back(static_cast<TensorId>(lowered.storage.size()));
-  }
-}
-
-Status lower_node(Graph& graph, const Node& node, std::int32_t index,
+Status lower_part(Graph& graph, const Node& node, std::int32_t index,
                   const LoweringOptions& options, Lowered& lowered) {
   const auto is_empty = [&](TensorId id) { return graph.tensors[id].bytes() == 0; };
   if (std::ranges::all_of(node.outputs, is_empty)) return {};
   Lowering lowering(graph, node, index, options, lowered);
   PLUMB_TRY(lowering.definition().compute.lower(lowering));
   for (const TensorId id : node.outputs) {
-    if (options.has_views || lowered.storage[id] == id) continue;
-    lowered.tasks.push_back(copy_task(graph, std::exchange(lowered.storage[id], id), id, index));
+    const TensorId source = lowered.values[id];
+    if (options.has_views || source == id) continue;
+    lowered.storage[id] = lowered.values[id] = id;
+    lowered.tasks.push_back(copy_task(graph, source, id, index));
   }
   return {};
 }
@@ -131,17 +126,26 @@ Task copy_task(const Graph& graph, TensorId from, TensorId to, std::int32_t node
   return task;
 }
 
+Status lower_node(Graph& graph, const Node& node, std::int32_t index,
+                  const LoweringOptions& options, Lowered& lowered) {
+  const std::size_t first_task = lowered.tasks.size();
+  const std::vector<Node> parts = make_scales_explicit(graph, node);
+  lowered.adopt_new_tensors(graph);
+  for (const Node& part : parts.empty() ? std::span(&node, 1) : std::span(parts)) {
+    PLUMB_TRY(lower_part(graph, part, index, options, lowered));
+  }
+  for (Task& task : std::span(lowered.tasks).subspan(first_task)) {
+    if (!task.origin) task.origin = {node.op, node.fused, node.file_index, node.file_subgraph};
+  }
+  return {};
+}
+
 Result<Lowered, LoadError> lower_graph(Graph& graph, const LoweringOptions& options) {
   Lowered lowered;
-  give_new_tensors_storage(graph, lowered);
+  lowered.adopt_new_tensors(graph);
   for (std::int32_t index = 0; index < std::ssize(graph.nodes); ++index) {
-    const Node& node = graph.nodes[index];
-    const std::vector<Node> parts = make_scales_explicit(graph, node);
-    give_new_tensors_storage(graph, lowered);
-    for (const Node& part : parts.empty() ? std::span(&node, 1) : std::span(parts)) {
-      const Status status = lower_node(graph, part, index, options, lowered);
-      if (!status) return blame(node, status.error());
-    }
+    const Status status = lower_node(graph, graph.nodes[index], index, options, lowered);
+    if (!status) return blame(graph.nodes[index], status.error());
   }
   return lowered;
 }

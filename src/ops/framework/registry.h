@@ -20,6 +20,10 @@ LoadError blame(const Node& node, const Error& error);
 // Copies a whole tensor into another of as many bytes, on behalf of `node`.
 Task copy_task(const Graph& graph, TensorId from, TensorId to, std::int32_t node);
 
+// Appends the tasks of an inferred node, whose tensors are the graph's. `index` is for Task::node.
+Status lower_node(Graph& graph, const Node& node, std::int32_t index,
+                  const LoweringOptions& options, Lowered& lowered);
+
 // For a graph whose nodes have all been inferred. It may add tensors.
 Result<Lowered, LoadError> lower_graph(Graph& graph, const LoweringOptions& options);
 

@@ -6,14 +6,30 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "ir/graph.h"
 #include "kernels/api/domain.h"
 #include "ops/framework/bound_kernel.h"
 #include "program/custom_layer.h"
+#include "program/jump.h"
+#include "program/source_node.h"
 
 namespace plumb::ops {
+
+// A copy of adjacent bytes from one input of a task to its output.
+struct RangeCopy {
+  std::int32_t from = 0;
+  std::int32_t to = 0;
+  std::int32_t bytes = 0;
+};
+
+// A tensor that keeps its place, and a new value for it. See assignment.h.
+struct Assignment {
+  TensorId place = kAbsent;
+  TensorId value = kAbsent;  // Of as many bytes.
+};
 
 struct Task {
   table::FamilyId family = {};
@@ -39,23 +55,58 @@ struct Task {
   // Output element i depends only on element i of each input that has the output's element count
   // and size, and is written after that is read. So the output may take such an input's place.
   bool elementwise = false;
+  // For any other kernel, by output: the position of an input whose very place it may take, or -1.
+  // The kernel must work both when the two addresses are equal and when they are apart.
+  std::vector<std::int32_t> overwrites = {};
+
+  // Filled, with one for each input, if the task does nothing else. The planner may then share the
+  // bytes in place of copying them.
+  std::vector<RangeCopy> range_copies = {};
+
+  // A task that jumps has no kernel and no output. Its distance is in tasks.
+  Jump jump = {};
+  std::vector<Assignment> assignments = {};  // Whose values lie in their places when it jumps.
 
   std::shared_ptr<const CustomLayer> custom = {};  // For the family `custom`.
 
   std::int64_t multiply_adds = 0;
-  std::int32_t node = 0;  // An index into Graph::nodes.
+  // An index into Graph::nodes. All tasks of a body have that of the outermost IF or WHILE.
+  std::int32_t node = 0;
+  std::optional<SourceNode> origin = {};  // Nothing for a copy that the planner has added.
 };
 
 // A task that calls `bound`. Its domain is one tile, until the caller sets another.
 Task make_task(BoundKernel bound, std::vector<TensorId> inputs, std::vector<TensorId> outputs,
                std::int32_t node);
 
+// Calls `visit` with each tensor that a task reads, its computed parameters included.
+template <class Visit>
+void for_each_read(const Task& task, const Visit& visit) {
+  for (const TensorId id : task.inputs) visit(id);
+  if (task.params_tensor != kAbsent) visit(task.params_tensor);
+}
+
+// Whether an output of a task may lie exactly on the bytes of `owner`, which the task reads.
+// `storage` is as in Lowered.
+bool may_overwrite(const Graph& graph, std::span<const TensorId> storage, const Task& task,
+                   std::size_t output, TensorId owner);
+
 struct Lowered {
   std::vector<Task> tasks = {};  // In the order of their nodes.
-  // By TensorId: the tensor whose bytes these are. A view names another, which is no view itself.
+  // By TensorId: the tensor that owns these bytes. A view names its source, and a value that is
+  // assigned to a place names that place. An owner names itself.
   std::vector<TensorId> storage = {};
   // By TensorId, as far as it goes: the index of the latest task that writes the tensor, or -1.
   std::vector<std::int32_t> writers = {};
+  // By TensorId: the tensor whose value this is. Only a view names another.
+  std::vector<TensorId> values = {};
+
+  // Adds a tensor with bytes of its own. Invalidates references to tensors.
+  TensorId add(Graph& graph, Tensor tensor);
+  // Gives bytes of their own to the tensors that the graph has gained in any other way.
+  void adopt_new_tensors(const Graph& graph);
+  // Makes `view` another name for the bytes of `source`.
+  void alias(TensorId view, TensorId source);
 };
 
 }  // namespace plumb::ops

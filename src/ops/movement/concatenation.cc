@@ -117,6 +117,11 @@ void emit_join(Lowering& lowering, std::span<const Part> parts, int axis) {
   }
   Task& task = lowering.emit(table::join, p, inputs, lowering.node().outputs);
   task.domain = {shape[0], shape[1]};
+  if (product_of(shape, 0, axis) == 1) {
+    for (std::int32_t k = 0, to = 0; k < p.inputs; to += p.pixel_bytes[k++]) {
+      task.range_copies.push_back({0, to, p.pixel_bytes[k]});
+    }
+  }
   task.row_windows.assign(parts.size(), WindowAxis::identity(shape[1]));
 }
 

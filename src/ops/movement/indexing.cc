@@ -137,7 +137,7 @@ Status lower_update_slice(Lowering& lowering) {
                          .element_bytes = element_bytes(lowering.output())};
   std::ranges::copy(lowering.input().shape, p.sizes);
   std::ranges::copy(lowering.input(1).shape, p.box_sizes);
-  lowering.emit(table::update_slice, p, node.inputs, node.outputs);
+  lowering.emit(table::update_slice, p, node.inputs, node.outputs).overwrites = {0};
   return {};
 }
 

@@ -148,6 +148,10 @@ void emit_copy(Lowering& lowering, const PlacedRegion& source, const PlacedRegio
   // Two threads should not write to one cache line all along.
   const std::int32_t step = std::max(layout.axes[0].target_step, 1);
   task.domain = {.rows = layout.axes[0].count, .granule = divide_up(4 * kCacheLine, step)};
+  if (layout.axes[0].count == 1) {
+    const StridedCopyParams& run = layout.params;
+    task.range_copies = {{run.source_offset, run.target_offset, run.run_bytes}};
+  }
 }
 
 void emit_selection(Lowering& lowering, std::size_t position, const Region& region,

@@ -23,7 +23,7 @@ class AllocationBuilder {
     }
     PLUMB_DCHECK(std::ssize(step_of_) == work.size());
     step_of_.push_back(step_of_.empty() ? 0 : step_of_.back());
-    for (const TensorId id : work.graph->inputs) add_tensor(id, 0);
+    for (const TensorId id : work.graph->inputs) add_tensor(id);
     for (const StepSpec& spec : specs) add_step(spec);
   }
 
@@ -49,10 +49,11 @@ class AllocationBuilder {
     return static_cast<std::int32_t>(allocations_.size() - 1);
   }
 
-  void add_tensor(TensorId id, std::int32_t step) {
+  void add_tensor(TensorId id) {
     if (allocation_of_[id] != Allocation::kNone) return;
+    const TensorUse& use = work_.uses[id];
     allocation_of_[id] =
-        add_allocation({work_.uses[id].bytes, step, step_of_[work_.uses[id].last_use]});
+        add_allocation({use.bytes, step_of_[std::max(use.first_write, 0)], step_of_[use.last_use]});
   }
 
   void add_step(const StepSpec& spec) {
@@ -61,9 +62,9 @@ class AllocationBuilder {
     Step& step = plan_.steps.emplace_back(Step{spec.tasks.begin, spec.tasks.size(), spec.parts});
     workspaces_.push_back(add_allocation({0, now, now}));
     const std::int64_t ring_bytes = spec.is_chain() ? add_rings(spec, step) : 0;
-    if (!spec.is_chain()) reuse_input(spec.tasks.begin);
+    if (!spec.is_chain()) reuse_inputs(spec.tasks.begin);
     for (std::int32_t time = spec.tasks.begin; time < spec.tasks.end; ++time) {
-      for (const TensorId id : work_.tasks[time].outputs) add_tensor(work_.storage[id], now);
+      for (const TensorId id : work_.tasks[time].outputs) add_tensor(work_.storage[id]);
     }
     if (spec.overwritten != kAbsent) allow_overlap(spec, step);
 
@@ -74,12 +75,14 @@ class AllocationBuilder {
     allocations_[workspaces_.back()].bytes = (step.parts - 1) * stride + bytes;
   }
 
-  void reuse_input(std::int32_t time) {
-    const TensorId input = in_place_input(work_, time);
-    if (input == kAbsent) return;
-    const TensorId output = work_.storage[work_.tasks[time].outputs[0]];
-    allocation_of_[output] = allocation_of_[input];
-    allocations_[allocation_of_[input]].last = step_of_[work_.uses[output].last_use];
+  void reuse_inputs(std::int32_t time) {
+    for (std::size_t k = 0; k < work_.tasks[time].outputs.size(); ++k) {
+      const TensorId input = in_place_input(work_, time, k);
+      if (input == kAbsent) continue;
+      const TensorId output = work_.storage[work_.tasks[time].outputs[k]];
+      allocation_of_[output] = allocation_of_[input];
+      allocations_[allocation_of_[input]].last = step_of_[work_.uses[output].last_use];
+    }
   }
 
   // Returns the bytes of one part's rings.
@@ -122,15 +125,13 @@ class AllocationBuilder {
 
 }  // namespace
 
-TensorId in_place_input(const Workload& work, std::int32_t time) {
+TensorId in_place_input(const Workload& work, std::int32_t time, std::size_t output) {
   const ops::Task& task = work.tasks[time];
-  if (!task.elementwise || task.outputs.size() != 1) return kAbsent;
-  const TensorUse& output = work.use(task.outputs[0]);
-  if (output.first_write != time || output.bytes == 0) return kAbsent;
+  const TensorUse& result = work.use(task.outputs[output]);
+  if (result.first_write != time || result.bytes == 0) return kAbsent;
   for (const TensorId id : task.inputs) {
-    const TensorUse& input = work.use(id);
-    if (input.last_use == time && input.bytes == output.bytes &&
-        size_of(work.tensor(id).type) == size_of(work.tensor(task.outputs[0]).type)) {
+    if (work.use(id).last_use == time && work.use(id).bytes == result.bytes &&
+        ops::may_overwrite(*work.graph, work.storage, task, output, work.storage[id])) {
       return work.storage[id];
     }
   }

@@ -41,8 +41,8 @@ struct ArenaPlan {
   bool is_crowded = false;  // As in Placement.
 };
 
-// An input whose very place a task's output can take if the task is in no chain, or kAbsent.
-TensorId in_place_input(const Workload& work, std::int32_t time);
+// An input whose very place an output of a task can take if the task is in no chain, or kAbsent.
+TensorId in_place_input(const Workload& work, std::int32_t time, std::size_t output);
 
 // The scratch that consecutive tasks share.
 std::int64_t scratch_bytes_of(const Workload& work, Range tasks);

@@ -57,7 +57,8 @@ class Occupancy {
 
 class Importer {
  public:
-  Importer(const Workload& work, const FilePlan& file) : work_(work), file_(file) {
+  Importer(const Workload& work, const FilePlan& file)
+      : work_(work), file_(file), is_added_(work.uses.size()) {
     plan_.offsets.resize(work.uses.size());
     plan_.ring_rows.resize(work.uses.size());
     plan_.scratch_offsets.resize(work.tasks.size());
@@ -66,9 +67,7 @@ class Importer {
 
   void add_task(std::int32_t time, std::int32_t parts) {
     const ops::Task& task = work_.tasks[time];
-    for (const TensorId id : task.outputs) {
-      if (work_.use(id).first_write == time) add_tensor(work_.storage[id]);
-    }
+    for (const TensorId id : task.outputs) add_tensor(work_.storage[id]);
     const std::int64_t scratch = scratch_bytes_of(work_, {time, time + 1});
     const std::int64_t stride = parts > 1 ? part_stride_for(scratch) : 0;
     plan_.steps.push_back({time, 1, parts, static_cast<std::int32_t>(std::min(stride, kMaxBytes))});
@@ -95,7 +94,8 @@ class Importer {
  private:
   void add_tensor(TensorId id) {
     const TensorUse& use = work_.uses[id];
-    if (use.bytes == 0) return;
+    if (use.bytes == 0 || is_added_[id]) return;
+    is_added_[id] = true;
     const std::int64_t offset = offset_at(file_.tensor_offsets, id);
     if (offset != FilePlan::kUnplaced) occupancy_.add(offset, use);
     place(plan_.offsets[id], offset, {use.bytes, std::max(use.first_write, 0), use.last_use});
@@ -113,6 +113,7 @@ class Importer {
 
   const Workload& work_;
   const FilePlan& file_;
+  std::vector<bool> is_added_;  // By TensorId.
   ArenaPlan plan_;
   Occupancy occupancy_;
   std::vector<Allocation> unplaced_;             // What the file gives no usable offset.
@@ -130,6 +131,7 @@ Result<ArenaPlan> import_plan(Workload& work, const FilePlan& file, const Target
     }
   }
   follow_order(work, file.order);
+  assign_variables(work);
   Importer importer(work, file);
   for (std::int32_t time = 0; time < work.size(); ++time) {
     importer.add_task(time, parts_for_task(work, time, traits, threads));

@@ -30,7 +30,8 @@ ChainSurvey::ChainSurvey(const Workload& work, const CallSize& call_size,
   for (std::int32_t time = 0; time < work.size(); ++time) {
     const ops::Task& task = work.tasks[time];
     for (std::size_t k = 0; k < task.inputs.size(); ++k) {
-      if (!work.row_window(task, k)) last_whole_access_[work.storage[task.inputs[k]]] = time;
+      if (work.row_window(task, k) && !work.is_partial(task.inputs[k])) continue;
+      last_whole_access_[work.storage[task.inputs[k]]] = time;
     }
     if (task.params_tensor != kAbsent) last_whole_access_[work.storage[task.params_tensor]] = time;
     for (const TensorId id : task.outputs) last_whole_access_[work.storage[id]] = time;
@@ -62,9 +63,11 @@ void ChainSurvey::survey_stretch(Range stretch) {
 StepEstimate ChainSurvey::single(std::int32_t time) const {
   StepEstimate step = {{time, time + 1}, live_before_[time]};
   step.scratch_bytes = aligned(scratch_bytes_of(work_, step.tasks));
-  if (in_place_input(work_, time) != kAbsent) return step;
-  for (const TensorId id : work_.tasks[time].outputs) {
-    if (work_.use(id).first_write == time) step.whole_bytes += aligned(work_.use(id).bytes);
+  for (std::size_t k = 0; k < work_.tasks[time].outputs.size(); ++k) {
+    const TensorUse& output = work_.use(work_.tasks[time].outputs[k]);
+    if (output.first_write == time && in_place_input(work_, time, k) == kAbsent) {
+      step.whole_bytes += aligned(output.bytes);
+    }
   }
   return step;
 }

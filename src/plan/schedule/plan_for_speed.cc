@@ -119,10 +119,9 @@ bool overlap_depthwise(const Workload& work, const TargetTraits& traits, const A
   std::int64_t min_peak = 0;
   for (std::size_t step = 0; step < specs.size(); ++step) {
     const StepSpec& spec = specs[step];
-    const std::int32_t node = work.tasks[spec.tasks.begin].node;
+    const std::optional<SourceNode>& origin = work.tasks[spec.tasks.begin].origin;
     std::int64_t saving = 0;
-    if (!spec.is_chain() && spec.parts == 1 && node >= 0 &&
-        work.graph->nodes[node].op == Op::depthwise_conv_2d) {
+    if (!spec.is_chain() && spec.parts == 1 && origin && origin->op == Op::depthwise_conv_2d) {
       survey.for_each_chain(spec.tasks.begin, 1, [&](const StepEstimate& alone) {
         saving = alone.overlap_saving;
         if (saving > 0) overwritable[step] = alone.overwritable;

@@ -48,7 +48,9 @@ std::int32_t CallSize::rows_for(const Workload& work, const ops::Task& task) con
 
 bool can_stream(const Workload& work, std::int32_t time) {
   const ops::Task& task = work.tasks[time];
-  if (task.row_windows.empty() || task.outputs.size() != 1) return false;
+  if (task.row_windows.empty() || task.outputs.size() != 1 || work.is_partial(task.outputs[0])) {
+    return false;
+  }
   const Tensor& output = work.tensor(task.outputs[0]);
   const auto is_unfinished = [&](TensorId id) { return work.use(id).last_write >= time; };
   return output.shape.rank() == 4 && output.bytes() > 0 && output.shape[0] == task.domain.images &&
@@ -59,8 +61,8 @@ bool can_stream(const Workload& work, std::int32_t time) {
 
 std::int32_t earliest_chain_start(const Workload& work, std::int32_t time) {
   const ops::Task& task = work.tasks[time];
-  if (time == 0 || !can_stream(work, time) || !can_stream(work, time - 1) ||
-      work.tasks[time - 1].domain.images != task.domain.images) {
+  if (time == 0 || work.is_jump_target[time] || !can_stream(work, time) ||
+      !can_stream(work, time - 1) || work.tasks[time - 1].domain.images != task.domain.images) {
     return time;
   }
   std::int32_t earliest = 0;
@@ -72,7 +74,8 @@ std::int32_t earliest_chain_start(const Workload& work, std::int32_t time) {
     if (writer == TensorUse::kNever) continue;
     // A view may have other rows than the tensor that was written.
     const std::optional<WindowAxis> window = work.row_window(task, k);
-    if (!window || window->input != work.tasks[writer].domain.rows) {
+    if (!window || window->input != work.tasks[writer].domain.rows ||
+        work.is_partial(task.inputs[k])) {
       needs_whole(task.inputs[k]);
     }
   }

@@ -63,7 +63,8 @@ inline bool is_private(const TensorUse& use, Range tasks) {
 
 // The bytes of one row of a task's output.
 inline std::int64_t output_row_bytes(const Workload& work, const ops::Task& task) {
-  return work.use(task.outputs[0]).bytes / task.domain.images / task.domain.rows;
+  return static_cast<std::int64_t>(work.tensor(task.outputs[0]).bytes()) / task.domain.images /
+         task.domain.rows;
 }
 
 struct RowSchedule {

@@ -34,7 +34,10 @@ constexpr double kMinPartNanoseconds = 4000;
 TargetTraits traits_of(Target target) {
   const Features features = features_of(target);
   if (features.has(Feature::opencl)) {
-    return {.alignment = kCacheLine, .has_chains = false, .has_threads = false};
+    return {.alignment = kCacheLine,
+            .has_chains = false,
+            .has_partial_views = false,
+            .has_threads = false};
   }
   if (is_microcontroller(target) || features::portable.has_all(features)) {
     TargetTraits scalar = {.in_place_calls = kScalarInPlaceCalls};

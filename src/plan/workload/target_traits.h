@@ -14,6 +14,7 @@ struct TargetTraits {
   // Of tensors, rings, scratch and constants. The default suits the widest element.
   std::int64_t alignment = 8;
   bool has_chains = true;
+  bool has_partial_views = true;  // Slices and the windows of streaming layers need no copy.
   bool has_threads = true;
   CallSize memory_calls = {};  // In a plan for memory: the smallest that costs little time.
   CallSize in_place_calls =

@@ -99,7 +99,7 @@ class Loops {
     const std::byte* const row = call_.inputs[0].row(call_.tile.image, y, p_.input);
     const std::int32_t ring_rows = call_.inputs[0].ring_rows;
     const std::ptrdiff_t rows_after =
-        ring_rows == 0 ? p_.y.input - 1 - y : ring_rows - 1 - y % ring_rows;
+        ring_rows == 0 ? p_.y.input - 1 - y : ring_rows - 1 - call_.inputs[0].slot(y);
     if (layout_.copied_row_bytes == 0 || sources.empty() ||
         rows_after * p_.input.row >= kVectorBytes) {
       return reinterpret_cast<std::uintptr_t>(row);
