@@ -1,6 +1,7 @@
 #include "support/graph_builder.h"
 
 #include <cmath>
+#include <utility>
 
 #include "ops/framework/registry.h"
 #include "passes/rewriting.h"
@@ -26,8 +27,8 @@ Tensor GraphBuilder::activation(const Shape& shape) const {
   return tensor;
 }
 
-TensorId GraphBuilder::input(const Shape& shape) {
-  return graph_.inputs.emplace_back(graph_.add(activation(shape)));
+TensorId GraphBuilder::input(const Tensor& tensor) {
+  return graph_.inputs.emplace_back(graph_.add(tensor));
 }
 
 TensorId GraphBuilder::constant(const Shape& shape) {
@@ -69,6 +70,11 @@ TensorId GraphBuilder::reshape(TensorId input, const Shape& shape) {
   return add(Op::reshape, {input, integers({shape.rank()}, {shape.begin(), shape.end()})});
 }
 
+TensorId GraphBuilder::rows(TensorId input, std::int32_t first, std::int32_t count) {
+  return add(Op::slice,
+             {input, integers({4}, {0, first, 0, 0}), integers({4}, {-1, count, -1, -1})});
+}
+
 std::vector<TensorId> GraphBuilder::split(TensorId input, std::int32_t axis) {
   add(Op::split, {integers({}, {axis}), input}, SplitOptions{.count = 2});
   Node& node = graph_.nodes.back();
@@ -84,16 +90,35 @@ TensorId GraphBuilder::residual(TensorId input, std::int32_t expansion) {
 }
 
 TensorId GraphBuilder::add(Op op, const std::vector<TensorId>& inputs, const Options& options) {
-  const TensorId result =
-      graph_.add(op == Op::shape ? Tensor{.type = DType::int32} : activation({}));
-  const auto file_index = static_cast<std::int32_t>(graph_.nodes.size());
-  graph_.nodes.push_back({.op = op,
-                          .inputs = inputs,
-                          .outputs = {result},
-                          .options = options,
-                          .file_index = file_index});
+  const Tensor result = op == Op::shape ? Tensor{.type = DType::int32} : activation({});
+  append({.op = op, .inputs = inputs, .options = options}, {result});
   static_cast<void>(ops::infer_node(graph_, graph_.nodes.back()));
-  return result;
+  return graph_.nodes.back().outputs[0];
+}
+
+TensorId GraphBuilder::compute(Op op, const std::vector<TensorId>& inputs, DType type) {
+  append({.op = op, .inputs = inputs}, {{.type = type}});
+  static_cast<void>(ops::infer_node(graph_, graph_.nodes.back()));
+  return graph_.nodes.back().outputs[0];
+}
+
+std::vector<TensorId> GraphBuilder::append(Node node, const std::vector<Tensor>& results) {
+  for (const Tensor& result : results) node.outputs.push_back(graph_.add(result));
+  node.file_index = static_cast<std::int32_t>(graph_.nodes.size());
+  return graph_.nodes.emplace_back(std::move(node)).outputs;
+}
+
+TensorId GraphBuilder::handle(const std::string& variable) {
+  return append({.op = Op::var_handle, .options = VarHandleOptions{.shared_name = variable}},
+                {{.is_handle = true}})[0];
+}
+
+TensorId GraphBuilder::read(TensorId handle, const Tensor& value) {
+  return append({.op = Op::read_variable, .inputs = {handle}}, {value})[0];
+}
+
+void GraphBuilder::assign(TensorId handle, TensorId value) {
+  append({.op = Op::assign_variable, .inputs = {handle, value}}, {});
 }
 
 Graph GraphBuilder::finish(const std::vector<TensorId>& outputs) const {

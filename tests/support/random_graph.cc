@@ -1,161 +1,28 @@
 #include "support/random_graph.h"
 
-#include <algorithm>
 #include <random>
+#include <vector>
 
-#include "support/graph_builder.h"
+#include "support/random_layers.h"
 
 namespace plumb::test {
-namespace {
-
-class RandomGraph {
- public:
-  RandomGraph(std::uint32_t seed, std::int32_t scale)
-      : random_(seed),
-        scale_(scale),
-        builder_(seed % 3 == 0 ? DType::float32 : DType::int8, seed) {}
-
-  Graph make() {
-    const Shape shape = {pick(0, 3) == 0 ? 2 : 1, pick(5, 40), pick(3, 14) * scale_,
-                         pick(1, 6) * scale_};
-    for (int inputs = pick(0, 4) == 0 ? 2 : 1; inputs > 0; --inputs) {
-      tensors_.push_back(builder_.input(shape));
-    }
-    for (int nodes = pick(1, 12); nodes > 0; --nodes) {
-      tensors_.push_back(grow(pick(0, 4) == 0 ? any_tensor() : tensors_.back()));
-    }
-    std::vector<TensorId> outputs = {tensors_.back()};
-    while (pick(0, 2) == 0) outputs.push_back(any_tensor());
-    return builder_.finish(outputs);
-  }
-
- private:
-  std::int32_t pick(std::int32_t min, std::int32_t max) {
-    return min + static_cast<std::int32_t>(random_() % (max - min + 1));
-  }
-
-  TensorId any_tensor() { return tensors_[random_() % tensors_.size()]; }
-
-  // The oldest tensor that is shaped like `x`, which may be `x`.
-  TensorId partner_of(TensorId x) {
-    return *std::ranges::find(tensors_, builder_.shape(x),
-                              [&](TensorId id) { return builder_.shape(id); });
-  }
-
-  TensorId window(TensorId x, std::int32_t channels) {
-    ConvShape conv = {channels, pick(1, 4), pick(0, 3) == 0 ? pick(2, 3) : 1,
-                      pick(0, 4) == 0 ? 2 : 1};
-    const Shape shape = builder_.shape(x);
-    const bool fits = std::min(shape[1], shape[2]) > (conv.filter - 1) * conv.dilation;
-    if (fits && pick(0, 2) == 0) conv.padding = Padding::valid();
-    if (shape[3] < 8 && pick(0, 3) == 0) conv.multiplier = pick(2, 3);
-    return builder_.conv(x, conv);
-  }
-
-  TensorId squeeze_and_excite(TensorId x) {
-    const TensorId mean = builder_.add(Op::mean, {x, builder_.integers({2}, {1, 2})},
-                                       ReduceOptions{.keep_dims = true});
-    return builder_.add(Op::mul, {x, builder_.conv(mean, {builder_.shape(x)[3]})});
-  }
-
-  TensorId concatenate(TensorId x) {
-    std::vector<TensorId> parts = {x};
-    for (int more = pick(1, 5); more > 0; --more)
-      parts.push_back(builder_.conv(x, {pick(1, 3), pick(1, 3)}));
-    return builder_.conv(builder_.add(Op::concatenation, parts, ConcatenationOptions{.axis = 3}),
-                         {pick(1, 6)});
-  }
-
-  TensorId concatenate_with_partner(TensorId x) {
-    return builder_.add(Op::concatenation, {partner_of(x), x},
-                        ConcatenationOptions{.axis = pick(1, 3)});
-  }
-
-  // The half that is not used at once may be later, or never.
-  TensorId split(TensorId x) {
-    const std::int32_t axis = pick(1, 3);
-    if (builder_.shape(x)[axis] % 2 != 0) return x;
-    const std::vector<TensorId> halves = builder_.split(x, axis);
-    tensors_.push_back(halves[0]);
-    return halves[1];
-  }
-
-  TensorId resize(TensorId x) {
-    return builder_.add(Op::resize_nearest_neighbor,
-                        {x, builder_.integers({2}, {pick(1, 40), pick(1, 14)})});
-  }
-
-  TensorId mirror(TensorId x) {
-    return builder_.add(Op::mirror_pad,
-                        {x, builder_.integers({4, 2}, {0, 0, pick(0, 1), 0, 1, pick(0, 1), 0, 0})},
-                        MirrorPadOptions{.symmetric = true});
-  }
-
-  // The filter is computed, and so packed on every run.
-  TensorId filter_by_mean(TensorId x) {
-    const TensorId mean = builder_.add(Op::mean, {x, builder_.integers({3}, {0, 1, 2})},
-                                       ReduceOptions{.keep_dims = true});
-    return builder_.add(Op::depthwise_conv_2d, {x, mean}, ConvOptions{.padding = Padding::same()});
-  }
-
-  TensorId grow(TensorId x) {
-    const Shape shape = builder_.shape(x);
-    switch (pick(0, 19)) {
-      case 0:
-      case 1:
-        return window(x, pick(1, 12));
-      case 2:
-      case 3:
-        return window(x, 0);
-      case 4:
-        return builder_.residual(x, pick(1, 4));
-      case 5:
-        return builder_.add(pick(0, 1) == 0 ? Op::add : Op::sub, {x, partner_of(x)});
-      case 6:
-        return builder_.add(pick(0, 1) == 0 ? Op::relu6 : Op::relu, {x});
-      case 7:
-        return builder_.add(
-            pick(0, 1) == 0 ? Op::max_pool_2d : Op::average_pool_2d, {x},
-            PoolOptions{
-                .padding = Padding::same(), .stride = {pick(1, 2), 1}, .filter = {pick(1, 3), 2}});
-      case 8:
-        return builder_.pad(x, pick(0, 3), pick(0, 3));
-      case 9:
-        return builder_.reshape(
-            x, pick(0, 1) == 0 ? shape : Shape{shape[0], shape[2], shape[1], shape[3]});
-      case 10:
-        return squeeze_and_excite(x);
-      case 11:
-        return concatenate(x);
-      case 12:
-        return concatenate_with_partner(x);
-      case 13:
-        return split(x);
-      case 14:
-        return resize(x);
-      case 15:
-        return mirror(x);
-      case 16:
-        return filter_by_mean(x);
-      case 17:
-        return builder_.add(Op::transpose, {x, builder_.integers({4}, {0, 2, 1, 3})});
-      case 18:
-        return builder_.add(Op::leaky_relu, {x}, LeakyReluOptions{.alpha = 0.25F});
-      default:
-        return builder_.add(Op::mul, {x, builder_.constant({shape[3]})});
-    }
-  }
-
-  std::mt19937 random_;
-  std::int32_t scale_;
-  GraphBuilder builder_;
-  std::vector<TensorId> tensors_;
-};
-
-}  // namespace
 
 Graph random_graph(std::uint32_t seed, std::int32_t scale) {
-  return RandomGraph(seed, scale).make();
+  std::mt19937 random(seed);
+  GraphBuilder builder(seed % 3 == 0 ? DType::float32 : DType::int8, seed);
+  std::vector<TensorId> tensors;
+  RandomLayers layers(builder, tensors, random);
+  const Shape shape = {layers.pick(0, 3) == 0 ? 2 : 1, layers.pick(5, 40),
+                       layers.pick(3, 14) * scale, layers.pick(1, 6) * scale};
+  for (int inputs = layers.pick(0, 4) == 0 ? 2 : 1; inputs > 0; --inputs) {
+    tensors.push_back(builder.input(shape));
+  }
+  for (int nodes = layers.pick(1, 12); nodes > 0; --nodes) {
+    tensors.push_back(layers.grow(layers.pick(0, 4) == 0 ? layers.any_tensor() : tensors.back()));
+  }
+  std::vector<TensorId> outputs = {tensors.back()};
+  while (layers.pick(0, 2) == 0) outputs.push_back(layers.any_tensor());
+  return builder.finish(outputs);
 }
 
 }  // namespace plumb::test
