@@ -42,17 +42,16 @@ endfunction()
 set(movers common/matrix_transpose.cc depthwise/flat/staging.cc
     depthwise/adapters/transposing_loops.cc)
 # For the base instruction set of every family of CPUs.
-set(base_sources ${movers} arithmetic/*.cc gemm/entry.cc depthwise/flat/entry.cc
-    depthwise/sliding/entry.cc)
+set(base_sources ${movers} arithmetic/*.cc gemm/entry.cc gemm/entry_float_sums.cc
+    depthwise/flat/entry.cc depthwise/sliding/entry.cc)
 # For every extension that adds a dot product of bytes.
-set(dot_sources ${movers} gemm/entry_dot.cc depthwise/flat/entry_dot.cc
-    depthwise/sliding/entry_dot.cc)
+set(dot_sources ${movers} gemm/entry_dot.cc gemm/entry_float_sums.cc
+    depthwise/flat/entry_dot.cc depthwise/sliding/entry_dot.cc)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND base_sources gemm/entry_byte_pairs.cc depthwise/flat/entry_pairs.cc
        depthwise/indirect/entry.cc depthwise/paired/loops.cc)
-  list(APPEND dot_sources gemm/entry_dot_to_floats.cc depthwise/indirect/entry_dot.cc
-       depthwise/zipped/loops.cc)
+  list(APPEND dot_sources depthwise/indirect/entry_dot.cc depthwise/zipped/loops.cc)
   set(avx2 -mavx2 -mfma -mf16c)
   # GCC 12's own AVX-512 headers set off these warnings.
   set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl
@@ -69,5 +68,6 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   set(neon $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns> $<$<CXX_COMPILER_ID:GNU>:-fno-gcse>)
   plumb_add_isa(neon SOURCES ${base_sources} FLAGS ${neon})
   plumb_add_isa(neon_dot SOURCES ${dot_sources} FLAGS ${neon} -march=armv8.2-a+dotprod)
-  plumb_add_isa(neon_i8mm SOURCES gemm/entry_dot.cc FLAGS ${neon} -march=armv8.2-a+dotprod+i8mm)
+  plumb_add_isa(neon_i8mm SOURCES gemm/entry_dot.cc gemm/entry_float_sums.cc
+                FLAGS ${neon} -march=armv8.2-a+dotprod+i8mm)
 endif()

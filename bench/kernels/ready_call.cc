@@ -42,7 +42,7 @@ ReadyCall::ReadyCall(const conv_test::ConvCase& conv, const ConvKernel& row)
   domain_ = choice.needs.domain;
   params_ = keep(conv_test::pack(choice, conv.spec(), data));
   scratch_ = zeros(choice.needs.scratch_bytes);
-  inputs_.push_back({keep(data.input)});
+  inputs_ = {{keep(data.input)}, {params_ + choice.weights_offset()}};
   outputs_.push_back({zeros(conv::output_bytes(choice.problem))});
 }
 

@@ -43,7 +43,8 @@ class PLUMB_API Convolution {
 
   ConvNeeds needs_;
   std::size_t input_bytes_ = 0;
-  const std::byte* packed_ = nullptr;
+  const std::byte* params_ = nullptr;
+  const std::byte* weights_ = nullptr;
   const void* kernel_ = nullptr;
   std::int32_t domain_[6] = {};
 };

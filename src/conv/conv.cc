@@ -85,7 +85,8 @@ class ConvBinder {
     Convolution conv;
     conv.needs_ = needs_of(choice);
     conv.input_bytes_ = conv::input_bytes(choice.problem);
-    conv.packed_ = packed.data();
+    conv.params_ = packed.data();
+    conv.weights_ = packed.data() + choice.weights_offset();
     conv.kernel_ = choice.row;
     static_assert(sizeof conv.domain_ == sizeof(Domain));
     std::memcpy(conv.domain_, &choice.needs.domain, sizeof(Domain));
@@ -112,11 +113,11 @@ Status Convolution::run(ConstBuffer input, Buffer output, Buffer scratch, Window
     return invalid("the input, output and scratch buffers must not overlap");
   }
   const DefaultFloatMode float_mode;
-  const InputRows input_rows = {input.data()};
+  const InputRows inputs[] = {{input.data()}, {weights_}};
   const OutputRows output_rows = {output.data()};
   KernelFunction* const kernel = static_cast<const ConvKernel*>(kernel_)->kernel.run;
   std::bit_cast<Domain>(domain_).for_each_tile(window.first, window.last, [&](const Tile& tile) {
-    kernel({packed_, &input_rows, &output_rows, scratch.data(), tile});
+    kernel({params_, inputs, &output_rows, scratch.data(), tile});
   });
   return {};
 }

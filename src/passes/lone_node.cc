@@ -44,16 +44,14 @@ class HeapTensors {
 };
 
 bool run_task(const ops::Task& task, HeapTensors& tensors) {
-  std::vector<std::byte> own_params(task.params_bytes);
-  if (task.write_params) task.write_params(own_params.data());
-  const std::byte* const params =
-      task.params_tensor == kAbsent ? own_params.data() : tensors.readable(task.params_tensor);
+  std::vector<std::byte> params(task.params_bytes);
+  if (task.write_params) task.write_params(params.data());
   std::vector<const std::byte*> inputs(task.inputs.size());
   std::vector<std::byte*> outputs(task.outputs.size());
   for (std::size_t k = 0; k < inputs.size(); ++k) inputs[k] = tensors.readable(task.inputs[k]);
   for (std::size_t k = 0; k < outputs.size(); ++k) outputs[k] = tensors.writable(task.outputs[k]);
   std::vector<std::byte> scratch(task.scratch_bytes);
-  return run_kernel(task.kernel, task.domain, {params, inputs, outputs, scratch.data()});
+  return run_kernel(task.kernel, task.domain, {params.data(), inputs, outputs, scratch.data()});
 }
 
 }  // namespace

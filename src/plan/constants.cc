@@ -20,7 +20,7 @@ class ConstantPlacer {
   ConstantOffsets place(const Workload& work) {
     ConstantOffsets offsets = {.tensors = std::vector(work.uses.size(), ConstantOffsets::kNone)};
     for (const ops::Task& task : work.tasks) {
-      offsets.params.push_back(take(task.params_tensor == kAbsent ? task.params_bytes : 0));
+      offsets.params.push_back(take(task.params_bytes));
       for_each_read(task, [&](TensorId view) {
         const TensorId id = work.storage[view];
         const Tensor& tensor = work.tensor(id);
@@ -65,7 +65,7 @@ Status pack(const Workload& work, const ConstantOffsets& offsets, std::int64_t b
     const std::int64_t end = time + 1 < work.size() ? offsets.params[time + 1] : offsets.end;
     std::memset(blob + begin, 0, end - begin);
     begin = end;
-    if (task.params_tensor == kAbsent && task.write_params) {
+    if (task.write_params) {
       task.write_params(blob + offsets.params[time]);
     }
   }

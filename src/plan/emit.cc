@@ -42,13 +42,8 @@ class Binder {
     layer.kernel = task.kernel;
     layer.run = task.kernel.run;
     layer.custom = task.custom;
-    if (task.params_tensor == kAbsent) {
-      layer.params = {Operand::Base::constants, 0, narrow(constants_.params[time])};
-      layer.params_contents.bytes = narrow(task.params_bytes);
-    } else {
-      layer.params = operand_for(task.params_tensor);
-      layer.params_contents = contents_of(task.params_tensor);
-    }
+    layer.params = {Operand::Base::constants, 0, narrow(constants_.params[time])};
+    layer.params_contents.bytes = narrow(task.params_bytes);
     for (std::size_t k = 0; k < task.inputs.size(); ++k) {
       layer.inputs.push_back(operand_for(task.inputs[k]));
       layer.input_contents.push_back(contents_of(task.inputs[k]));

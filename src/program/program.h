@@ -62,7 +62,7 @@ struct Layer : BasicLayer<std::vector<Operand>> {
   Device device = Device::cpu;
   std::shared_ptr<const CustomLayer> custom = {};  // For the family `custom`.
 
-  Contents params_contents = {};  // Only `bytes` is set, unless a layer computes them.
+  Contents params_contents = {};  // Only `bytes` is set.
   std::vector<Contents> input_contents = {};
   std::vector<Contents> output_contents = {};
   std::int32_t scratch_bytes = 0;

@@ -193,16 +193,23 @@ class NodeMaker {
   // The sums are small integers, which are exact in any order, so the result is too.
   OneNode dynamic_range_layer() {
     const bool is_dense = random_.percent(50);
-    OneNode node(is_dense ? Op::fully_connected : Op::conv_2d);
-    const bool symmetric = random_.percent(50);
+    const bool is_depthwise = !is_dense && random_.percent(30);
+    OneNode node(is_dense       ? Op::fully_connected
+                 : is_depthwise ? Op::depthwise_conv_2d
+                                : Op::conv_2d);
+    const bool symmetric = !is_depthwise && random_.percent(50);
     if (is_dense) node.options<DenseOptions>().asymmetric_quantize_inputs = !symmetric;
     node.activation() = activation();
     const Tensor input = tensor(float32, image());
     node.add_input(input, values_to_quantize(input, symmetric));
     const std::int32_t inputs = input.shape[3];
-    const std::int32_t outputs = random_.between(1, 70);
+    const std::int32_t outputs = is_depthwise ? inputs : random_.between(1, 70);
     Tensor filter = {.type = int8,
                      .shape = is_dense ? Shape{outputs, inputs} : Shape{outputs, 1, 1, inputs}};
+    if (is_depthwise) {
+      filter.shape = {1, 1, 1, outputs};
+      filter.quant.axis = 3;
+    }
     filter.quant.scales.resize(symmetric ? 1 : outputs);
     for (float& scale : filter.quant.scales) scale = std::exp2(random_.signed_unit() - 7);
     filter.quant.zero_points.resize(filter.quant.scales.size());

@@ -1,9 +1,9 @@
+#include "kernels/api/conv.h"
+
 #include <type_traits>
 
-#include <cstring>
 #include "core/bytes.h"
 #include "core/half.h"
-#include "kernels/api/conv.h"
 
 namespace plumb::inline kernels {
 namespace {
@@ -15,6 +15,20 @@ T for_channel(std::span<const T> values, std::int32_t channel, T shared) {
 
 }  // namespace
 
+// The function that makes a T of one of the channel's stored weights.
+template <class T, class Stored>
+auto ConvWeights::decoder(std::int32_t channel) const {
+  if constexpr (!std::is_integral_v<Stored>) {
+    return [](Stored weight) { return static_cast<T>(weight); };
+  } else if constexpr (std::is_integral_v<T>) {
+    return [zero = zero_point(channel)](Stored weight) { return static_cast<T>(weight - zero); };
+  } else {
+    return [zero = zero_point(channel), step = scale(channel)](Stored weight) {
+      return static_cast<T>(weight - zero) * step;
+    };
+  }
+}
+
 template <class Stored, class T>
 void ConvWeights::convert(std::int32_t channel, std::int32_t row, std::int32_t column,
                           std::int32_t first, std::span<T> values) const {
@@ -22,10 +36,10 @@ void ConvWeights::convert(std::int32_t channel, std::int32_t row, std::int32_t c
   const std::ptrdiff_t origin = (first_channel_ + channel) * strides.output + row * strides.row +
                                 column * strides.column + first * strides.input;
   const std::byte* source = filter_ + origin * std::ptrdiff_t{sizeof(Stored)};
-  const T offset = std::is_integral_v<T> ? static_cast<T>(zero_point(channel)) : T{0};
+  const auto decode = decoder<T, Stored>(channel);
   const auto copy = [&](std::ptrdiff_t step) {
     for (std::ptrdiff_t i = 0; i < std::ssize(values); ++i) {
-      values[i] = static_cast<T>(static_cast<T>(load<Stored>(source, i * step)) - offset);
+      values[i] = decode(load<Stored>(source, i * step));
     }
   };
   // A constant step lets the usual layout vectorize.
@@ -47,6 +61,10 @@ void ConvWeights::read(std::int32_t channel, std::int32_t row, std::int32_t colu
                        std::int32_t first, std::span<float> values) const {
   if (problem_.filter_type == DType::float32) {
     convert<float>(channel, row, column, first, values);
+  } else if (problem_.filter_type == DType::int8) {
+    convert<std::int8_t>(channel, row, column, first, values);
+  } else if (problem_.filter_type == DType::uint8) {
+    convert<std::uint8_t>(channel, row, column, first, values);
   } else {
     convert<Half>(channel, row, column, first, values);
   }
@@ -60,18 +78,16 @@ void ConvWeights::read_across(std::span<const std::int32_t> channels, std::int32
       first_channel_ * strides.output + row * strides.row + column * strides.column;
   const auto read_as = [&]<class Stored>(Stored) {
     for (const std::int32_t channel : channels) {
-      const auto stored = static_cast<T>(load<Stored>(filter_, origin + channel * strides.output));
-      *values++ = std::is_integral_v<T>
-                      ? static_cast<T>(stored - static_cast<T>(zero_point(channel)))
-                      : stored;
+      *values++ =
+          decoder<T, Stored>(channel)(load<Stored>(filter_, origin + channel * strides.output));
     }
   };
-  if constexpr (std::is_floating_point_v<T>) {
-    problem_.filter_type == DType::float32 ? read_as(float{}) : read_as(Half{});
-  } else if (problem_.filter_type == DType::int16) {
-    read_as(std::int16_t{});
-  } else {
+  if (is_8bit(problem_.filter_type)) {
     problem_.filter_type == DType::int8 ? read_as(std::int8_t{}) : read_as(std::uint8_t{});
+  } else if constexpr (std::is_floating_point_v<T>) {
+    problem_.filter_type == DType::float32 ? read_as(float{}) : read_as(Half{});
+  } else {
+    read_as(std::int16_t{});
   }
 }
 
@@ -105,6 +121,10 @@ std::int32_t ConvWeights::zero_point(std::int32_t channel) const {
                      spec_.filter.quant.zero_point);
 }
 
+float ConvWeights::scale(std::int32_t channel) const {
+  return for_channel(spec_.filter.quant.scales, first_channel_ + channel, spec_.filter.quant.scale);
+}
+
 Multiplier ConvWeights::multiplier(std::int32_t channel) const {
   return channel_multiplier(spec_, first_channel_ + channel);
 }
@@ -120,14 +140,6 @@ Multiplier channel_multiplier(const ConvSpec& spec, std::int32_t channel) {
   const double product = spec.filter.type == DType::uint8 ? static_cast<double>(input * filter)
                                                           : static_cast<double>(input) * filter;
   return to_multiplier(product / spec.output.quant.scale);
-}
-
-void write_packed(const ConvProblem& problem, const ConvWeights& weights, ConvPackFunction* pack,
-                  std::span<std::byte> packed) {
-  store<ConvParams>(packed.data(), 0, problem);
-  const std::span<std::byte> data = packed.subspan(sizeof(ConvParams));
-  std::memset(data.data(), 0, data.size());
-  pack(problem, weights, data.data());
 }
 
 }  // namespace plumb::inline kernels

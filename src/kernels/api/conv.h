@@ -1,7 +1,11 @@
 // What a convolution kernel is told, and the table row that describes one.
 //
-// Packed bytes are a ConvParams and then the kernel's own data. Everything but the entry point is
-// portable code, so that any host can size and pack for any target.
+// A kernel's parameters are a ConvParams and then any of its own, and hold all that depends on the
+// size of the image. Its second input is its *packed weights*: the filter, the bias and the ratios,
+// in the order in which it reads them. Layers of different sizes can therefore share those.
+//
+// Everything but the entry point is portable code, so that any host can size and pack for any
+// target.
 #pragma once
 
 #include <cstddef>
@@ -32,7 +36,7 @@ struct ConvParams {
   IntegerRange stored_bounds = {};  // For quantized types.
   float lower = 0;                  // For floating-point types.
   float upper = 0;
-  std::uint32_t kernel_tag = 0;  // Tells one kernel's packed bytes from another's.
+  std::uint32_t kernel_tag = 0;  // Tells the layouts of different kernels and releases apart.
   DType type = DType::float32;   // Of the input, and of the output unless it is float sums.
   DType filter_type = DType::float32;
   Layout layout = Layout::nhwc;
@@ -50,6 +54,8 @@ struct ConvParams {
 // Whole cache lines, and no padding, so that packed bytes are reproducible.
 static_assert(sizeof(ConvParams) == 128);
 
+PLUMB_INLINE const std::byte* packed_weights(const KernelCall& call) { return call.inputs[1].data; }
+
 // Distances in elements between neighbours of the caller's filter.
 struct FilterStrides {
   std::int32_t output = 0;
@@ -64,18 +70,19 @@ enum class ConvOutput : std::uint8_t {
   activations,
   // The bare sum of uint8 inputs times int8 weights, as a float32. It is the middle of a
   // dynamic-range layer (dynamic_range.h), whose inputs have another zero point in every image. So
-  // the kernel's second input is each image's DynamicRange, and ConvParams has no quantization.
+  // the kernel's third input is each image's DynamicRange, and ConvParams has no quantization.
   float_sums,
 };
 
-// All that choosing and sizing a kernel may depend on.
+// All that choosing and sizing a kernel may depend on. Beyond what a ConvSpec allows, float32 data
+// may have an 8-bit filter, which then stands for its real values.
 struct ConvProblem : ConvParams {
   FilterStrides filter;
   IntegerRange filter_zero_points = {};  // Their range over the channels.
   DType bias_type = DType::float32;
   bool prefers_memory = false;  // Scratch matters more than the last bit of speed.
   ConvOutput output_kind = ConvOutput::activations;
-  std::uint8_t reserved = 0;
+  bool has_int4_filter = false;  // The filter is given as int8, but its values fit in four bits.
 };
 
 // The caller's weights, bias and ratios, however they are stored. `channel` is an output channel.
@@ -94,7 +101,7 @@ class ConvWeights {
   }
 
   // Input channels [first, first + values.size()) of one tap. Integers have their zero point
-  // removed.
+  // removed, and are multiplied by their scale if they are read as floats.
   void read(std::int32_t channel, std::int32_t row, std::int32_t column, std::int32_t first,
             std::span<std::int16_t> values) const;
   void read(std::int32_t channel, std::int32_t row, std::int32_t column, std::int32_t first,
@@ -120,9 +127,12 @@ class ConvWeights {
   [[nodiscard]] std::int64_t integer_bias(std::int32_t channel) const;
   [[nodiscard]] float float_bias(std::int32_t channel) const;
   [[nodiscard]] std::int32_t zero_point(std::int32_t channel) const;
+  [[nodiscard]] float scale(std::int32_t channel) const;
   [[nodiscard]] Multiplier multiplier(std::int32_t channel) const;
 
  private:
+  template <class T, class Stored>
+  [[nodiscard]] auto decoder(std::int32_t channel) const;
   template <class Stored, class T>
   void convert(std::int32_t channel, std::int32_t row, std::int32_t column, std::int32_t first,
                std::span<T> values) const;
@@ -138,13 +148,18 @@ class ConvWeights {
 Multiplier channel_multiplier(const ConvSpec& spec, std::int32_t channel);
 
 struct KernelNeeds {
-  std::int64_t data_bytes = 0;  // Packed, after the ConvParams.
+  std::int64_t params_bytes = 0;  // Of the kernel's own, after the ConvParams.
+  std::int64_t weight_bytes = 0;
   std::int64_t scratch_bytes = 0;
   Domain domain = {};
+  // All that the packed weights of an NHWC layer take from its sizes, strides, dilations and
+  // padding. Layers that differ only in those share their weights if these numbers are equal.
+  std::int32_t arrangement[4] = {};
 };
 
-// Writes a kernel's own data, which arrives zeroed.
-using ConvPackFunction = void(const ConvProblem&, const ConvWeights&, std::byte* data);
+// Each writes to bytes that arrive zeroed: the packed weights, and the kernel's own parameters.
+using ConvPackFunction = void(const ConvProblem&, const ConvWeights&, std::byte* packed);
+using ConvParamsFunction = void(const ConvProblem&, std::byte* params);
 
 // A row of the convolutions' family. See descriptor.h.
 struct ConvKernel {
@@ -153,10 +168,7 @@ struct ConvKernel {
   KernelNeeds (*needs)(const ConvProblem&);
   ConvPackFunction* pack;
   Kernel packer;  // `pack` as a kernel, for weights that are not constant. See deferred_pack.h.
+  ConvParamsFunction* write_params = [](const ConvProblem&, std::byte*) {};
 };
-
-// Fills `packed` with the problem's ConvParams, and then with what `pack` writes.
-void write_packed(const ConvProblem& problem, const ConvWeights& weights, ConvPackFunction* pack,
-                  std::span<std::byte> packed);
 
 }  // namespace plumb::inline kernels

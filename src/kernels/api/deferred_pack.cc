@@ -1,5 +1,7 @@
 #include "kernels/api/deferred_pack.h"
 
+#include <cstring>
+
 #include "core/bytes.h"
 
 namespace plumb::inline kernels {
@@ -14,7 +16,8 @@ void pack_deferred(const KernelCall& call, ConvPackFunction* pack) {
                                  .requantization = {array(0), array(1)}};
   const ConvWeights weights(p.problem, quantization, call.inputs[0].data,
                             p.has_bias ? call.inputs[1].data : nullptr);
-  write_packed(p.problem, weights, pack, {call.outputs[0].data, sizeof(ConvParams) + p.data_bytes});
+  std::memset(call.outputs[0].data, 0, p.weight_bytes);
+  pack(p.problem, weights, call.outputs[0].data);
 }
 
 }  // namespace plumb::inline kernels

@@ -8,14 +8,14 @@ namespace plumb::inline kernels {
 // Three int32 arrays follow, aligned: multipliers, shifts and the filter's zero points.
 struct DeferredPackParams {
   ConvProblem problem;
-  std::int32_t data_bytes = 0;    // As in KernelNeeds.
+  std::int32_t weight_bytes = 0;  // As in KernelNeeds.
   std::int32_t array_length = 0;  // The output channels; 0 for floating-point types.
   bool has_bias = false;
   std::uint8_t reserved[3] = {};
 };
 
-// The body of a kernel whose inputs are the filter and any bias, and whose output is the parameters
-// of the convolution that `pack` serves.
+// The body of a kernel whose inputs are the filter and any bias, and whose output is the packed
+// weights of the convolution that `pack` serves.
 void pack_deferred(const KernelCall& call, ConvPackFunction* pack);
 
 // That kernel, for a convolution that firmware never uses, and that therefore needs no symbol.

@@ -1,5 +1,5 @@
-// A call to a Cortex-M convolution, with its packed bytes and its scratch taken apart.
-// conv_layout.h draws both.
+// A call to a Cortex-M convolution, with its parameters, packed weights and scratch taken apart.
+// conv_layout.h draws them.
 #pragma once
 
 #include <cstddef>
@@ -9,13 +9,14 @@
 
 namespace plumb::cortex_m {
 
-struct ConvCall : PackedLayer {
+struct ConvCall : LayerParams {
   explicit ConvCall(const KernelCall& call)
-      : PackedLayer(load<PackedLayer>(call.params)),
+      : LayerParams(load<LayerParams>(call.params)),
         tile(call.tile),
         source(call.inputs[0]),
         destination(call.outputs[0]),
-        blocks(call.params + sizeof(PackedLayer)),
+        rescaling(load<Rescaling>(packed_weights(call))),
+        blocks(packed_weights(call) + sizeof rescaling),
         scratch(align_up(call.scratch, kWordBytes)) {}
 
   // The parts of the scratch. The table is of the input rows, with entries of a kernel's own kind.
@@ -58,6 +59,7 @@ struct ConvCall : PackedLayer {
   Tile tile;
   InputRows source;
   OutputRows destination;
+  Rescaling rescaling;
   const std::byte* blocks;
   std::byte* scratch;
 };

@@ -20,7 +20,8 @@
 // point times the total of the channel's weights. Padding is staged as that zero point, and so adds
 // nothing.
 //
-// The packed bytes are a PackedLayer, and then one block after another. A block of each kernel is:
+// The parameters are a LayerParams. The packed weights are the layer's Rescaling, and then one
+// block after another. A block of each kernel is:
 //
 //   dsp_conv, 1 channel
 //   +------+---------------------------------+-------------+
@@ -63,7 +64,6 @@
 namespace plumb::cortex_m {
 
 struct MemoryLayout {
-  Rescaling rescaling = Rescaling::general;
   std::int32_t block_bytes = 0;
   std::int32_t pixels = 0;  // How many output pixels' inputs are staged at once.
   // In scratch.
@@ -71,7 +71,7 @@ struct MemoryLayout {
   std::int32_t spare_offset = 0;
 };
 
-struct PackedLayer : ConvParams {
+struct LayerParams : ConvParams {
   MemoryLayout memory;
 
   [[nodiscard]] constexpr OutputRange output_range() const {

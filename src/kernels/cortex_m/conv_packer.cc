@@ -31,7 +31,7 @@ struct Sizes {
   std::int32_t spare_bytes = 0;
 };
 
-// Appends the parts of blocks to the packed data.
+// Appends the parts of blocks to the packed weights.
 class BlockWriter {
  public:
   BlockWriter(const ConvProblem& problem, const ConvWeights& weights, Rescaling rescaling,
@@ -274,22 +274,30 @@ template <class Method>
 KernelNeeds ConvPacker<Method>::needs(const ConvProblem& p) {
   const Sizes sizes = Method::sizes(p);
   constexpr std::int32_t kAlignment = kWordBytes - 1;
-  return {.data_bytes =
-              std::int64_t{sizeof(MemoryLayout)} + capped_product(sizes.blocks, sizes.block_bytes),
+  return {.params_bytes = sizeof(MemoryLayout),
+          .weight_bytes =
+              std::int64_t{sizeof(Rescaling)} + capped_product(sizes.blocks, sizes.block_bytes),
           .scratch_bytes = kAlignment + sizes.table_bytes + sizes.staged_bytes + sizes.spare_bytes,
           .domain = split_domain({p.images, p.y.output, p.x.output}, Domain::Axis::rows,
                                  kColumnMultiple)};
 }
 
 template <class Method>
-void ConvPacker<Method>::pack(const ConvProblem& p, const ConvWeights& weights, std::byte* data) {
-  const Sizes sizes = Method::sizes(p);
+void ConvPacker<Method>::pack(const ConvProblem& p, const ConvWeights& weights, std::byte* packed) {
   const Rescaling rescaling = choose_rescaling(p, weights);
-  BlockWriter writer(p, weights, rescaling, data);
-  writer.put(MemoryLayout{rescaling, sizes.block_bytes, sizes.pixels, sizes.table_bytes,
-                          sizes.table_bytes + sizes.staged_bytes});
-  for (std::int32_t block = 0; block < sizes.blocks; ++block) Method::pack(p, block, writer);
-  PLUMB_DCHECK(writer.end() == data + needs(p).data_bytes);
+  BlockWriter writer(p, weights, rescaling, packed);
+  writer.put(rescaling);
+  const std::int32_t blocks = Method::sizes(p).blocks;
+  for (std::int32_t block = 0; block < blocks; ++block) Method::pack(p, block, writer);
+  PLUMB_DCHECK(writer.end() == packed + needs(p).weight_bytes);
+}
+
+template <class Method>
+void ConvPacker<Method>::write_params(const ConvProblem& p, std::byte* params) {
+  const Sizes sizes = Method::sizes(p);
+  store(params, 0,
+        MemoryLayout{sizes.block_bytes, sizes.pixels, sizes.table_bytes,
+                     sizes.table_bytes + sizes.staged_bytes});
 }
 
 template struct ConvPacker<DspConv>;

@@ -17,7 +17,8 @@ struct HeliumDepthwise;
 template <class Method>
 struct ConvPacker {
   static KernelNeeds needs(const ConvProblem& p);
-  static void pack(const ConvProblem& p, const ConvWeights& weights, std::byte* data);
+  static void pack(const ConvProblem& p, const ConvWeights& weights, std::byte* packed);
+  static void write_params(const ConvProblem& p, std::byte* params);
 };
 
 // The same packers as kernels. See kernels/api/deferred_pack.h.

@@ -197,7 +197,7 @@ class SegmentProduct {
         last_column_(call.staged() + (segment.inside.end - 1) * column_bytes_),
         multiply_((window_bytes_ % (3 * kTripleBytes) == 0
                        ? kWindowRoutines<3>
-                       : kWindowRoutines<1>)[static_cast<int>(call.memory.rescaling)]),
+                       : kWindowRoutines<1>)[static_cast<int>(call.rescaling)]),
         windows_{.window_back = window_bytes_ - segment.advance * column_bytes_,
                  .output_stride = segment.output_stride,
                  .windows_end = call.staged() + segment.pixels * segment.advance * column_bytes_,

@@ -26,7 +26,7 @@ bool takes_method(const ConvProblem& p) {
 
 KernelNeeds device_needs(const ConvProblem& p) {
   const ConvPacking packing = packing_of(p);
-  return {.data_bytes =
+  return {.weight_bytes =
               packing.weights_offset + capped_product(packing.slots, p.terms(), weight_bytes(p))};
 }
 

@@ -1,6 +1,6 @@
 // Chooses and packs for the OpenCL convolutions. Packed bytes suit every device.
 //
-// After the ConvParams come arrays with a value per slot: the bias and, for 8-bit data, the
+// The packed weights start with arrays with a value per slot: the bias and, for 8-bit data, the
 // mantissas and the shifts. Then come the weights as {slot / block, row, column, input,
 // slot % block}: float, or int16 without their zero points. A slot is an output channel or padding.
 #pragma once

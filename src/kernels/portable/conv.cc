@@ -25,7 +25,7 @@ class BlockRow {
         y_(y),
         tap_rows_(p.y.taps(y)),
         block_(Blocks::block(p, block)),
-        channels_(call.params + sizeof p + block * Blocks::template block_bytes<Math>(p)) {
+        channels_(packed_weights(call) + block * Blocks::template block_bytes<Math>(p)) {
     for (std::int32_t lane = 0; lane < kLanes; ++lane) {
       zero_points_[lane] = Math::zero_point(load<Channel>(channels_, lane));
     }

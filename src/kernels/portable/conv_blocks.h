@@ -6,8 +6,8 @@
 // runs over the lanes, with a constant length and adjacent weights, so that a compiler can
 // vectorize it for any CPU.
 //
-// Packed data is one block after another. A *term* is one product in an output's sum, and terms
-// count through the filter's rows, columns and input channels:
+// The packed weights are one block after another. A *term* is one product in an output's sum, and
+// terms count through the filter's rows, columns and input channels:
 //
 //   +-------------------------------+------------------------+------------------------+- -
 //   | a Math::Channel for each lane | term 0: a Math::Weight | term 1                 |

@@ -84,7 +84,7 @@ KernelNeeds ConvPacker<Blocks>::needs(const ConvProblem& p) {
     return Blocks::template block_bytes<Math>(p);
   });
   const Domain domain = {p.images, p.y.output, p.x.output, Blocks::count(p)};
-  return {.data_bytes = capped_product(domain.blocks, block_bytes),
+  return {.weight_bytes = capped_product(domain.blocks, block_bytes),
           .domain = split_domain(domain, Domain::Axis::rows, Blocks::kPixels)};
 }
 

@@ -39,7 +39,7 @@ Sum window_sum(const ConvParams& p, const KernelCall& call, const std::byte* wei
 template <class T>
 T output_value(const ConvParams& p, const KernelCall& call, const OutputPixel& at,
                std::int32_t channel) {
-  const std::byte* packed = call.params + sizeof p + channel * channel_bytes(p);
+  const std::byte* packed = packed_weights(call) + channel * channel_bytes(p);
   const auto header = load<ChannelHeader>(packed);
   const std::byte* weights = packed + sizeof header;
   const std::int32_t group = channel / p.group_outputs;

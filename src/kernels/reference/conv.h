@@ -5,7 +5,8 @@
 
 namespace plumb::reference {
 
-// Packed data holds, for each output channel, this and then its weights as {row, column, input}.
+// The packed weights hold, for each output channel, this and then its weights as {row, column,
+// input}.
 struct ChannelHeader {
   std::int64_t integer_bias;
   Multiplier multiplier;

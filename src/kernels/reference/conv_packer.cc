@@ -23,7 +23,7 @@ void pack_channel(const ConvProblem& p, const ConvWeights& weights, std::int32_t
 
 KernelNeeds conv_needs(const ConvProblem& p) {
   const Domain domain = {p.images, p.y.output, p.x.output, p.output_channels()};
-  return {.data_bytes = capped_product(p.output_channels(), channel_bytes(p)),
+  return {.weight_bytes = capped_product(p.output_channels(), channel_bytes(p)),
           .domain = split_domain(domain, Domain::Axis::rows, 1)};
 }
 

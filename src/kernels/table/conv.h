@@ -15,6 +15,7 @@ ConvRows neon_convolutions;
 ConvRows cortex_m_convolutions;
 ConvRows scalar_convolutions;  // The portable ones, and the reference.
 ConvRows x86_float_sums;
+ConvRows neon_float_sums;
 
 // Every list of rows in this build that have such an output.
 std::span<ConvRows* const> convolutions(ConvOutput output = ConvOutput::activations);

@@ -6,12 +6,13 @@
 namespace plumb::table {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `Method` is a type.
-#define PLUMB_CORTEX_M_CONV(needed, function, accepts, Method)                             \
-  ConvKernel {                                                                             \
-    PLUMB_KERNEL(needed, cortex_m, function, "kernels/cortex_m/" #function ".cc"),         \
-        cortex_m::accepts, cortex_m::ConvPacker<cortex_m::Method>::needs,                  \
-        cortex_m::ConvPacker<cortex_m::Method>::pack,                                      \
-        PLUMB_KERNEL(needed, cortex_m, pack_##function, "kernels/cortex_m/conv_packer.cc") \
+#define PLUMB_CORTEX_M_CONV(needed, function, accepts, Method)                              \
+  ConvKernel {                                                                              \
+    PLUMB_KERNEL(needed, cortex_m, function, "kernels/cortex_m/" #function ".cc"),          \
+        cortex_m::accepts, cortex_m::ConvPacker<cortex_m::Method>::needs,                   \
+        cortex_m::ConvPacker<cortex_m::Method>::pack,                                       \
+        PLUMB_KERNEL(needed, cortex_m, pack_##function, "kernels/cortex_m/conv_packer.cc"), \
+        cortex_m::ConvPacker<cortex_m::Method>::write_params                                \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

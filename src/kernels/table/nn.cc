@@ -65,11 +65,8 @@ PLUMB_FAMILY(measure_range,
     PLUMB_VECTOR_ROWS(measure_range, "arithmetic/dynamic_range.cc"),
     {PLUMB_REFERENCE(measure_range, "dynamic_range.cc")});
 
-// Only a convolution on a dot product of bytes can use their results, so they ask for that too.
 PLUMB_FAMILY(quantize_to_bytes,
-    {PLUMB_KERNEL(avx512vnni, avx512, quantize_to_bytes,
-                  "kernels/vector/arithmetic/dynamic_range.cc")},
-    {PLUMB_KERNEL(avxvnni, avx2, quantize_to_bytes, "kernels/vector/arithmetic/dynamic_range.cc")});
+    PLUMB_VECTOR_ROWS(quantize_to_bytes, "arithmetic/dynamic_range.cc"));
 
 PLUMB_FAMILY(quantize_to_range,
     PLUMB_VECTOR_ROWS(quantize_to_range, "arithmetic/dynamic_range.cc"),

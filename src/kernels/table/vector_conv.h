@@ -20,9 +20,12 @@ struct VectorConv {
   static void pack(const ConvProblem& problem, const ConvWeights& weights, std::byte* data) {
     kAdapted.pack(problem, weights, data);
   }
+  static void write_params(const ConvProblem& problem, std::byte* params) {
+    kAdapted.write_params(problem, params);
+  }
 
   static constexpr ConvKernel row(const Kernel& kernel) {
-    return {kernel, accepts, needs, pack, hosted_packer<pack>(kernel.features)};
+    return {kernel, accepts, needs, pack, hosted_packer<pack>(kernel.features), write_params};
   }
 };
 

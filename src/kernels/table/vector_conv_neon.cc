@@ -29,4 +29,13 @@ std::span<const ConvKernel> neon_convolutions() {
   return kRows;
 }
 
+std::span<const ConvKernel> neon_float_sums() {
+  static constexpr ConvKernel kRows[] = {
+      PLUMB_GEMM_ROW(quads, neon_i8mm, conv_float_sums, "entry_float_sums.cc"),
+      PLUMB_GEMM_ROW(quads, neon_dot, conv_float_sums, "entry_float_sums.cc"),
+      PLUMB_GEMM_ROW(quads, neon, conv_float_sums, "entry_float_sums.cc"),
+  };
+  return kRows;
+}
+
 }  // namespace plumb::table

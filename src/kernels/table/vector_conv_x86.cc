@@ -64,8 +64,10 @@ std::span<const ConvKernel> x86_convolutions() {
 
 std::span<const ConvKernel> x86_float_sums() {
   static constexpr ConvKernel kRows[] = {
-      PLUMB_GEMM_ROW(quads, avx512vnni, conv_dot_to_floats, "entry_dot_to_floats.cc"),
-      PLUMB_GEMM_ROW(quads, avxvnni, conv_dot_to_floats, "entry_dot_to_floats.cc"),
+      PLUMB_GEMM_ROW(quads, avx512vnni, conv_float_sums, "entry_float_sums.cc"),
+      PLUMB_GEMM_ROW(byte_pairs, avx512, conv_float_sums, "entry_float_sums.cc"),
+      PLUMB_GEMM_ROW(quads, avxvnni, conv_float_sums, "entry_float_sums.cc"),
+      PLUMB_GEMM_ROW(byte_pairs, avx2, conv_float_sums, "entry_float_sums.cc"),
   };
   return kRows;
 }

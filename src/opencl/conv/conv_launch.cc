@@ -98,8 +98,7 @@ std::int64_t tile_planes(const ConvParams& p, ConvMethod method, ConvArguments& 
 Launch conv_launch(const ConvParams& params) {
   const ConvMethod method = method_of(params);
   Launch launch = {.kernel = conv_kernels()[static_cast<std::size_t>(method)].kernel,
-                   .unit = Launch::Unit::lanes,
-                   .constants_offset = sizeof params};
+                   .unit = Launch::Unit::lanes};
   launch.define_type(params.type);
   ConvArguments arguments = untiled_arguments(params);
   join_rows(params, arguments);

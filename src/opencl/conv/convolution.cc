@@ -28,7 +28,7 @@ Result<conv::ConvChoice> choose_for_device(conv::ConvKind kind, const ConvSpec& 
 ConvNeeds device_needs_of(const conv::ConvChoice& choice) {
   return {.output_shape = conv::output_shape(choice.problem),
           .output_bytes = static_cast<std::size_t>(conv::output_bytes(choice.problem)),
-          .packed_bytes = choice.packed_bytes(),
+          .packed_bytes = choice.weight_bytes(),
           .work_items = conv_launch(choice.problem).items,
           .kernel = choice.row->kernel.name};
 }
@@ -130,9 +130,10 @@ Result<Convolution> Convolution::create(const Device& device, bool depthwise, co
     PLUMB_TRY(
         check_values("bias", bias, choice.problem.output_channels(), choice.problem.bias_type));
   }
-  std::vector<std::byte> bytes(choice.packed_bytes());
+  std::vector<std::byte> bytes(choice.weight_bytes());
   const DefaultFloatMode float_mode;
-  conv::pack_conv(choice, spec, filter.data(), bias.empty() ? nullptr : bias.data(), bytes.data());
+  conv::pack_weights(choice, spec, filter.data(), bias.empty() ? nullptr : bias.data(),
+                     bytes.data());
   PLUMB_TRY_VALUE(packed, make_constants(*device.compiler_, bytes, "the packed filter"));
   PLUMB_TRY_VALUE(kernel, DeviceKernel::create(*device.compiler_, conv_launch(choice.problem)));
   const auto state =

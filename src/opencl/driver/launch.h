@@ -26,7 +26,7 @@ struct Launch {
   Unit unit = Unit::work_item;
   std::string arguments = {};         // The bytes of its struct.
   std::string defines = {};           // Each distinct set costs a build, so sizes are not here.
-  std::int32_t constants_offset = 0;  // Within the packed bytes or the layer's parameters.
+  std::int32_t constants_offset = 0;  // Within the layer's parameters.
   std::int32_t first_input = 0;       // Among the layer's.
 
   template <class Arguments>

@@ -77,9 +77,10 @@ class DeviceExecutor final : public Executor {
       if (layer.device != program::Device::opencl) continue;
       for (const Launch& launch : launches_of(program_, layer).launches) {
         PLUMB_TRY_VALUE(kernel, DeviceKernel::create(*compiler_, launch));
-        const DeviceOperands operands = {locate(layer.inputs[launch.first_input]),
-                                         locate(layer.inputs.back()), locate(layer.params),
-                                         locate(layer.outputs[0])};
+        const bool has_weights = layer.family == table::FamilyId::convolution;
+        const DeviceOperands operands = {
+            locate(layer.inputs[launch.first_input]), locate(layer.inputs.back()),
+            locate(has_weights ? layer.inputs[1] : layer.params), locate(layer.outputs[0])};
         if (tune && kernel.can_be_tuned()) PLUMB_TRY(kernel.tune(timed_queue_.get(), operands));
         calls.push_back({std::move(kernel), operands});
       }

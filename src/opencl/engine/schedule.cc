@@ -49,7 +49,6 @@ class Scheduler {
 
   void note_uses(std::int32_t index) {
     const Layer& layer = program_.layers[index];
-    need(layer.params_contents, index);
     for (const Contents& input : layer.input_contents) need(input, index);
     for (const Handover& handover : layer.handovers) need(handover.value.contents, index);
     for (const Contents& output : layer.output_contents) {
@@ -88,7 +87,6 @@ class Scheduler {
   void add_layer(std::int32_t index) {
     const Layer& layer = program_.layers[index];
     const bool on_device = layer.device == program::Device::opencl;
-    bring({layer.params, layer.params_contents}, on_device, index, index);
     for (std::size_t k = 0; k < layer.inputs.size(); ++k) {
       bring({layer.inputs[k], layer.input_contents[k]}, on_device, index, index);
     }

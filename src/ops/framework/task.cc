@@ -26,7 +26,6 @@ Task make_task(BoundKernel bound, std::vector<TensorId> inputs, std::vector<Tens
 bool may_overwrite(const Graph& graph, std::span<const TensorId> storage, const Task& task,
                    std::size_t output, TensorId owner) {
   const Tensor& result = graph.tensors[task.outputs[output]];
-  if (task.params_tensor != kAbsent && storage[task.params_tensor] == owner) return false;
   for (std::int32_t k = 0; k < std::ssize(task.inputs); ++k) {
     if (storage[task.inputs[k]] != owner) continue;
     const Tensor& input = graph.tensors[task.inputs[k]];

@@ -42,7 +42,6 @@ struct Task {
   // and aligned to 8. `write_params` holds all that it needs by value.
   std::size_t params_bytes = 0;
   std::function<void(std::byte*)> write_params = {};
-  TensorId params_tensor = kAbsent;  // In their place, the result of an earlier task.
 
   std::size_t scratch_bytes = 0;  // For each concurrent call; it arrives aligned to 8.
   Domain domain = {};
@@ -79,11 +78,10 @@ struct Task {
 Task make_task(BoundKernel bound, std::vector<TensorId> inputs, std::vector<TensorId> outputs,
                std::int32_t node);
 
-// Calls `visit` with each tensor that a task reads, its computed parameters included.
+// Calls `visit` with each tensor that a task reads.
 template <class Visit>
 void for_each_read(const Task& task, const Visit& visit) {
   for (const TensorId id : task.inputs) visit(id);
-  if (task.params_tensor != kAbsent) visit(task.params_tensor);
 }
 
 // Whether an output of a task may lie exactly on the bytes of `owner`, which the task reads.

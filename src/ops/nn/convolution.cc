@@ -106,11 +106,11 @@ TensorId emit_deferred_pack(Lowering& lowering, const conv::ConvChoice& choice,
   std::vector<TensorId> inputs = {operands.filter};
   if (operands.bias != kAbsent) inputs.push_back(operands.bias);
   const TensorId packed = lowering.add_tensor(
-      {.type = DType::uint8, .shape = {static_cast<std::int32_t>(choice.packed_bytes())}});
+      {.type = DType::uint8, .shape = {static_cast<std::int32_t>(choice.weight_bytes())}});
 
   const std::vector<std::int32_t> arrays = quantization_arrays(choice.problem, layer.spec());
   const DeferredPackParams params = {
-      choice.problem, static_cast<std::int32_t>(choice.needs.data_bytes),
+      choice.problem, static_cast<std::int32_t>(choice.weight_bytes()),
       static_cast<std::int32_t>(arrays.size() / 3), operands.bias != kAbsent};
   lowering.emit(
       {table::FamilyId::deferred_pack, choice.row->packer,
@@ -166,10 +166,29 @@ Result<ConvLayer> describe_conv(const NodeView& view) {
   return layer;
 }
 
+TensorId packed_weights_for(Lowering& lowering, const conv::ConvChoice& choice, ConvLayer layer) {
+  PackingKey key(choice.row->kernel.name);
+  key.add_value(conv::without_geometry(choice.problem))
+      .add_value(choice.needs.arrangement)
+      .add(layer.filter)
+      .add(layer.bias)
+      .add_value(layer.bare_spec.input.quant.scale)
+      .add_value(layer.bare_spec.output.quant.scale)
+      .add_values(layer.multipliers)
+      .add_values(layer.shifts);
+  return lowering.packed(std::move(key), choice.needs.weight_bytes,
+                         [choice, layer = std::move(layer)](std::byte* packed) {
+                           conv::pack_weights(choice, layer.spec(), layer.filter.data.bytes.data(),
+                                              layer.bias.data.bytes.data(), packed);
+                         });
+}
+
 Task& emit_conv_call(Lowering& lowering, const conv::ConvChoice& choice,
                      std::vector<TensorId> inputs, TensorId output) {
   Task& task = lowering.emit({table::FamilyId::convolution, choice.row->kernel}, std::move(inputs),
                              {output});
+  task.params_bytes = choice.params_bytes();
+  task.write_params = [choice](std::byte* params) { conv::write_params(choice, params); };
   task.scratch_bytes = choice.needs.scratch_bytes;
   task.domain = choice.needs.domain;
   task.multiply_adds = conv::output_shape(choice.problem).elements() * choice.problem.terms();
@@ -179,23 +198,15 @@ Task& emit_conv_call(Lowering& lowering, const conv::ConvChoice& choice,
 Status emit_conv(Lowering& lowering, ConvLayer layer, const ConvOperands& operands) {
   PLUMB_TRY_VALUE(problem, conv::make_problem(layer.kind, layer.spec()));
   if (is_dynamic_range(layer)) return emit_dynamic_range(lowering, layer, problem, operands);
+  problem.filter_type = layer.filter.type;
   problem.prefers_memory = lowering.prefer() == Preference::memory;
   PLUMB_TRY_VALUE(choice, conv::choose_kernel(problem, lowering.target()));
   const bool constant =
       layer.filter.is_constant() && (operands.bias == kAbsent || layer.bias.is_constant());
-  const TensorId deferred =
-      constant ? kAbsent : emit_deferred_pack(lowering, choice, layer, operands);
-
-  Task& task = emit_conv_call(lowering, choice, {operands.input}, operands.output);
-  if (lowering.node().op != Op::fully_connected) task.row_windows = {problem.y};
-  task.params_tensor = deferred;
-  if (!constant) return {};
-
-  task.params_bytes = choice.packed_bytes();
-  task.write_params = [choice, layer = std::move(layer)](std::byte* packed) {
-    conv::pack_conv(choice, layer.spec(), layer.filter.data.bytes.data(),
-                    layer.bias.data.bytes.data(), packed);
-  };
+  const TensorId weights = constant ? packed_weights_for(lowering, choice, std::move(layer))
+                                    : emit_deferred_pack(lowering, choice, layer, operands);
+  Task& task = emit_conv_call(lowering, choice, {operands.input, weights}, operands.output);
+  if (lowering.node().op != Op::fully_connected) task.row_windows = {problem.y, std::nullopt};
   return {};
 }
 

@@ -18,6 +18,8 @@ struct ConvLayer {
   Tensor bias = {};
   std::vector<std::int32_t> multipliers = {};
   std::vector<std::int32_t> shifts = {};
+  // Whether float32 data is multiplied by the real values of an 8-bit filter, and not quantized.
+  bool is_weights_only = false;
 
   // Its spans point into this object.
   [[nodiscard]] ConvSpec spec() const;
@@ -34,7 +36,10 @@ struct ConvOperands {
   TensorId output = kAbsent;
 };
 
-// Emits the call of the chosen kernel. Its parameters are left to the caller.
+// The packed weights of a layer whose filter and bias are constant.
+TensorId packed_weights_for(Lowering& lowering, const conv::ConvChoice& choice, ConvLayer layer);
+
+// Emits the call of the chosen kernel, whose second input is its packed weights.
 Task& emit_conv_call(Lowering& lowering, const conv::ConvChoice& choice,
                      std::vector<TensorId> inputs, TensorId output);
 

@@ -25,16 +25,17 @@ DynamicRangeParams rounding_rules(const NodeView& view, const ConvLayer& layer,
   return {.symmetric = symmetric, .filter_scale_first = !symmetric && op != Op::depthwise_conv_2d};
 }
 
+// Old converters labelled these symmetric int8 weights uint8.
+Tensor unscaled_filter(const ConvLayer& layer) {
+  return {.type = DType::int8, .shape = layer.filter.shape, .data = layer.filter.data};
+}
+
 // The same layer on integers that are held in floats, with no bias and no activation.
 ConvLayer summing_layer(const ConvLayer& layer) {
-  ConvLayer sums = {layer.kind, layer.bare_spec, {.shape = layer.filter.shape}};
+  ConvLayer sums = {layer.kind, layer.bare_spec, unscaled_filter(layer)};
+  sums.bare_spec.filter.quant = {.scale = 1};
   sums.bare_spec.activation = Activation::none();
-  std::vector<std::byte> weights(sums.filter.bytes());
-  for (std::int64_t i = 0; i < std::ssize(layer.filter.data.bytes); ++i) {
-    // Old converters labelled these symmetric int8 weights uint8.
-    store<float>(weights.data(), i, load<std::int8_t>(layer.filter.data.bytes.data(), i));
-  }
-  sums.filter.data = share(std::move(weights));
+  sums.is_weights_only = true;
   return sums;
 }
 
@@ -50,13 +51,11 @@ ConvSpec byte_sums_spec(const NodeView& view, const ConvLayer& layer, std::int32
 }
 
 Status emit_byte_sums(Lowering& lowering, const ConvLayer& layer, const ConvSpec& spec,
-                      const ConvProblem& problem, std::vector<TensorId> inputs, TensorId sums) {
+                      const ConvProblem& problem, TensorId steps, TensorId ranges, TensorId sums) {
   PLUMB_TRY_VALUE(choice, conv::choose_kernel(problem, lowering.target()));
-  Task& task = emit_conv_call(lowering, choice, std::move(inputs), sums);
-  task.params_bytes = choice.packed_bytes();
-  task.write_params = [choice, spec, filter = layer.filter.data](std::byte* packed) {
-    conv::pack_conv(choice, spec, filter.bytes.data(), nullptr, packed);
-  };
+  const TensorId weights =
+      packed_weights_for(lowering, choice, {layer.kind, spec, unscaled_filter(layer)});
+  emit_conv_call(lowering, choice, {steps, weights, ranges}, sums);
   return {};
 }
 
@@ -68,16 +67,19 @@ TensorId bias_operand(Lowering& lowering, const ConvLayer& layer, std::int32_t c
   return lowering.add_tensor(std::move(bias));
 }
 
-void cover_pixels(Task& task, std::int32_t images, const DynamicRangeParams& p) {
+void cover_pixels(Task& task, std::int32_t images, const DynamicRangeParams& p,
+                  bool gives_floats = true) {
   task.domain = {
       .images = images, .rows = p.pixels, .granule = divide_up(kElementGranule, p.channels)};
-  task.elementwise = true;
+  // Bytes may be just as many as those of the ranges, whose place they must not take.
+  task.elementwise = gives_floats;
 }
 
 }  // namespace
 
 bool is_dynamic_range(const ConvLayer& layer) {
-  return layer.bare_spec.input.type == DType::float32 && is_8bit(layer.filter.type);
+  return layer.bare_spec.input.type == DType::float32 && is_8bit(layer.filter.type) &&
+         !layer.is_weights_only;
 }
 
 Status emit_dynamic_range(Lowering& lowering, const ConvLayer& layer, const ConvProblem& problem,
@@ -110,9 +112,10 @@ Status emit_dynamic_range(Lowering& lowering, const ConvLayer& layer, const Conv
   describe(input_shape);
   lowering.emit(table::measure_range, p, {operands.input}, {ranges}).domain = {images};
   const auto& quantizer = multiplies_bytes ? table::quantize_to_bytes : table::quantize_to_range;
-  cover_pixels(lowering.emit(quantizer, p, {operands.input, ranges}, {steps}), images, p);
+  cover_pixels(lowering.emit(quantizer, p, {operands.input, ranges}, {steps}), images, p,
+               !multiplies_bytes);
   PLUMB_TRY(multiplies_bytes
-                ? emit_byte_sums(lowering, layer, byte_spec, byte_sums, {steps, ranges}, sums)
+                ? emit_byte_sums(lowering, layer, byte_spec, byte_sums, steps, ranges, sums)
                 : emit_conv(lowering, summing_layer(layer), {.input = steps, .output = sums}));
 
   describe(sums_shape);

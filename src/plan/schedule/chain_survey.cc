@@ -33,7 +33,6 @@ ChainSurvey::ChainSurvey(const Workload& work, const CallSize& call_size,
       if (work.row_window(task, k) && !work.is_partial(task.inputs[k])) continue;
       last_whole_access_[work.storage[task.inputs[k]]] = time;
     }
-    if (task.params_tensor != kAbsent) last_whole_access_[work.storage[task.params_tensor]] = time;
     for (const TensorId id : task.outputs) last_whole_access_[work.storage[id]] = time;
   }
   for (Range stretch = {0, 1}; stretch.begin < work.size();

@@ -35,6 +35,10 @@ class ChainCosts {
     for (std::int32_t time = chain.tasks.begin; time < chain.tasks.end; ++time) {
       const ops::Task& task = work_.tasks[time];
       working_set += static_cast<std::int64_t>(task.params_bytes);
+      for (const TensorId id : task.inputs) {
+        const Tensor& input = work_.tensor(id);
+        if (input.packing != nullptr) working_set += static_cast<std::int64_t>(input.bytes());
+      }
       nanoseconds += estimate_nanoseconds(work_, task, traits_);
       if (time + 1 < chain.tasks.end) saving += spill_nanoseconds(time);
     }

@@ -79,7 +79,6 @@ std::int32_t earliest_chain_start(const Workload& work, std::int32_t time) {
       needs_whole(task.inputs[k]);
     }
   }
-  if (task.params_tensor != kAbsent) needs_whole(task.params_tensor);
   return earliest;
 }
 

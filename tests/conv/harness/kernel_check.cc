@@ -1,6 +1,7 @@
 #include "conv/harness/kernel_check.h"
 
 #include <algorithm>
+#include <cstring>
 #include <stdexcept>
 #include <vector>
 
@@ -101,6 +102,32 @@ class KernelCheck {
     }
   }
 
+  // The engine packs once for layers that differ only in geometry, and have one arrangement.
+  void check_sharing() {
+    const Recipe& recipe = conv_.recipe();
+    ConvSpec spec = conv_.spec();
+    const int height = recipe.layout == Layout::nhwc ? 1 : 2;
+    spec.input.shape[height] += random_.between(0, 6);
+    spec.input.shape[height + 1] += random_.between(0, 12);
+    spec.input.strides = spec.output.strides = {};
+    if (random_.percent(30)) spec.stride = {1, 1};
+    if (random_.percent(30)) spec.dilation = {1, 1};
+    const ConvProblem problem = *conv::make_problem(recipe.kind, spec);
+    if (!choice_.row->accepts(problem)) return;
+    const conv::ConvChoice other = *conv::choose_kernel(problem, *choice_.row);
+    const ConvProblem both[] = {conv::without_geometry(choice_.problem),
+                                conv::without_geometry(other.problem)};
+    if (std::memcmp(&both[0], &both[1], sizeof(ConvProblem)) != 0 ||
+        !std::ranges::equal(choice_.needs.arrangement, other.needs.arrangement)) {
+      return;
+    }
+    const Bytes packed = pack(other, spec, data_);
+    if (!std::ranges::equal(packed_.bytes().subspan(choice_.weights_offset()),
+                            std::span(packed).subspan(other.weights_offset()))) {
+      throw Fault("its packed weights depend on more of the geometry than its arrangement says");
+    }
+  }
+
  private:
   [[nodiscard]] const Domain& domain() const { return choice_.needs.domain; }
 
@@ -121,7 +148,8 @@ class KernelCheck {
     std::ranges::fill(scratch_.bytes(), std::byte{0xff});
     if (is_quantized(choice_.problem.type)) random_.fill(scratch_.bytes());
     const OutputRows output_rows = {output.data(), ring_rows};
-    choice_.row->kernel.run({packed_.data(), &input, &output_rows, scratch_.data(), tile});
+    const InputRows inputs[] = {input, {packed_.data() + choice_.weights_offset()}};
+    choice_.row->kernel.run({packed_.data(), inputs, &output_rows, scratch_.data(), tile});
     if (!scratch_.margins_intact()) throw Fault(text_of(tile) + " wrote outside the scratch");
     if (!output.margins_intact()) throw Fault(text_of(tile) + " wrote outside the output");
   }
@@ -218,6 +246,7 @@ std::string find_fault(const ConvKernel& kernel, const Recipe& recipe) {
     check.check_windows();
     check.check_tiles();
     check.check_rings();
+    check.check_sharing();
   } catch (const Fault& fault) {
     return fault.what();
   }

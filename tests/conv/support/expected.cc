@@ -13,11 +13,11 @@ Bytes reference_output(const ConvProblem& problem, const ConvSpec& spec, const C
   const conv::ConvChoice choice = *conv::choose_kernel(problem, Target::reference);
   const Bytes packed = pack(choice, spec, data);
   Bytes output(conv::output_bytes(problem), kUnwritten);
-  const InputRows input_rows = {data.input.data()};
+  const InputRows inputs[] = {{data.input.data()}, {packed.data() + choice.weights_offset()}};
   const OutputRows output_rows = {output.data()};
   for (std::int32_t image = 0; image < problem.images; ++image) {
     choice.row->kernel.run(
-        {packed.data(), &input_rows, &output_rows, nullptr, choice.needs.domain.whole(image)});
+        {packed.data(), inputs, &output_rows, nullptr, choice.needs.domain.whole(image)});
   }
   return output;
 }

@@ -35,9 +35,9 @@ void enlarge(Recipe& recipe, conv_test::Random& random) {
 }
 
 cortex_m::Rescaling rescaling_of(const ConvKernel& kernel, const ConvCase& conv) {
-  const auto packed =
-      pack(*conv::choose_kernel(conv.problem(), kernel), conv.spec(), random_data(conv));
-  return load<cortex_m::PackedLayer>(packed.data()).memory.rescaling;
+  const conv::ConvChoice choice = *conv::choose_kernel(conv.problem(), kernel);
+  const auto packed = pack(choice, conv.spec(), random_data(conv));
+  return load<cortex_m::Rescaling>(packed.data() + choice.weights_offset());
 }
 
 bool is_right(const ConvKernel& kernel) {

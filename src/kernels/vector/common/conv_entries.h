@@ -7,6 +7,7 @@
 namespace plumb {
 
 PLUMB_DECLARE_VECTOR_KERNEL(conv_float);
+PLUMB_DECLARE_VECTOR_KERNEL(conv_float_sums);
 PLUMB_DECLARE_VECTOR_KERNEL(conv_q8);
 PLUMB_DECLARE_VECTOR_KERNEL(conv_wide);
 PLUMB_DECLARE_VECTOR_KERNEL(depthwise_flat_float);
@@ -27,12 +28,12 @@ KernelFunction conv_q8_few_pixels, depthwise_indirect_float, depthwise_indirect_
 }
 
 namespace avxvnni {
-KernelFunction conv_dot, conv_dot_to_floats, depthwise_flat_dot, depthwise_indirect_dot,
+KernelFunction conv_dot, conv_float_sums, depthwise_flat_dot, depthwise_indirect_dot,
     depthwise_sliding_dot, depthwise_zipped_dot;
 }
 
 namespace avx512vnni {
-KernelFunction conv_dot, conv_dot_to_floats, depthwise_flat_dot, depthwise_indirect_dot,
+KernelFunction conv_dot, conv_float_sums, depthwise_flat_dot, depthwise_indirect_dot,
     depthwise_sliding_dot, depthwise_zipped_dot;
 }
 
@@ -41,11 +42,12 @@ KernelFunction conv_dot, depthwise_listed_bytes, depthwise_listed_q8;
 }
 
 namespace neon_dot {
-KernelFunction conv_dot, depthwise_flat_dot, depthwise_listed_bytes, depthwise_sliding_dot;
+KernelFunction conv_dot, conv_float_sums, depthwise_flat_dot, depthwise_listed_bytes,
+    depthwise_sliding_dot;
 }
 
 namespace neon_i8mm {
-KernelFunction conv_dot;
+KernelFunction conv_dot, conv_float_sums;
 }
 
 }  // namespace plumb

@@ -68,7 +68,7 @@ class FieldWriter {
   }
 
   void write_float_sum_fields() const {
-    set_rescaling(Rescaling::general);
+    set_rescaling(Rescaling::two_sided);
     for (std::int32_t lane = 0; lane < lanes_.count; ++lane) {
       set(lane, float_sum_fields::kWeightTotal, static_cast<std::int32_t>(weight_total(lane)));
     }

@@ -17,7 +17,7 @@
 // if there is one, sizes and packs for it. They are plain C++ in namespace plumb::<method>, so that
 // any host can compile a model for any target. The other files are the loops, which are compiled
 // once for each instruction set, into plumb::<isa>::<method>. The halves share nothing but the
-// packed bytes, and the header that describes those.
+// parameters and the packed weights, and the header that describes those.
 //
 // All the methods use these terms.
 //
@@ -56,8 +56,10 @@ struct Adapters {
 struct Method {
   bool (*accepts)(VectorFormat, const ConvProblem&);
   KernelNeeds (*needs)(VectorFormat, const ConvProblem&);
-  void (*pack)(VectorFormat, const ConvProblem&, const ConvWeights&, std::byte* data);
+  void (*pack)(VectorFormat, const ConvProblem&, const ConvWeights&, std::byte* packed);
   Adapters adapters = {};
+  void (*write_params)(VectorFormat, const ConvProblem&,
+                       std::byte* params) = [](VectorFormat, const ConvProblem&, std::byte*) {};
 };
 
 // The size of an entry in an indirection buffer. Every target with vectors has 64-bit addresses,

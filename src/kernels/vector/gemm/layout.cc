@@ -67,7 +67,7 @@ std::int32_t choose_block_vectors(VectorFormat format, std::int32_t vectors) {
   return three_is_better ? 3 : usual;
 }
 
-// Returns the size of the packed data.
+// Returns the size of the packed weights.
 std::int64_t lay_out_weights(VectorFormat format, const ConvProblem& p, MemoryLayout& layout) {
   const bool adjacent_taps = layout.x.tap_spacing == 1;
   layout.run_values = p.group_inputs * (adjacent_taps ? p.x.filter : 1);
@@ -83,12 +83,9 @@ std::int64_t lay_out_weights(VectorFormat format, const ConvProblem& p, MemoryLa
   const std::int64_t group_bytes =
       capped_product(layout.group_blocks - 1, block_bytes) +
       format.block_bytes(vectors - (layout.group_blocks - 1) * full, layout.steps);
-  const auto blocks_offset = static_cast<std::int64_t>(
-      round_up(sizeof layout + std::uint64_t{sizeof(std::int32_t)} * layout.steps, kCacheLine));
   layout.block_bytes = static_cast<std::int32_t>(block_bytes);
   layout.group_bytes = static_cast<std::int32_t>(group_bytes);
-  layout.blocks_offset = static_cast<std::int32_t>(blocks_offset);
-  return blocks_offset + capped_product(p.groups, group_bytes);
+  return capped_product(p.groups, group_bytes);
 }
 
 // Takes the widest cache tile that fits, and then the tallest. Returns the size of the scratch.
@@ -200,9 +197,9 @@ SizedLayout choose_layout(VectorFormat format, ConvProblem p) {
                          .merged_pixels = merged_pixels,
                          .is_staged = reads_in_place ? 0 : 1,
                          .joins_rows = can_join_rows(p) ? 1 : 0};
-  const std::int64_t data_bytes = lay_out_weights(format, p, layout);
-  const std::int64_t scratch_bytes = lay_out_scratch(format, p, data_bytes / p.groups, layout);
-  return {p, layout, data_bytes, scratch_bytes};
+  const std::int64_t weight_bytes = lay_out_weights(format, p, layout);
+  const std::int64_t scratch_bytes = lay_out_scratch(format, p, weight_bytes / p.groups, layout);
+  return {p, layout, weight_bytes, scratch_bytes};
 }
 
 }  // namespace plumb::gemm

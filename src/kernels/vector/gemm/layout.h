@@ -23,7 +23,7 @@ struct StagedAxis {
   }
 };
 
-// The start of the packed data. Flags are whole words, so that it has no padding bytes.
+// The start of the kernel's own parameters. Flags are whole words, so that it has no padding bytes.
 struct MemoryLayout {
   StagedAxis y;
   StagedAxis x;
@@ -35,7 +35,6 @@ struct MemoryLayout {
   std::int32_t run_steps;
   std::int32_t run_values;
   std::int32_t weight_offset;  // See common/format.h.
-  std::int32_t blocks_offset;
   std::int32_t group_blocks;
   std::int32_t block_channels;  // Of a full block. A group's last block may have fewer.
   std::int32_t block_bytes;     // Likewise.
@@ -84,7 +83,7 @@ constexpr bool may_split(VectorFormat format, std::int32_t vectors) {
 struct SizedLayout {
   ConvProblem merged;  // The problem after merge_pixels.
   MemoryLayout layout;
-  std::int64_t data_bytes;
+  std::int64_t weight_bytes;
   std::int64_t scratch_bytes;
 };
 

@@ -22,8 +22,8 @@ class Loops {
   Loops(const KernelCall& call, const ConvParams& p)
       : call_(call),
         p_(p),
-        data_(call.params + sizeof p_),
-        layout_(load<MemoryLayout>(data_)),
+        step_offsets_(call.params + sizeof p_ + sizeof(MemoryLayout)),
+        layout_(load<MemoryLayout>(call.params + sizeof p_)),
         output_stage_(p_),
         windows_(align_up(call.scratch, kCacheLine)),
         outputs_(windows_ + layout_.list_bytes),
@@ -83,10 +83,9 @@ class Loops {
         const std::int32_t left = p_.group_outputs - block * layout_.block_channels;
         const std::ptrdiff_t channel_offset =
             (group * p_.group_outputs + block * layout_.block_channels) * p_.output.channel;
-        const Panel panel = {data_ + layout_.blocks_offset + group * layout_.group_bytes +
-                                 block * layout_.block_bytes,
-                             pixels, min(left, layout_.block_channels),
-                             planar() ? 0 : channel_offset};
+        const Panel panel = {
+            packed_weights(call_) + group * layout_.group_bytes + block * layout_.block_bytes,
+            pixels, min(left, layout_.block_channels), planar() ? 0 : channel_offset};
         unrolled<max_block_vectors(kFormat)>([&](auto last) {
           if ((panel.channels - 1) / kFormat.lanes() == last) multiply_panel<last + 1>(panel);
         });
@@ -165,8 +164,8 @@ class Loops {
     for (std::int32_t pixel = 0; pixel < pixels; ++pixel) {
       I32 totals = {};
       for (std::int32_t step = 0; step < layout_.steps; step += layout_.run_steps) {
-        const std::byte* run = load<const std::byte*>(windows_, pixel) +
-                               load<std::int32_t>(data_ + sizeof(MemoryLayout), step);
+        const std::byte* run =
+            load<const std::byte*>(windows_, pixel) + load<std::int32_t>(step_offsets_, step);
         for (std::int32_t i = 0; i < whole; i += kVectorBytes) {
           totals = Math::accumulate(totals, load_vector<I32>(run + i), as<I32>(ones));
         }
@@ -221,7 +220,7 @@ class Loops {
   PLUMB_NOINLINE PLUMB_FLATTEN void multiply_microtiles(const Panel& panel, Range pixels) const {
     using Block = PackedBlock<Math::kMultiplication, kVectors>;
     const Block block = {panel.block};
-    const std::byte* const offsets = data_ + sizeof(MemoryLayout);
+    const std::byte* const offsets = step_offsets_;
     // The next block's weights are prefetched while this one's are used for microtile after
     // microtile.
     [[maybe_unused]] auto prefetched =
@@ -272,7 +271,7 @@ class Loops {
 
   const KernelCall& call_;
   ConvParams p_;  // After merge_pixels. Joining rows widens its input.
-  const std::byte* const data_;
+  const std::byte* const step_offsets_;
   const MemoryLayout layout_;
   const typename Math::Output output_stage_;
   // The parts of the scratch.

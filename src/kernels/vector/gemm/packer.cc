@@ -61,18 +61,21 @@ void write_step_offsets(VectorFormat format, const ConvParams& p, const MemoryLa
   });
 }
 
-// Rewrites a finished block as a split one (see may_split), if that saves time.
-void split_if_quicker(VectorFormat format, const ConvParams& p, const MemoryLayout& layout,
-                      std::int32_t channels, std::byte* block) {
+// Whether splitting the last block of each group (see may_split) saves time. The others are full.
+bool gains_by_splitting(VectorFormat format, const ConvProblem& p, const MemoryLayout& layout) {
+  if (p.output_kind == ConvOutput::float_sums) return false;
+  const std::int32_t channels = p.group_outputs - (layout.group_blocks - 1) * layout.block_channels;
   const std::int32_t vectors = divide_up(channels, format.lanes());
+  return may_split(format, vectors) && 2 * channels <= (2 * vectors - 1) * format.lanes() &&
+         layout.run_steps % 2 == 0 && layout.steps >= kMinSplitStepsPerVector * vectors &&
+         capped_product(p.y.output, p.x.output) >= kMinSplitPixels;
+}
+
+// Rewrites a finished block as a split one, unless it needs the long formula.
+void split_block(VectorFormat format, const MemoryLayout& layout, std::int32_t vectors,
+                 std::byte* block) {
+  if (load<Rescaling>(block) == Rescaling::general) return;
   const std::int32_t split_lanes = (2 * vectors - 1) * format.lanes();
-  const bool is_possible = may_split(format, vectors) && 2 * channels <= split_lanes &&
-                           layout.run_steps % 2 == 0 &&
-                           load<Rescaling>(block) != Rescaling::general;
-  if (!is_possible || layout.steps < kMinSplitStepsPerVector * vectors ||
-      capped_product(p.y.output, p.x.output) < kMinSplitPixels) {
-    return;
-  }
   store(block + kMethodWordOffset, 0, true);
   // The lanes of each two steps are interleaved. They shrink, so this can be done in place.
   std::byte* const weights = block + format.weights_offset(vectors);
@@ -90,14 +93,15 @@ void split_if_quicker(VectorFormat format, const ConvParams& p, const MemoryLayo
 }  // namespace
 
 bool accepts(VectorFormat format, const ConvProblem& problem) {
-  if (problem.output_kind == ConvOutput::float_sums) {
-    // Groups would leave lanes empty, and the scratch for NCHW results is sized for bytes.
-    PLUMB_DCHECK(problem.type == DType::uint8 && quad_input_offset(format, problem) == 0);
-    return problem.groups == 1 && problem.layout == Layout::nhwc;
-  }
   if (format.byte_instruction == ByteInstruction::matrix &&
       !suits_matrix_instruction(format, problem)) {
     return false;
+  }
+  if (problem.output_kind == ConvOutput::float_sums) {
+    // A depthwise layer would leave lanes empty, and the scratch for NCHW results is sized for
+    // bytes.
+    return problem.type == DType::uint8 && (problem.groups == 1 || problem.group_inputs > 1) &&
+           problem.layout == Layout::nhwc;
   }
   if (format.multiplication == Multiplication::quads) {
     // A pixel has one zero-point correction, which must serve all its channels.
@@ -117,27 +121,37 @@ KernelNeeds needs(VectorFormat format, const ConvProblem& problem) {
                          problem.groups * sized.layout.group_blocks};
   const bool splits_blocks = problem.group_outputs > capped_product(kChannelsPerPixelToSplitBlocks,
                                                                     domain.rows, domain.columns);
-  return {sized.data_bytes, sized.scratch_bytes,
-          split_domain(domain, splits_blocks ? Domain::Axis::blocks : Domain::Axis::rows,
-                       kColumnMultiple)};
+  const MemoryLayout& layout = sized.layout;
+  return {.params_bytes =
+              std::int64_t{sizeof layout} + capped_product(layout.steps, sizeof(std::int32_t)),
+          .weight_bytes = sized.weight_bytes,
+          .scratch_bytes = sized.scratch_bytes,
+          .domain = split_domain(domain, splits_blocks ? Domain::Axis::blocks : Domain::Axis::rows,
+                                 kColumnMultiple),
+          .arrangement = {layout.merged_pixels, sized.merged.x.filter, layout.run_values,
+                          gains_by_splitting(format, sized.merged, layout) ? 1 : 0}};
+}
+
+void write_params(VectorFormat format, const ConvProblem& problem, std::byte* params) {
+  const SizedLayout sized = choose_layout(format, problem);
+  store(params, 0, sized.layout);
+  write_step_offsets(format, sized.merged, sized.layout, params + sizeof sized.layout);
 }
 
 void pack(VectorFormat format, const ConvProblem& problem, const ConvWeights& weights,
           std::byte* data) {
   const SizedLayout sized = choose_layout(format, problem);
-  PLUMB_DCHECK(sized.data_bytes <= kMaxBytes && sized.scratch_bytes <= kMaxBytes);
+  PLUMB_DCHECK(sized.weight_bytes <= kMaxBytes && sized.scratch_bytes <= kMaxBytes);
   const MemoryLayout& layout = sized.layout;
-  const ConvParams& merged = sized.merged;
-  store(data, 0, layout);
-  write_step_offsets(format, merged, layout, data + sizeof layout);
-
+  const ConvProblem& merged = sized.merged;
+  const bool splits = gains_by_splitting(format, merged, layout);
   for (std::int32_t group = 0; group < problem.groups; ++group) {
     for (std::int32_t block = 0; block < layout.group_blocks; ++block) {
       const std::int32_t first = block * layout.block_channels;
       const std::int32_t channels = std::min(layout.block_channels, merged.group_outputs - first);
-      std::byte* const bytes =
-          data + layout.blocks_offset + group * layout.group_bytes + block * layout.block_bytes;
-      BlockWriter writer(format, divide_up(channels, format.lanes()), problem, weights, bytes);
+      std::byte* const bytes = data + group * layout.group_bytes + block * layout.block_bytes;
+      const std::int32_t vectors = divide_up(channels, format.lanes());
+      BlockWriter writer(format, vectors, problem, weights, bytes);
       for (std::int32_t i = first; i < first + channels; ++i) {
         // A merged pixel has all the channels of its first pixel, then those of the next.
         const std::int32_t pixel = layout.merged_pixels == 1 ? 0 : i / problem.group_outputs;
@@ -148,7 +162,7 @@ void pack(VectorFormat format, const ConvProblem& problem, const ConvWeights& we
         writer.place_run(step, ky, columns, layout.weight_offset);
       });
       writer.finish();
-      split_if_quicker(format, merged, layout, channels, bytes);
+      if (splits && block + 1 == layout.group_blocks) split_block(format, layout, vectors, bytes);
     }
   }
 }

@@ -29,13 +29,12 @@
 // the block's weights once, and multiplies them by each pixel's operands, which are the same in
 // every lane. broadcast_products.h and lane_products.h are two ways to do that.
 //
-// Packed data:
+// The kernel's own parameters, and the packed weights:
 //
-//   +--------------+------------------+---------+---------+- -+---------+- -
-//   | MemoryLayout | step_offsets,    | block 0 | block 1 |   | block 0 |
-//   |              | an int32 each    |      of group 0       |  of group 1
-//   +--------------+------------------+---------+---------+- -+---------+- -
-//                                     ^ blocks_offset
+//   +--------------+---------------+      +---------+---------+- -+---------+- -
+//   | MemoryLayout | step_offsets, |      | block 0 | block 1 |   | block 0 |
+//   |              | an int32 each |      |      of group 0       |  of group 1
+//   +--------------+---------------+      +---------+---------+- -+---------+- -
 //
 // A block has 1 to 4 vectors of adjacent channels, and its steps follow the runs. Each run is
 // padded with zero weights to whole steps.
@@ -60,7 +59,8 @@ bool accepts(VectorFormat format, const ConvProblem& problem);
 KernelNeeds needs(VectorFormat format, const ConvProblem& problem);
 void pack(VectorFormat format, const ConvProblem& problem, const ConvWeights& weights,
           std::byte* data);
+void write_params(VectorFormat format, const ConvProblem& problem, std::byte* params);
 
-inline constexpr Method kMethod = {accepts, needs, pack};
+inline constexpr Method kMethod = {accepts, needs, pack, {}, write_params};
 
 }  // namespace plumb::gemm

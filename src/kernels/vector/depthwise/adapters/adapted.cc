@@ -39,4 +39,14 @@ void AdaptedMethod::pack(const ConvProblem& problem, const ConvWeights& weights,
   method.pack(format, problem, weights, data);
 }
 
+void AdaptedMethod::write_params(const ConvProblem& problem, std::byte* params) const {
+  if (method.adapters.transposing && transposing::applies(problem)) {
+    return transposing::write_params(*this, problem, params);
+  }
+  if (method.adapters.repeating && repeating::applies(problem)) {
+    return repeating::write_params(*this, problem, params);
+  }
+  method.write_params(format, problem, params);
+}
+
 }  // namespace plumb::inline vector

@@ -2,9 +2,9 @@
 // vector convolution is chosen, sized and packed.
 //
 // An adapter applies to some layers, and lets the rest pass. Where it applies, it derives a simpler
-// *inner* layer, has the method pack for that, and stores those bytes inside its own. At run time
-// it rearranges the tensors in scratch, and calls the method's loops on them. A layer meets them in
-// this order:
+// *inner* layer, has the method pack for that, and stores its parameters inside its own. At run
+// time it rearranges the tensors in scratch, and calls the method's loops on them. A layer meets
+// them in this order:
 //
 //   layer --> transposing --> repeating --> method
 //
@@ -26,6 +26,7 @@ struct AdaptedMethod {
   [[nodiscard]] bool accepts(const ConvProblem& problem) const;
   [[nodiscard]] KernelNeeds needs(const ConvProblem& problem) const;
   void pack(const ConvProblem& problem, const ConvWeights& weights, std::byte* data) const;
+  void write_params(const ConvProblem& problem, std::byte* params) const;
 };
 
 }  // namespace plumb::inline vector

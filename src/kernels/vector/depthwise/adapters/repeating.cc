@@ -59,24 +59,28 @@ bool accepts(const AdaptedMethod& inner, const ConvProblem& problem) {
 KernelNeeds needs(const AdaptedMethod& inner, const ConvProblem& problem) {
   const MemoryLayout layout = choose_layout(problem);
   KernelNeeds total = inner.needs(inner_problem(problem));
-  total.data_bytes += layout.inner_offset + std::int64_t{sizeof(ConvParams)};
+  total.params_bytes += layout.inner_offset + std::int64_t{sizeof(ConvParams)};
   total.scratch_bytes += kCacheLine + layout.ring_bytes;
   return total;
 }
 
 void pack(const AdaptedMethod& inner, const ConvProblem& problem, const ConvWeights& weights,
           std::byte* data) {
+  inner.pack(inner_problem(problem), weights, data);
+}
+
+void write_params(const AdaptedMethod& inner, const ConvProblem& problem, std::byte* params) {
   const MemoryLayout layout = choose_layout(problem);
-  store(data, 0, layout);
+  store(params, 0, layout);
   const std::int32_t element = problem.element_bytes();
   for (std::int32_t byte = 0; byte < problem.group_outputs * kShuffleBytes; ++byte) {
     const std::int32_t source_element = byte / element / problem.group_outputs;
-    store(data + sizeof layout, byte,
+    store(params + sizeof layout, byte,
           static_cast<std::uint8_t>(source_element * element + byte % element));
   }
   const ConvProblem repeated = inner_problem(problem);
-  store<ConvParams>(data + layout.inner_offset, 0, repeated);
-  inner.pack(repeated, weights, data + layout.inner_offset + sizeof(ConvParams));
+  store<ConvParams>(params + layout.inner_offset, 0, repeated);
+  inner.write_params(repeated, params + layout.inner_offset + sizeof(ConvParams));
 }
 
 }  // namespace plumb::repeating

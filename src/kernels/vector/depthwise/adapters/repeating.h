@@ -9,11 +9,12 @@
 // The adapter takes the tile a band of a few output rows at a time. It repeats the input rows that
 // the band newly needs into a ring in scratch, and calls the method on that ring.
 //
-// Packed data, where the shuffles say how each 16 input bytes become m times 16:
+// The packed weights are the inner layer's. In the kernel's own parameters, the shuffles say how
+// each 16 input bytes become m times 16:
 //
-//   +--------------+------------+---------------------------------------+
-//   | MemoryLayout | m shuffles | the inner layer's ConvParams and data |
-//   +--------------+------------+---------------------------------------+
+//   +--------------+------------+------------------------------+
+//   | MemoryLayout | m shuffles | the inner layer's parameters |
+//   +--------------+------------+------------------------------+
 //
 // Scratch, from its first cache line:
 //
@@ -36,7 +37,7 @@ struct MemoryLayout {
   std::int32_t band_rows;  // The output rows of one call of the method.
   std::int32_t ring_rows;
   std::int32_t ring_bytes;
-  std::int32_t inner_offset;  // In the packed data.
+  std::int32_t inner_offset;  // In the kernel's own parameters.
 };
 
 PLUMB_ALWAYS_INLINE constexpr bool applies(const ConvParams& p) { return p.group_outputs > 1; }
@@ -45,5 +46,6 @@ bool accepts(const AdaptedMethod& inner, const ConvProblem& problem);
 KernelNeeds needs(const AdaptedMethod& inner, const ConvProblem& problem);
 void pack(const AdaptedMethod& inner, const ConvProblem& problem, const ConvWeights& weights,
           std::byte* data);
+void write_params(const AdaptedMethod& inner, const ConvProblem& problem, std::byte* params);
 
 }  // namespace plumb::repeating

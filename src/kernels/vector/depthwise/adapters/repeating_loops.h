@@ -27,14 +27,14 @@ PLUMB_INLINE void repeat_row(const std::byte* row, Range part, std::byte* repeat
 
 inline void run(const KernelCall& call, KernelFunction& inner_kernel) {
   const auto p = load<ConvParams>(call.params);
-  const std::byte* const data = call.params + sizeof p;
-  const auto layout = load<MemoryLayout>(data);
+  const std::byte* const own_params = call.params + sizeof p;
+  const auto layout = load<MemoryLayout>(own_params);
   std::byte* const ring = align_up(call.scratch, kCacheLine);
   const std::ptrdiff_t row_bytes = layout.ring_bytes / layout.ring_rows;
-  const InputRows repeated = {ring, layout.ring_rows};
+  const InputRows inner_inputs[] = {{ring, layout.ring_rows}, {packed_weights(call)}};
   KernelCall inner = call;
-  inner.params = data + layout.inner_offset;
-  inner.inputs = &repeated;
+  inner.params = own_params + layout.inner_offset;
+  inner.inputs = inner_inputs;
   inner.scratch = ring + layout.ring_bytes;
 
   const Range columns = p.x.sources(call.tile.columns);
@@ -45,7 +45,7 @@ inline void run(const KernelCall& call, KernelFunction& inner_kernel) {
     const Range rows = p.y.sources(inner.tile.rows);
     for (next_row = max(next_row, rows.begin); next_row < rows.end && !part.empty(); ++next_row) {
       repeat_row(call.inputs[0].row(call.tile.image, next_row, p.input), part,
-                 ring + next_row % layout.ring_rows * row_bytes, data + sizeof layout,
+                 ring + next_row % layout.ring_rows * row_bytes, own_params + sizeof layout,
                  p.group_outputs);
     }
     inner_kernel(inner);

@@ -49,20 +49,22 @@ SizedLayout choose_layout(const AdaptedMethod& inner, const ConvProblem& problem
   const ConvProblem widest = blocks.last();
   const KernelNeeds first = inner.needs(blocks.first());
   const KernelNeeds last = inner.needs(widest);
-  const auto packed_bytes = [](const KernelNeeds& block) {
-    return round_up(std::int64_t{sizeof(ConvParams)} + block.data_bytes, kCacheLine);
-  };
+  const std::int64_t block_bytes = round_up(first.weight_bytes, kCacheLine);
+  constexpr std::int64_t kInnerParamsBytes = sizeof(ConvParams);
+  const std::int64_t last_params_offset =
+      std::int64_t{sizeof(MemoryLayout)} + kInnerParamsBytes + first.params_bytes;
   const std::int64_t inputs = round_up(widest.input.image, kCacheLine);
   const std::int64_t results = round_up(widest.output.image, kCacheLine);
   return {{.blocks = blocks.count(),
            .block_channels = blocks.channels(),
-           .block_bytes = static_cast<std::int32_t>(packed_bytes(first)),
+           .block_bytes = static_cast<std::int32_t>(block_bytes),
+           .last_params_offset = static_cast<std::int32_t>(last_params_offset),
            .inputs_bytes = static_cast<std::int32_t>(inputs),
            .results_bytes = static_cast<std::int32_t>(results),
            .last_tile = last.domain.whole(0),
            .tile = first.domain.whole(0)},
-          {.data_bytes = kBlocksOffset + capped_product(blocks.count() - 1, packed_bytes(first)) +
-                         packed_bytes(last),
+          {.params_bytes = last_params_offset + kInnerParamsBytes + last.params_bytes,
+           .weight_bytes = capped_product(blocks.count() - 1, block_bytes) + last.weight_bytes,
            .scratch_bytes =
                kCacheLine + inputs + results + std::max(first.scratch_bytes, last.scratch_bytes),
            .domain = {
@@ -83,15 +85,23 @@ KernelNeeds needs(const AdaptedMethod& inner, const ConvProblem& problem) {
 void pack(const AdaptedMethod& inner, const ConvProblem& problem, const ConvWeights& weights,
           std::byte* data) {
   const MemoryLayout layout = choose_layout(inner, problem).layout;
-  store(data, 0, layout);
   const Blocks blocks(problem);
-  data += kBlocksOffset;
   for (std::int32_t index = 0; index < layout.blocks; ++index, data += layout.block_bytes) {
     const ConvProblem block = index + 1 < layout.blocks ? blocks.first() : blocks.last();
-    store<ConvParams>(data, 0, block);
-    inner.pack(block, weights.from(index * layout.block_channels * problem.group_outputs),
-               data + sizeof(ConvParams));
+    inner.pack(block, weights.from(index * layout.block_channels * problem.group_outputs), data);
   }
+}
+
+void write_params(const AdaptedMethod& inner, const ConvProblem& problem, std::byte* params) {
+  const MemoryLayout layout = choose_layout(inner, problem).layout;
+  store(params, 0, layout);
+  const auto write_block = [&](const ConvProblem& block, std::byte* to) {
+    store<ConvParams>(to, 0, block);
+    inner.write_params(block, to + sizeof(ConvParams));
+  };
+  const Blocks blocks(problem);
+  write_block(blocks.first(), params + sizeof layout);
+  write_block(blocks.last(), params + layout.last_params_offset);
 }
 
 }  // namespace plumb::transposing

@@ -7,13 +7,12 @@
 // block is a layer of its own to the method. The last block also takes the channels that are left
 // over.
 //
-// Packed data:
+// The packed weights are those of one block after another. The kernel's own parameters:
 //
-//   +--------------+---------------------+---------------------+- -
-//   | MemoryLayout | block 0: ConvParams | block 1: ConvParams |
-//   |              | and data            | and data            |
-//   +--------------+---------------------+---------------------+- -
-//                  ^ kBlocksOffset
+//   +--------------+---------------------------+-----------------------------+
+//   | MemoryLayout | parameters of every block | parameters of the last one  |
+//   |              | but the last              |                             |
+//   +--------------+---------------------------+-----------------------------+
 //
 // Scratch, from its first cache line:
 //
@@ -33,16 +32,14 @@ namespace plumb::transposing {
 struct MemoryLayout {
   std::int32_t blocks;
   std::int32_t block_channels;  // Of the input, in every block but the last.
-  std::int32_t block_bytes;     // Likewise.
+  std::int32_t block_bytes;     // Of its packed weights, likewise.
+  std::int32_t last_params_offset;
   std::int32_t inputs_bytes;
   std::int32_t results_bytes;
   // The whole domain of an inner layer.
   Tile last_tile;
   Tile tile;
 };
-
-inline constexpr std::int32_t kBlocksOffset = 2 * kCacheLine;
-static_assert(sizeof(MemoryLayout) <= kBlocksOffset);
 
 // Whether the layer is quicker transposed than with the flat method on its planes.
 PLUMB_ALWAYS_INLINE constexpr bool applies(const ConvParams& p) {
@@ -73,5 +70,6 @@ bool accepts(const AdaptedMethod& inner, const ConvProblem& problem);
 KernelNeeds needs(const AdaptedMethod& inner, const ConvProblem& problem);
 void pack(const AdaptedMethod& inner, const ConvProblem& problem, const ConvWeights& weights,
           std::byte* data);
+void write_params(const AdaptedMethod& inner, const ConvProblem& problem, std::byte* params);
 
 }  // namespace plumb::transposing

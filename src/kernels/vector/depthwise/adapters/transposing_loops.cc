@@ -18,11 +18,13 @@ void run(const KernelCall& call, KernelFunction* inner_kernel) {
 
   std::byte* const inputs = align_up(call.scratch, kCacheLine);
   std::byte* const results = inputs + layout.inputs_bytes;
-  const InputRows inner_input = {inputs};
   const OutputRows inner_output = {results};
   for (std::ptrdiff_t block = call.tile.blocks.begin; block < call.tile.blocks.end; ++block) {
+    const bool is_last = block + 1 == layout.blocks;
     const std::byte* const params =
-        call.params + sizeof p + kBlocksOffset + block * layout.block_bytes;
+        call.params + sizeof p + (is_last ? layout.last_params_offset : sizeof layout);
+    const InputRows inner_inputs[] = {{inputs},
+                                      {packed_weights(call) + block * layout.block_bytes}};
     const auto inner = load<ConvParams>(params);
     const std::ptrdiff_t channel = block * layout.block_channels;
     for_each_run(p.y.input, p.x.input, p.input, [&](std::int32_t y, std::int32_t pixels) {
@@ -30,8 +32,8 @@ void run(const KernelCall& call, KernelFunction* inner_kernel) {
                  {call.inputs[0].row(call.tile.image, y, p.input) + channel * p.input.channel,
                   p.input.channel, pixels});
     });
-    inner_kernel({params, &inner_input, &inner_output, results + layout.results_bytes,
-                  block + 1 < layout.blocks ? layout.tile : layout.last_tile});
+    inner_kernel({params, inner_inputs, &inner_output, results + layout.results_bytes,
+                  is_last ? layout.last_tile : layout.tile});
     for_each_run(p.y.output, p.x.output, p.output, [&](std::int32_t y, std::int32_t pixels) {
       transposer({call.outputs[0].row(call.tile.image, y, p.output) +
                       channel * p.group_outputs * p.output.channel,

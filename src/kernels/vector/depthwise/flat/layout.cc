@@ -108,7 +108,7 @@ std::int32_t count_pieces(const ConvParams& p, const BlockShape& shape) {
   return repeats || picks ? divide_up(bytes, GatherPiece::kBytes) : 0;
 }
 
-// Places a shape's step offsets and blocks at `offset` in the packed data, and returns their end.
+// Places a shape's blocks after `offset` in the packed weights, and returns their end.
 std::int64_t lay_out_blocks(VectorFormat format, const ConvProblem& p, std::int32_t steps,
                             std::int64_t offset, BlockShape& shape) {
   const VectorFormat stored = stored_format(format, shape);
@@ -117,10 +117,8 @@ std::int64_t lay_out_blocks(VectorFormat format, const ConvProblem& p, std::int3
       round_up(shape.pieces * std::int32_t{sizeof(GatherPiece)}, stored.vector_bytes);
   const std::int64_t block_bytes =
       shape.pieces_bytes + stored.block_bytes(stored_vectors(shape), steps);
-  const std::int64_t blocks_offset =
-      round_up(offset + steps * std::int64_t{sizeof(std::int32_t)}, kCacheLine);
+  const std::int64_t blocks_offset = round_up(offset, kCacheLine);
   shape.block_bytes = static_cast<std::int32_t>(block_bytes);
-  shape.steps_offset = static_cast<std::int32_t>(offset);
   shape.blocks_offset = static_cast<std::int32_t>(blocks_offset);
   return blocks_offset + capped_product(shape.blocks.size(), block_bytes);
 }
@@ -163,12 +161,14 @@ SizedLayout choose_layout(VectorFormat format, const ConvProblem& p) {
   layout.steps = std::min(down, across);
   layout.shapes = cut_channels(format, p, sized.shapes);
 
-  sized.data_bytes = sizeof layout + layout.shapes * sizeof(BlockShape);
+  sized.params_bytes = sizeof layout + layout.shapes * sizeof(BlockShape);
   for (BlockShape& shape : std::span(sized.shapes, layout.shapes)) {
     choose_cache_tile(format, p, shape);
     sized.scratch_bytes =
         std::max(sized.scratch_bytes, lay_out_scratch(format, p, layout.step_taps, shape));
-    sized.data_bytes = lay_out_blocks(format, p, layout.steps, sized.data_bytes, shape);
+    shape.steps_offset = static_cast<std::int32_t>(sized.params_bytes);
+    sized.params_bytes += layout.steps * std::int64_t{sizeof(std::int32_t)};
+    sized.weight_bytes = lay_out_blocks(format, p, layout.steps, sized.weight_bytes, shape);
   }
   return sized;
 }

@@ -65,8 +65,9 @@ struct BlockShape {
   std::int32_t row_values;
   std::int32_t plane_values;
   std::int32_t pieces;  // The GatherPieces of each block, or 0 if plain copies gather it.
-  // In the packed data.
-  std::int32_t steps_offset;  // Of each step's offset into the operands, in bytes, as an int32.
+  // Where the parameters have each step's offset into the operands, in bytes, as an int32.
+  std::int32_t steps_offset;
+  // In the packed weights.
   std::int32_t blocks_offset;
   std::int32_t pieces_bytes;
   std::int32_t block_bytes;  // With its pieces.
@@ -86,7 +87,7 @@ struct BlockShape {
   }
 };
 
-// The start of the packed data.
+// The start of the kernel's own parameters.
 struct MemoryLayout {
   std::int32_t shapes;
   std::int32_t steps;
@@ -99,11 +100,12 @@ struct SizedLayout {
 
   MemoryLayout layout = {};
   BlockShape shapes[kMaxShapes] = {};
-  std::int64_t data_bytes = 0;
+  std::int64_t params_bytes = 0;
+  std::int64_t weight_bytes = 0;
   std::int64_t scratch_bytes = 0;
 };
 
-// If either size exceeds kMaxBytes, the layout is of no use.
+// If any size exceeds kMaxBytes, the layout is of no use.
 SizedLayout choose_layout(VectorFormat format, const ConvProblem& p);
 
 // How many values the planes of a full cache tile hold.

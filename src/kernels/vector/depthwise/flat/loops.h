@@ -35,14 +35,14 @@ class Loops {
   explicit Loops(const KernelCall& call)
       : call_(call),
         p_(load<ConvParams>(call.params)),
-        data_(call.params + sizeof p_),
-        layout_(load<MemoryLayout>(data_)),
+        own_params_(call.params + sizeof p_),
+        layout_(load<MemoryLayout>(own_params_)),
         output_stage_(p_) {}
 
   void run_tile() const {
     const Tile& tile = call_.tile;
     for (std::int32_t index = 0; index < layout_.shapes; ++index) {
-      const auto shape = load<BlockShape>(data_ + sizeof layout_, index);
+      const auto shape = load<BlockShape>(own_params_ + sizeof layout_, index);
       if (shape.blocks.end <= tile.blocks.begin || shape.blocks.begin >= tile.blocks.end) continue;
       // The columns are cut at multiples of a full cache tile, and not into equal parts. That keeps
       // their rows whole chunks, which can be stored directly.
@@ -85,7 +85,8 @@ class Loops {
         (blocks.end < shape.blocks.end ? blocks.end : shape.blocks.end) - shape.blocks.begin;
     for (std::int32_t index = first; index < end; ++index) {
       const std::int32_t channel = shape.first_channel + index * shape.width;
-      const std::byte* packed = data_ + shape.blocks_offset + index * shape.block_bytes;
+      const std::byte* packed =
+          packed_weights(call_) + shape.blocks_offset + index * shape.block_bytes;
       // Blocks of width 1 that read the same input channel share its planes.
       if (shape.width > 1 || index == first || channel % p_.group_outputs == 0) {
         staged.gather(channel, packed);
@@ -94,7 +95,7 @@ class Loops {
         }
       }
 
-      Chunks chunks = {data_ + shape.steps_offset,
+      Chunks chunks = {own_params_ + shape.steps_offset,
                        packed + shape.pieces_bytes,
                        operands,
                        chunk_spacing * kFormat.lane_operands_bytes(),
@@ -184,7 +185,7 @@ class Loops {
 
   const KernelCall& call_;
   const ConvParams p_;
-  const std::byte* const data_;
+  const std::byte* const own_params_;
   const MemoryLayout layout_;
   const typename Math::Output output_stage_;
 };

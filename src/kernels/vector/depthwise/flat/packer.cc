@@ -113,19 +113,30 @@ KernelNeeds needs(VectorFormat format, const ConvProblem& problem) {
                          sized.shapes[sized.layout.shapes - 1].blocks.end};
   // Either way, each thread gets a part of the tensors that is all in one piece.
   const auto axis = problem.layout == Layout::nchw ? Domain::Axis::blocks : Domain::Axis::rows;
-  return {sized.data_bytes, sized.scratch_bytes, split_domain(domain, axis, kColumnMultiple)};
+  return {.params_bytes = sized.params_bytes,
+          .weight_bytes = sized.weight_bytes,
+          .scratch_bytes = sized.scratch_bytes,
+          .domain = split_domain(domain, axis, kColumnMultiple),
+          .arrangement = {problem.x.stride, problem.x.dilation}};  // For the GatherPieces.
+}
+
+void write_params(VectorFormat format, const ConvProblem& problem, std::byte* params) {
+  const SizedLayout sized = choose_layout(format, problem);
+  store(params, 0, sized.layout);
+  for (std::int32_t index = 0; index < sized.layout.shapes; ++index) {
+    const BlockShape& shape = sized.shapes[index];
+    store(params + sizeof(MemoryLayout), index, shape);
+    write_step_offsets(format, problem, sized.layout.step_taps, shape, params + shape.steps_offset);
+  }
 }
 
 void pack(VectorFormat format, const ConvProblem& problem, const ConvWeights& weights,
           std::byte* data) {
   const SizedLayout sized = choose_layout(format, problem);
-  PLUMB_DCHECK(sized.data_bytes <= kMaxBytes && sized.scratch_bytes <= kMaxScratchBytes);
+  PLUMB_DCHECK(sized.weight_bytes <= kMaxBytes && sized.scratch_bytes <= kMaxScratchBytes);
   const Size2D step_taps = sized.layout.step_taps;
-  store(data, 0, sized.layout);
   for (std::int32_t index = 0; index < sized.layout.shapes; ++index) {
     const BlockShape& shape = sized.shapes[index];
-    store(data + sizeof(MemoryLayout), index, shape);
-    write_step_offsets(format, problem, step_taps, shape, data + shape.steps_offset);
     for (std::int32_t i = 0; i < shape.blocks.size(); ++i) {
       pack_block(format, problem, weights, step_taps, shape, shape.first_channel + i * shape.width,
                  data + shape.blocks_offset + i * shape.block_bytes);

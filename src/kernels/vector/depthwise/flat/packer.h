@@ -60,17 +60,18 @@
 //   4. Otherwise sweep 3 runs over the whole array, halo columns included, and stores to scratch.
 //      The real outputs are then *scattered* from there (staging.h).
 //
-// Packed data:
+// The kernel's own parameters:
 //
-//   +--------------+-------------+---------------------------------------------+- -
-//   | MemoryLayout | BlockShapes | of shape 0:                                 | of shape 1
-//   |              |             +--------------+---------+---------+---------+
-//   |              |             | step offsets | block 0 | block 1 | ...     |
-//   +--------------+-------------+--------------+---------+---------+---------+- -
-//                                               /          \_________
-//                                              +--------------+--------------+
-//                                              | GatherPieces | packed block |
-//                                              +--------------+--------------+
+//   +--------------+-------------+-------------------------+-------------------------+- -
+//   | MemoryLayout | BlockShapes | step offsets of shape 0 | step offsets of shape 1 |
+//   +--------------+-------------+-------------------------+-------------------------+- -
+//
+// The packed weights, in which the blocks of each shape start on a cache line:
+//
+//   +-----------------------------+---------+- -+---------+- -
+//   | block 0 of shape 0          | block 1 |   | block 0 of shape 1
+//   | GatherPieces | packed block |         |   |         |
+//   +-----------------------------+---------+- -+---------+- -
 //
 // Scratch, from its first cache line:
 //
@@ -90,8 +91,9 @@ bool accepts(VectorFormat format, const ConvProblem& problem);
 KernelNeeds needs(VectorFormat format, const ConvProblem& problem);
 void pack(VectorFormat format, const ConvProblem& problem, const ConvWeights& weights,
           std::byte* data);
+void write_params(VectorFormat format, const ConvProblem& problem, std::byte* params);
 
-inline constexpr Method kMethod = {accepts, needs, pack, {.transposing = true}};
+inline constexpr Method kMethod = {accepts, needs, pack, {.transposing = true}, write_params};
 
 // How many values a full cache tile gathers for each of its outputs, halos included. It is the
 // measure by which other methods compare themselves with this one.

@@ -51,8 +51,7 @@ class Loops {
     // The last large microtile hangs over the end, unless a small one can take what is left.
     const std::int32_t large = (pixels + kSmall - 1) / kLarge * kLarge;
     for (std::int32_t index = call_.tile.blocks.begin; index < call_.tile.blocks.end; ++index) {
-      const Block block = {call_.params + sizeof p_ + kBlocksOffset +
-                           std::ptrdiff_t{index} * layout_.block_bytes};
+      const Block block = {packed_weights(call_) + std::ptrdiff_t{index} * layout_.block_bytes};
       if (Math::uses(Rescaling::general, block.bytes)) {
         multiply_microtiles<kSmall, Math::kGeneral>(block, index * kLanes, {0, pixels});
         continue;

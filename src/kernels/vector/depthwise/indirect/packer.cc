@@ -88,15 +88,17 @@ KernelNeeds needs(VectorFormat format, const ConvProblem& problem) {
   const SizedLayout sized = choose_layout(format, problem);
   const Domain domain = {problem.images, problem.y.output, problem.x.output,
                          divide_up(problem.output_channels(), format.lanes())};
-  return {kBlocksOffset + capped_product(domain.blocks, sized.layout.block_bytes),
+  return {sizeof(MemoryLayout), capped_product(domain.blocks, sized.layout.block_bytes),
           sized.scratch_bytes, split_domain(domain, Domain::Axis::rows, kMicrotilePixels)};
+}
+
+void write_params(VectorFormat format, const ConvProblem& problem, std::byte* params) {
+  store(params, 0, choose_layout(format, problem).layout);
 }
 
 void pack(VectorFormat format, const ConvProblem& problem, const ConvWeights& weights,
           std::byte* data) {
   const MemoryLayout layout = choose_layout(format, problem).layout;
-  store(data, 0, layout);
-  data += kBlocksOffset;
   const std::int32_t products = format.products_per_lane();
   for (std::int32_t first = 0; first < problem.output_channels(); first += format.lanes()) {
     // A load takes as many channels as there are lanes. It starts early if it would leave the

@@ -9,13 +9,12 @@
 // channels for a multiplier. No load is shared between outputs, so the method suits layers that
 // have few to share.
 //
-// Packed data:
+// The kernel's own parameters are a MemoryLayout. The packed weights:
 //
-//   +--------------+-----------------------------------------------------+---------+- -
-//   | MemoryLayout | block 0                                             | block 1 |
-//   |              | header | fields | steps | each lane's input channel |         |
-//   +--------------+-----------------------------------------------------+---------+- -
-//                  ^ kBlocksOffset
+//   +-----------------------------------------------------+---------+- -
+//   | block 0                                             | block 1 |
+//   | header | fields | steps | each lane's input channel |         |
+//   +-----------------------------------------------------+---------+- -
 //
 // The method's word in a block's header is the first input channel that it loads, and the lanes'
 // channels are counted from there. The steps take the taps row by row.
@@ -41,8 +40,9 @@ bool accepts(VectorFormat format, const ConvProblem& problem);
 KernelNeeds needs(VectorFormat format, const ConvProblem& problem);
 void pack(VectorFormat format, const ConvProblem& problem, const ConvWeights& weights,
           std::byte* data);
+void write_params(VectorFormat format, const ConvProblem& problem, std::byte* params);
 
-inline constexpr Method kMethod = {accepts, needs, pack, {.transposing = true}};
+inline constexpr Method kMethod = {accepts, needs, pack, {.transposing = true}, write_params};
 
 // So many sums share each load of the weights, and are enough to hide the latency of a product.
 inline constexpr std::int32_t kMicrotilePixels = 8;
@@ -55,8 +55,5 @@ struct MemoryLayout {
   std::int32_t list_bytes;
   std::int32_t copied_row_bytes;  // 0 if no row needs a copy.
 };
-
-inline constexpr std::int32_t kBlocksOffset = kCacheLine;
-static_assert(sizeof(MemoryLayout) <= kBlocksOffset);
 
 }  // namespace plumb::indirect

@@ -30,7 +30,7 @@ class Loops {
 
     SegmentLister lister(call, p);
     for (Batch batch = lister.next_batch(); batch.begin != batch.end; batch = lister.next_batch()) {
-      Block block = {call.params + sizeof p + channels.begin / kBlockChannels * block_bytes};
+      Block block = {packed_weights(call) + channels.begin / kBlockChannels * block_bytes};
       for (std::int32_t next = channels.begin; next < channels.end;
            next += kBlockChannels, block.bytes += block_bytes) {
         choose_loop(load<Rescaling>(block.bytes), is_small)(batch, output, block,

@@ -44,9 +44,10 @@ bool accepts(VectorFormat format, const ConvProblem& problem) {
 KernelNeeds needs(VectorFormat format, const ConvProblem& problem) {
   const ChannelBlocks blocks = blocks_of(problem);
   const Domain domain = {problem.images, problem.y.output, problem.x.output, blocks.units()};
-  return {capped_product(blocks.count(), block_bytes(format, problem)),
-          kCacheLine + kMaxBatchSegments * segment_bytes(problem) + padding_row_bytes(problem),
-          split_domain(domain, Domain::Axis::rows, sliding::kColumnMultiple)};
+  return {.weight_bytes = capped_product(blocks.count(), block_bytes(format, problem)),
+          .scratch_bytes =
+              kCacheLine + kMaxBatchSegments * segment_bytes(problem) + padding_row_bytes(problem),
+          .domain = split_domain(domain, Domain::Axis::rows, sliding::kColumnMultiple)};
 }
 
 void pack(VectorFormat format, const ConvProblem& problem, const ConvWeights& weights,

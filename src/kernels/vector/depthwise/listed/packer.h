@@ -16,8 +16,8 @@
 // offset, which grows by the stride. A *batch* of segments is listed at a time, and serves every
 // block.
 //
-// Packed data is a packed block for each 16 channels, cut as common/channel_blocks.h says. It has a
-// step for each tap, row by row, and zero weights fill up the last *round*:
+// The packed weights are a block for each 16 channels, cut as common/channel_blocks.h says. It has
+// a step for each tap, row by row, and zero weights fill up the last *round*:
 //
 //   +--------+--------+-------+----------------------+-----------------------+- -
 //   | header | fields | tap 0 | round of taps 1 to 8 | round of taps 9 to 16 |

@@ -137,8 +137,7 @@ void run_blocks(const KernelCall& call, const ConvParams& p, const ListedTile& t
   const ChannelBlocks blocks = blocks_of(kLanes, p);
   const Range channels = blocks.channels_of(call.tile.blocks);
   for (std::int32_t next = channels.begin; next < channels.end; next += kBlockChannels) {
-    const Block block = {call.params + sizeof p + kBlocksOffset +
-                         next / kBlockChannels * kBlockBytes};
+    const Block block = {packed_weights(call) + next / kBlockChannels * kBlockBytes};
     const std::int32_t channel = blocks.start(next);
     const auto rescaling = load<Rescaling>(block.bytes);
     if (rescaling == Rescaling::rectified) {

@@ -60,15 +60,20 @@ KernelNeeds needs(VectorFormat format, const ConvProblem& problem) {
   const std::int64_t buffer_bytes =
       std::int64_t{inputs_under(problem.x, layout.columns) + 1} *
       round_up(inputs_under(problem.y, layout.rows) * kAddressBytes, format.vector_bytes);
-  return {kBlocksOffset + capped_product(blocks.count(), block_bytes(format, problem)),
-          kCacheLine + round_up(std::int64_t{problem.groups}, kCacheLine) + buffer_bytes,
-          split_domain(domain, Domain::Axis::rows, sliding::kColumnMultiple)};
+  return {.params_bytes = sizeof(MemoryLayout),
+          .weight_bytes = capped_product(blocks.count(), block_bytes(format, problem)),
+          .scratch_bytes =
+              kCacheLine + round_up(std::int64_t{problem.groups}, kCacheLine) + buffer_bytes,
+          .domain = split_domain(domain, Domain::Axis::rows, sliding::kColumnMultiple),
+          .arrangement = {problem.y.stride}};
+}
+
+void write_params(VectorFormat /*format*/, const ConvProblem& problem, std::byte* params) {
+  store(params, 0, choose_layout(problem));
 }
 
 void pack(VectorFormat format, const ConvProblem& problem, const ConvWeights& weights,
           std::byte* data) {
-  store(data, 0, choose_layout(problem));
-  data += kBlocksOffset;
   const ChannelBlocks blocks = blocks_of(format.lanes(), problem);
   for (std::int32_t next = 0; next < blocks.channels; next += blocks.width) {
     BlockWriter writer(format, kBlockVectors, problem, weights, data);

@@ -20,13 +20,13 @@
 // The inputs are found through an indirection buffer, which is filled once for a cache tile and
 // serves all its blocks. A dilated layer is run one phase at a time (kernels/api/phases.h).
 //
-// Packed data, with blocks that are cut as common/channel_blocks.h says:
+// The kernel's own parameters are a MemoryLayout. The packed weights, with blocks that are cut as
+// common/channel_blocks.h says:
 //
-//   +--------------+-----------------------------------------------+---------+- -
-//   | MemoryLayout | block 0                                       | block 1 |
-//   |              | header | fields | steps down | steps across   |         |
-//   +--------------+-----------------------------------------------+---------+- -
-//                  ^ kBlocksOffset
+//   +---------------------------------------------+---------+- -
+//   | block 0                                     | block 1 |
+//   | header | fields | steps down | steps across |         |
+//   +---------------------------------------------+---------+- -
 //
 // Scratch, from its first cache line:
 //
@@ -48,8 +48,10 @@ bool accepts(VectorFormat format, const ConvProblem& problem);
 KernelNeeds needs(VectorFormat format, const ConvProblem& problem);
 void pack(VectorFormat format, const ConvProblem& problem, const ConvWeights& weights,
           std::byte* data);
+void write_params(VectorFormat format, const ConvProblem& problem, std::byte* params);
 
-inline constexpr Method kMethod = {accepts, needs, pack, {.transposing = true, .repeating = true}};
+inline constexpr Method kMethod = {
+    accepts, needs, pack, {.transposing = true, .repeating = true}, write_params};
 
 // The size of a full cache tile, in outputs.
 struct MemoryLayout {
@@ -57,7 +59,6 @@ struct MemoryLayout {
   std::int32_t columns;  // Even.
 };
 
-inline constexpr std::int32_t kBlocksOffset = kCacheLine;
 inline constexpr std::int32_t kBlockVectors = 2;
 
 // A unit is two blocks, so that it has a whole vector of bytes in each pixel.

@@ -49,7 +49,7 @@ class Loops {
     const ChannelBlocks blocks = blocks_of(kLanes, p_);
     const Range channels = blocks.channels_of(call_.tile.blocks);
     for (std::int32_t next = channels.begin; next < channels.end; next += kLanes) {
-      const Block block = {call_.params + sizeof p_ + next / kLanes * kBlockBytes};
+      const Block block = {packed_weights(call_) + next / kLanes * kBlockBytes};
       const std::ptrdiff_t offset = blocks.start(next) * kElementBytes;
       if (Math::uses(Rescaling::general, block.bytes)) {
         for (int row = 0; row < kRows; ++row) slide<1, Math::kGeneral>(band, row, block, offset);

@@ -56,8 +56,10 @@ bool accepts(VectorFormat format, const ConvProblem& problem) {
 KernelNeeds needs(VectorFormat format, const ConvProblem& problem) {
   const ChannelBlocks blocks = blocks_of(format.lanes(), problem);
   const Domain domain = {problem.images, problem.y.output, problem.x.output, blocks.units()};
-  return {capped_product(blocks.count(), block_bytes(format, problem)), padding_row_bytes(problem),
-          split_domain(domain, Domain::Axis::rows, kColumnMultiple)};
+  return {.weight_bytes = capped_product(blocks.count(), block_bytes(format, problem)),
+          .scratch_bytes = padding_row_bytes(problem),
+          .domain = split_domain(domain, Domain::Axis::rows, kColumnMultiple),
+          .arrangement = {problem.y.stride}};
 }
 
 void pack(VectorFormat format, const ConvProblem& problem, const ConvWeights& weights,

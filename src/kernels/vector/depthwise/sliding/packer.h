@@ -15,7 +15,7 @@
 // A band's rows share the column too: see columns.h. A dilated layer is run one phase at a time
 // (kernels/api/phases.h), and must have a stride of 1.
 //
-// Packed data is a packed block for each vector of channels, cut as common/channel_blocks.h says:
+// The packed weights are a block for each vector of channels, cut as common/channel_blocks.h says:
 //
 //   +--------+--------+--------------------------------+--------+- -
 //   | header | fields | copy 0                         | copy 1 |

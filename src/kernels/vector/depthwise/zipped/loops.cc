@@ -256,7 +256,7 @@ void run_bands(const KernelCall& call, const ConvParams& p) {
   const std::int32_t end = has_last ? blocks.count() : call.tile.blocks.end;
   BandCutter(call, p).for_each(kBandRows, [&](const Band& band) {
     for (std::int32_t index = call.tile.blocks.begin; index < end; ++index) {
-      const Block block = {call.params + sizeof p + index * kBlockBytes};
+      const Block block = {packed_weights(call) + index * kBlockBytes};
       choose_slide<kStride>(block, blocks[index].size())(p, band, block, blocks[index].begin);
     }
   });

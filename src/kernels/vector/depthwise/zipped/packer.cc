@@ -34,8 +34,10 @@ KernelNeeds needs(VectorFormat format, const ConvProblem& problem) {
   // ones, which may overlap it, and which no other thread may therefore write.
   const Domain domain = {problem.images, problem.y.output, problem.x.output,
                          std::max<std::int32_t>(problem.groups / format.vector_bytes, 1)};
-  return {capped_product(blocks, block_bytes(format, problem)), sliding::padding_row_bytes(problem),
-          split_domain(domain, Domain::Axis::rows, sliding::kColumnMultiple)};
+  return {.weight_bytes = capped_product(blocks, block_bytes(format, problem)),
+          .scratch_bytes = sliding::padding_row_bytes(problem),
+          .domain = split_domain(domain, Domain::Axis::rows, sliding::kColumnMultiple),
+          .arrangement = {problem.y.stride}};
 }
 
 void pack(VectorFormat format, const ConvProblem& problem, const ConvWeights& weights,

@@ -20,7 +20,7 @@
 // *segment*, and other output rows fill the other segments. Where loads can be masked and the
 // stride is 1, dense pixels of 4 or 8 channels lie side by side in a vector instead.
 //
-// Packed data is a packed block of four vectors for each of Blocks, with the sliding method's
+// The packed weights are a block of four vectors for each of Blocks, with the sliding method's
 // steps:
 //
 //   +--------+--------+--------------------------------+------------------------+- -

@@ -6,10 +6,15 @@
 namespace plumb::PLUMB_ISA {
 namespace {
 
+// Either way, the weights stay bytes.
+using ByteMath =
+    std::conditional_t<kTraits.byte_instruction == ByteInstruction::none, BytePairMath, QuadMath>;
+
 // Subtracts what the image's zero point added to each sum, and stores the rest as a float32.
 class FloatSumOutput {
  public:
-  explicit FloatSumOutput(const ConvParams& p) : zero_point_(p.input_zero_point) {}
+  explicit FloatSumOutput(const ConvParams& p)
+      : zero_point_(p.input_zero_point + quad_input_offset(ByteMath::kFormat, p)) {}
 
   template <Rescaling, int kPixels, int kVectors, class Block, class Address>
   PLUMB_INLINE void store(const I32 (&sums)[kPixels][kVectors], Block block, const Address& address,
@@ -31,22 +36,24 @@ class FloatSumOutput {
   std::uint32_t zero_point_;
 };
 
-// The inputs are uint8, just as the dot product takes them.
-struct FloatSumMath : MathBase<Multiplication::quads, I32, FloatSumOutput> {
-  PLUMB_INLINE static I32 accumulate(I32 sum, I32 data, I32 weights) {
-    return dot_quads(sum, data, weights);
-  }
-  template <class Use>
-  PLUMB_INLINE static void with_converter(const ConvParams& /*p*/, const Use& use) {
-    use([](const std::byte* bytes) { return load_vector<I32>(bytes); });
+struct FloatSumMath : ByteMath {
+  using Output = FloatSumOutput;
+
+  // There is no formula to choose. But a block may still need the loops that cannot overflow: see
+  // may_overflow_16_bits.
+  static constexpr bool kMayOverflow = kTraits.byte_instruction == ByteInstruction::widening;
+  static constexpr Rescaling kRectified = kTwoSided;
+  static constexpr Rescaling kGeneral = kMayOverflow ? Rescaling::general : kTwoSided;
+  PLUMB_INLINE static bool uses(Rescaling rescaling, const std::byte* block) {
+    return kMayOverflow && load<Rescaling>(block) == rescaling;
   }
 };
 
 }  // namespace
 
-void conv_dot_to_floats(const KernelCall& call) {
+void conv_float_sums(const KernelCall& call) {
   auto p = load<ConvParams>(call.params);
-  const auto range = load<DynamicRange>(call.inputs[1].data, call.tile.image);
+  const auto range = load<DynamicRange>(call.inputs[2].data, call.tile.image);
   // Padding is staged as this too.
   p.input_zero_point = static_cast<std::int32_t>(range.zero_point) + kDynamicByteOffset;
   gemm::Loops<FloatSumMath>(call, p).run();
