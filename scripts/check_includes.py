@@ -40,6 +40,7 @@ FOLDERS = {
     "src/program": "plumb::inline program",
     "src/ops/framework": "plumb::ops",
     "src/ops/custom": "plumb::ops",
+    "src/ops/control": "plumb::ops",
     "src/ops/elementwise": "plumb::ops",
     "src/ops/movement": "plumb::ops",
     "src/ops/nn": "plumb::ops",

@@ -1,5 +1,6 @@
 #include "ir/module.h"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -59,6 +60,11 @@ Module module_of(Graph graph) {
   Module module;
   module.signatures.emplace_back().graph = std::move(graph);
   number_variables(module);
+  for (const StateTensors& state : module.signatures[0].graph.states) {
+    const std::size_t count = std::max<std::size_t>(module.variables.size(), state.variable + 1);
+    module.variables.resize(count, {.shape = {0}});
+    module.handle_names.resize(count);
+  }
   return module;
 }
 

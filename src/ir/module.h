@@ -6,10 +6,14 @@
 #include <string>
 #include <vector>
 
+#include <cstdint>
 #include "ir/graph.h"
 #include "plumb/load_error.h"
 
 namespace plumb::inline ir {
+
+// Graph::file_subgraph of a graph that a pass has made.
+inline constexpr std::int32_t kNoSubgraph = -1;
 
 // What a signature calls one of its graph's inputs or outputs.
 struct EndName {

@@ -7,6 +7,7 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/target.h"
+#include "ir/module.h"
 #include "ops/framework/definition.h"
 #include "passes/lone_node.h"
 
@@ -34,36 +35,42 @@ std::int64_t total_bytes(const Graph& graph, const std::vector<TensorId>& ids) {
 
 }  // namespace
 
-ConstantFolder::ConstantFolder(Graph& graph, Target target)
-    : graph_(graph),
-      target_(resolve(runs_here(target) ? target : Target::host)),
-      multiply_adds_left_(kMaxMultiplyAdds) {
-  for (const Tensor& tensor : graph.tensors) bytes_left_ += std::ssize(tensor.data.bytes);
-  bytes_left_ = std::min(kSpareBytes + 2 * kMaxGrowth * bytes_left_, kMaxBytes);
+ConstantFolder::ConstantFolder(Target target)
+    : target_(resolve(runs_here(target) ? target : Target::host)),
+      bytes_left_(kSpareBytes),
+      multiply_adds_left_(kMaxMultiplyAdds) {}
+
+void ConstantFolder::add_constants_of(const Graph& graph) {
+  for_each_graph(graph, [&](const Graph& part) {
+    for (const Tensor& tensor : part.tensors) {
+      bytes_left_ =
+          std::min(bytes_left_ + 2 * kMaxGrowth * std::ssize(tensor.data.bytes), kMaxBytes);
+    }
+  });
 }
 
-Status ConstantFolder::fold(const Node& node) {
+Status ConstantFolder::fold(Graph& graph, const Node& node, Growth growth) {
   if (ops::definition_of(node.op).traits.opaque) return {};
   const auto is_known = [&](TensorId id) {
-    return id == kAbsent || graph_.tensors[id].is_constant();
+    return id == kAbsent || graph.tensors[id].is_constant();
   };
   if (!ops::definition_of(node.op).traits.reads_only_shape &&
       !std::ranges::all_of(node.inputs, is_known))
     return {};
-  const std::int64_t bytes = total_bytes(graph_, node.outputs);
+  const std::int64_t bytes = total_bytes(graph, node.outputs);
   const std::int64_t allowed =
-      std::max(kSmallResultBytes, kMaxGrowth * total_bytes(graph_, node.inputs));
-  if (bytes > std::min(allowed, bytes_left_)) return {};
+      std::max(kSmallResultBytes, kMaxGrowth * total_bytes(graph, node.inputs));
+  if (bytes > bytes_left_ || (growth == Growth::small && bytes > allowed)) return {};
 
   // A node that cannot be lowered stays, and is refused when the whole graph is lowered.
-  const auto lone = LoneNode::lower(graph_.tensors, node, target_);
+  const auto lone = LoneNode::lower(graph.tensors, node, target_);
   if (!lone || lone->multiply_adds() > multiply_adds_left_) return {};
   multiply_adds_left_ -= lone->multiply_adds();
   bytes_left_ -= bytes;
 
   PLUMB_TRY_VALUE(values, lone->run());
   for (std::size_t k = 0; k < values.size(); ++k) {
-    graph_.tensors[node.outputs[k]].data = std::move(values[k]);
+    graph.tensors[node.outputs[k]].data = std::move(values[k]);
   }
   return {};
 }

@@ -38,16 +38,6 @@ Result<std::size_t> find_input_position(const Graph& graph, const std::string& n
   return invalid("the model has no input '", printable(name), "'; its inputs are ", names);
 }
 
-TensorId add_shape_constant(Graph& graph, const Shape& shape) {
-  return add_constant<std::int32_t>(graph, {.type = DType::int32, .shape = {shape.rank()}},
-                                    std::vector(shape.begin(), shape.end()));
-}
-
-void set_new_shape(Graph& graph, Node& reshape, const Shape& shape) {
-  reshape.edit_options<ReshapeOptions>().shape.assign(shape.begin(), shape.end());
-  reshape.inputs = {reshape.inputs[0], add_shape_constant(graph, shape)};
-}
-
 }  // namespace
 
 Status set_input_shapes(Graph& graph, std::span<const InputShape> shapes) {
@@ -108,10 +98,19 @@ std::optional<Batch> find_new_batch(const Graph& graph, std::span<const Original
   return batch;
 }
 
-ShapeFollower::ShapeFollower(Graph& graph, std::vector<Original> originals)
-    : graph_(graph), originals_(std::move(originals)), batch_(find_new_batch(graph, originals_)) {}
+std::vector<Original> originals_of(const Graph& graph, const Originals& originals) {
+  const auto found = originals.find(graph.file_subgraph);
+  std::vector<Original> own = found == originals.end() ? std::vector<Original>() : found->second;
+  own.resize(graph.tensors.size());
+  return own;
+}
+
+ShapeFollower::ShapeFollower(Graph& graph, std::vector<Original> originals,
+                             std::optional<Batch> batch)
+    : graph_(graph), originals_(std::move(originals)), batch_(batch) {}
 
 Status ShapeFollower::infer(Node& node) {
+  originals_.resize(graph_.tensors.size());
   PLUMB_TRY(ops::check_support(graph_, node));
   follow_picture_size(graph_, node, originals_);
   const Status as_written = ops::infer_node(graph_, node);
@@ -127,12 +126,17 @@ Status ShapeFollower::infer(Node& node) {
                    "the model for this input shape");
   }
   set_new_shape(graph_, node, *output);
-  if (!rebatched_) rebatched_ = node.file_index;
+  if (!rebatched_) rebatched_ = label_of(node);
   return ops::infer_node(graph_, node);
 }
 
-void ShapeFollower::check_batch(Refusal& refusal) const {
+void ShapeFollower::include(const ShapeFollower& of_body) {
+  if (!rebatched_) rebatched_ = of_body.rebatched_;
+}
+
+void ShapeFollower::check_batch(Refusal& refusal) {
   if (!rebatched_) return;
+  originals_.resize(graph_.tensors.size());
   std::vector<bool> holds_batch(graph_.tensors.size());
   for (const TensorId id : graph_.inputs) holds_batch[id] = leads_with_batch(id);
   const auto reads_batch = [&](TensorId id) { return id != kAbsent && holds_batch[id]; };
@@ -143,9 +147,9 @@ void ShapeFollower::check_batch(Refusal& refusal) const {
       holds_batch[id] = true;
       if (keeps_items_apart(node, id)) continue;
       refusal.add(node, invalid("it does not keep the batch on its first axis, so the fixed shape "
-                                "of operator ",
+                                "of ",
                                 *rebatched_,
-                                " (RESHAPE) cannot follow a new batch size; run one item at a "
+                                " cannot follow a new batch size; run one item at a "
                                 "time, or convert the model for this batch size"));
       return;
     }
@@ -180,7 +184,7 @@ bool ShapeFollower::keeps_items_apart(const Node& node, TensorId output) const {
   // An operator that joins, splits or repeats along the first axis may keep that axis in
   // proportion, but its items no longer follow one another.
   const auto differs_in_first_axis_alone = [&](TensorId id) {
-    // A constant may be newer than `originals_`, and holds no batch anyway.
+    // A constant holds no batch.
     if (id == kAbsent || graph_.tensors[id].is_constant() || !leads_with_batch(id)) return false;
     Shape input = graph_.tensors[id].shape;
     return std::exchange(input[0], shape[0]) != shape[0] && input == shape;

@@ -19,6 +19,8 @@
 #include <span>
 #include <vector>
 
+#include <map>
+#include <string>
 #include "ir/graph.h"
 #include "passes/refusal.h"
 #include "plumb/model.h"
@@ -33,6 +35,12 @@ struct Original {
   std::optional<Shape> shape = {};  // Nothing if it is not known.
   bool is_stored = false;           // The file holds its value.
 };
+
+// By Graph::file_subgraph, and then by TensorId.
+using Originals = std::map<std::int32_t, std::vector<Original>>;
+
+// One for each of the graph's tensors.
+std::vector<Original> originals_of(const Graph& graph, const Originals& originals);
 
 // The size of the inputs' first axis, in the file and now.
 struct Batch {
@@ -52,14 +60,18 @@ void follow_picture_size(Graph& graph, Node& node, std::span<const Original> ori
 // Rewrites the fixed shapes of a graph whose inputs have been resized, as its nodes are inferred.
 class ShapeFollower {
  public:
-  ShapeFollower(Graph& graph, std::vector<Original> originals);
+  // `batch` is that of the signature, also in a body.
+  ShapeFollower(Graph& graph, std::vector<Original> originals, std::optional<Batch> batch);
 
   // Infers the node's output shapes, and rewrites it first if it must and may follow its input.
   Status infer(Node& node);
 
+  // Takes note of what has followed the batch in one of the graph's bodies.
+  void include(const ShapeFollower& of_body);
+
   // A RESHAPE that follows the batch takes it to be so many independent runs of the model. Once
   // every node is inferred, this refuses a graph in which that does not hold.
-  void check_batch(Refusal& refusal) const;
+  void check_batch(Refusal& refusal);
 
  private:
   [[nodiscard]] std::optional<Shape> rebatched_output(const Node& reshape) const;
@@ -69,7 +81,7 @@ class ShapeFollower {
   Graph& graph_;
   std::vector<Original> originals_;  // By TensorId.
   std::optional<Batch> batch_;
-  std::optional<std::int32_t> rebatched_;  // Node::file_index of the first RESHAPE that followed.
+  std::optional<std::string> rebatched_;  // The label of the first RESHAPE that followed.
 };
 
 // Writes out the -1 in each new shape of a RESHAPE that was computed from a SHAPE and then folded.

@@ -6,11 +6,12 @@
 
 namespace plumb::passes {
 
-// Removes the nodes that no graph output needs, and frees the constants that nothing reads.
+// Removes the nodes that have no effects and that no output or state needs, also in bodies. So go
+// the arguments and results of IF and WHILE that nothing uses, and the values of unused constants.
 void drop_dead_code(Graph& graph);
 
-// Rewrites a resolved graph that has no dead code, and says whether anything changed. It may leave
-// dead code behind.
+// Rewrites a resolved graph that has no dead code, but not its bodies, and says whether anything
+// changed. It may leave dead code behind.
 using Pass = bool(Graph&, Rewrites);
 
 // SPACE_TO_BATCH_ND, a convolution and BATCH_TO_SPACE_ND become one dilated convolution.

@@ -1,9 +1,10 @@
 #include "passes/pipeline.h"
 
-#include "core/error.h"
-#include "passes/input_shapes.h"
+#include <utility>
+
 #include "passes/passes.h"
 #include "passes/resolve.h"
+#include "passes/thread_state.h"
 
 namespace plumb::passes {
 namespace {
@@ -12,14 +13,23 @@ namespace {
 // the time linear for any graph.
 constexpr int kMaxRounds = 8;
 
-bool rewrite_once(Graph& graph, Rewrites rewrites) {
+bool rewrite_once(Graph& graph, Rewrites rewrites, bool is_body) {
   bool changed = false;
   for (Pass* const pass : {restore_dilation, merge_padding, merge_scales, fuse_activations}) {
+    // It changes the rounding of floats, and cannot see whether a body's results become integers.
+    if (is_body && pass == merge_scales) continue;
     if (!pass(graph, rewrites)) continue;
     drop_dead_code(graph);
     changed = true;
   }
   return changed;
+}
+
+void rewrite(Graph& graph, Rewrites rewrites, bool is_body) {
+  for (int round = 0; round < kMaxRounds; ++round) {
+    if (!rewrite_once(graph, rewrites, is_body)) break;
+  }
+  if (tabulate_functions(graph, rewrites)) drop_dead_code(graph);
 }
 
 }  // namespace
@@ -29,32 +39,28 @@ PassOptions pass_options(const ModelOptions& options) {
   return {rewrites, options.target, options.shapes};
 }
 
-Result<void, LoadError> run_passes(Graph& graph, const PassOptions& options) {
-  // First, since an operator that nothing needs is no reason to refuse a model.
-  drop_dead_code(graph);
-  PLUMB_TRY(resolve_graph(graph, options.shapes, options.target));
-  if (options.rewrites == Rewrites::expressible) freeze_computed_shapes(graph);
-  drop_dead_code(graph);
-  if (options.rewrites == Rewrites::none) return {};
-  for (int round = 0; round < kMaxRounds; ++round) {
-    if (!rewrite_once(graph, options.rewrites)) break;
+Result<void, LoadError> run_passes(Module& module, const PassOptions& options) {
+  resolve_module(module, options);
+  for (Signature& signature : module.signatures) {
+    if (signature.refusal) continue;
+    Graph& graph = signature.graph;
+    if (options.rewrites != Rewrites::expressible) {
+      thread_state(graph, module.variables);
+      drop_dead_code(graph);
+    }
+    if (options.rewrites == Rewrites::none) continue;
+    for_each_graph(graph, [&](Graph& part) { rewrite(part, options.rewrites, &part != &graph); });
   }
-  if (tabulate_functions(graph, options.rewrites)) drop_dead_code(graph);
+  if (options.rewrites == Rewrites::expressible) spell_out_variables(module);
+  if (const auto& refusal = module.signatures[options.signature].refusal) return *refusal;
   return {};
 }
 
-Result<void, LoadError> run_passes(Module& module, const PassOptions& options) {
-  for (std::size_t k = 0; k < module.signatures.size(); ++k) {
-    Signature& signature = module.signatures[k];
-    if (signature.refusal) continue;
-    PassOptions own = options;
-    if (k != options.signature) own.shapes = own.other_shapes[k];
-    if (const auto status = run_passes(signature.graph, own); !status) {
-      signature.refusal = status.error();
-    }
-  }
-  if (const auto& refusal = module.signatures[options.signature].refusal) return *refusal;
-  return {};
+Result<void, LoadError> run_passes(Graph& graph, const PassOptions& options) {
+  Module module = module_of(std::move(graph));
+  Result<void, LoadError> result = run_passes(module, options);
+  graph = std::move(module.signatures[0].graph);
+  return result;
 }
 
 }  // namespace plumb::passes

@@ -1,137 +1,142 @@
 #include "passes/resolve.h"
 
-#include <algorithm>
-#include <optional>
+#include <map>
+#include <span>
 #include <utility>
 #include <vector>
 
-#include "ops/framework/definition.h"
-#include "ops/framework/registry.h"
-#include "passes/fold_constants.h"
-#include "passes/input_shapes.h"
-#include "passes/refusal.h"
+#include "passes/bodies.h"
+#include "passes/passes.h"
+#include "passes/resolver.h"
 
 namespace plumb::passes {
 namespace {
 
-// What is known of a tensor, from best to worst.
-enum class Trust : std::uint8_t {
-  inferred,
-  declared,  // A node on the way to it failed, so its shape is only the file's claim.
-  missing,   // Nothing may be checked against it: it is unusable, or a constant with no value.
-};
+// Returns the initializers of each signature.
+std::vector<std::vector<Graph>> prepare_signatures(Module& module) {
+  std::vector<std::vector<Graph>> initializers;
+  for (Signature& signature : module.signatures) {
+    bypass_unchanged_values(signature.graph);
+    bind_handles(signature.graph);
+    // Before any check, since an operator that nothing needs is no reason to refuse a model.
+    drop_dead_code(signature.graph);
+    initializers.push_back(take_initializers(signature.graph));
+  }
+  return initializers;
+}
 
-class Resolver {
+class ModuleResolver {
  public:
-  // `follower` is given if the inputs have been resized.
-  Resolver(Graph& graph, Target target, std::optional<ShapeFollower> follower = {})
-      : graph_(graph),
-        folder_(graph, target),
-        follower_(std::move(follower)),
-        trust_(graph.tensors.size(), Trust::inferred) {}
-
-  Result<void, LoadError> resolve() {
-    check_inputs();
-    for (Node& node : graph_.nodes) resolve_node(node);
-    check_outputs();
-    if (follower_ && refusal_.result()) follower_->check_batch(refusal_);
-    return refusal_.result();
+  ModuleResolver(Module& module, Target target)
+      : module_(module),
+        initializers_(prepare_signatures(module)),
+        resolution_{ConstantFolder(target), Variables(module)},
+        refusals_(module.signatures.size()) {
+    for (const Signature& signature : module.signatures) {
+      resolution_.folder.add_constants_of(signature.graph);
+    }
+    run_initializers();
   }
 
-  [[nodiscard]] bool has_inferred(std::size_t id) const { return trust_[id] == Trust::inferred; }
+  void resolve(std::size_t index, std::span<const InputShape> shapes, Rewrites rewrites) {
+    Signature& signature = module_.signatures[index];
+    if (signature.refusal) return;
+    Graph& graph = signature.graph;
+    Refusal& refusal = refusals_[index];
+    refusal.add(shapes.empty() ? resolve_in(resolution_, graph) : resolve_resized(graph, shapes));
+    if (const auto result = refusal.result(); !result) {
+      signature.refusal = result.error();
+      return;
+    }
+    if (rewrites == Rewrites::expressible) for_each_graph(graph, freeze_computed_shapes);
+    drop_dead_code(graph);
+    resolution_.variables.settle(graph);
+  }
+
+  [[nodiscard]] Originals originals_of(Graph graph) const {
+    Originals originals;
+    Resolution trial = resolution_;
+    trial.found_originals = &originals;
+    // A model with open dimensions need not work at the sizes that its file has in their place.
+    resolve_in(trial, graph);
+    return originals;
+  }
+
+  void store_variables() const { resolution_.variables.store(module_); }
 
  private:
-  void check_inputs() {
-    for (std::size_t k = 0; k < graph_.inputs.size(); ++k) {
-      const TensorId id = graph_.inputs[k];
-      if (const Status usable = check_edge("input ", k, graph_.tensors[id]); !usable) {
-        refusal_.add(usable.error());
-        trust_[id] = Trust::missing;
+  static Refusal resolve_in(Resolution& resolution, Graph& graph) {
+    Refusal refusal;
+    Resolver(graph, resolution, refusal).resolve_signature();
+    return refusal;
+  }
+
+  // All of them run before any signature, and each once, however many signatures call it.
+  void run_initializers() {
+    std::map<std::int32_t, Refusal> outcomes;  // By subgraph.
+    bool have_all_run = true;
+    for (std::size_t index = 0; index < initializers_.size(); ++index) {
+      for (Graph& initializer : initializers_[index]) {
+        const auto [outcome, is_new] = outcomes.try_emplace(initializer.file_subgraph);
+        if (is_new) {
+          resolution_.folder.add_constants_of(initializer);
+          outcome->second = resolve_in(resolution_, initializer);
+        }
+        refusals_[index].add(outcome->second);
+        have_all_run &= outcome->second.is_empty();
       }
     }
+    resolution_.variables.end_initialization(have_all_run);
   }
 
-  void check_outputs() {
-    for (std::size_t k = 0; k < graph_.outputs.size(); ++k) {
-      const TensorId id = graph_.outputs[k];
-      if (trust_[id] != Trust::inferred) continue;
-      const Status usable = check_edge("output ", k, graph_.tensors[id]);
-      if (!usable) refusal_.add(usable.error());
+  Refusal resolve_resized(Graph& graph, std::span<const InputShape> shapes) {
+    const Originals originals = originals_of(graph);
+    Refusal refusal;
+    if (const Status status = set_input_shapes(graph, shapes); !status) {
+      refusal.add(status.error());
+      return refusal;
     }
-  }
-
-  static Status check_edge(const char* role, std::size_t position, const Tensor& tensor) {
-    if (!tensor.unsupported.empty()) return unsupported(role, position, " ", tensor.unsupported);
-    if (tensor.encoding != Encoding::plain) {
-      return unsupported(role, position, " has 4 bits or blocks, which only weights may have");
+    const Graph resized = graph;
+    Resolution trial = resolution_;
+    trial.originals = &originals;
+    trial.batch = find_new_batch(graph, originals.at(graph.file_subgraph));
+    refusal = resolve_in(trial, graph);
+    // Variables keep their shapes if they can, since then they hold nothing for each item.
+    if (!refusal.is_empty() && trial.batch && trial.variables.follow_batch(resized, *trial.batch)) {
+      graph = resized;
+      trial.folder = resolution_.folder;
+      refusal = resolve_in(trial, graph);
     }
-    if (fits_size_limit(tensor)) return {};
-    return unsupported(role, position, " of shape ", tensor.shape,
-                       " has a negative dimension or is larger than ", kMaxBytes, " bytes");
-  }
-
-  void resolve_node(Node& node) {
-    Trust worst = Trust::inferred;
-    for (const TensorId id : node.inputs) {
-      if (id != kAbsent) worst = std::max(worst, trust_[id]);
+    if (refusal.is_empty()) {
+      resolution_ = {trial.folder, std::move(trial.variables), trial.copied_bytes};
     }
-    const Status status = worst == Trust::missing ? ops::check_support(graph_, node) : infer(node);
-    if (status && worst == Trust::inferred) return;
-    // A shape that cannot be trusted makes a sound node look malformed, but never unsupported.
-    if (!status && (worst == Trust::inferred || status.error().code() != ErrorCode::invalid)) {
-      refusal_.add(node, status.error());
-    }
-    for (const TensorId id : node.outputs) {
-      const Tensor& output = graph_.tensors[id];
-      const bool lacks_value = !output.is_constant() && would_fold(node);
-      trust_[id] = lacks_value || !fits_size_limit(output) ? Trust::missing : Trust::declared;
-    }
+    return refusal;
   }
 
-  Status infer(Node& node) {
-    const Status status = follower_ ? follower_->infer(node) : ops::infer_node(graph_, node);
-    trust_.resize(graph_.tensors.size(), Trust::inferred);  // Following adds constants.
-    PLUMB_TRY(status);
-    return folder_.fold(node);
-  }
-
-  [[nodiscard]] bool would_fold(const Node& node) const {
-    if (ops::definition_of(node.op).traits.opaque) return false;
-    return ops::definition_of(node.op).traits.reads_only_shape ||
-           std::ranges::all_of(node.inputs, [&](TensorId id) {
-             return id == kAbsent || graph_.tensors[id].is_constant() ||
-                    trust_[id] == Trust::missing;
-           });
-  }
-
-  Graph& graph_;
-  ConstantFolder folder_;
-  std::optional<ShapeFollower> follower_;
-  std::vector<Trust> trust_;
-  Refusal refusal_;
+  Module& module_;
+  std::vector<std::vector<Graph>> initializers_;  // By signature, as is the last.
+  Resolution resolution_;
+  std::vector<Refusal> refusals_;
 };
-
-std::vector<Original> find_originals(const Graph& graph, Target target) {
-  Graph resolved = graph;
-  Resolver resolver(resolved, target);
-  // A model with open dimensions need not work at the sizes that its file has in their place.
-  static_cast<void>(resolver.resolve());
-  std::vector<Original> originals(graph.tensors.size());
-  for (std::size_t id = 0; id < originals.size(); ++id) {
-    if (resolver.has_inferred(id)) originals[id].shape = resolved.tensors[id].shape;
-    originals[id].is_stored = graph.tensors[id].is_constant();
-  }
-  return originals;
-}
 
 }  // namespace
 
-Result<void, LoadError> resolve_graph(Graph& graph, std::span<const InputShape> shapes,
-                                      Target target) {
-  if (shapes.empty()) return Resolver(graph, target).resolve();
-  std::vector<Original> originals = find_originals(graph, target);
-  PLUMB_TRY(set_input_shapes(graph, shapes));
-  return Resolver(graph, target, ShapeFollower(graph, std::move(originals))).resolve();
+void resolve_module(Module& module, const PassOptions& options) {
+  ModuleResolver resolver(module, options.target);
+  resolver.resolve(options.signature, options.shapes, options.rewrites);
+  for (std::size_t index = 0; index < module.signatures.size(); ++index) {
+    if (index == options.signature) continue;
+    const auto given = options.other_shapes.find(index);
+    std::span<const InputShape> shapes;
+    if (given != options.other_shapes.end()) shapes = given->second;
+    resolver.resolve(index, shapes, options.rewrites);
+  }
+  resolver.store_variables();
+}
+
+Originals find_originals(Module module, std::size_t signature) {
+  const ModuleResolver resolver(module, Target::reference);
+  return resolver.originals_of(module.signatures[signature].graph);
 }
 
 }  // namespace plumb::passes

@@ -1,17 +1,26 @@
 // Checks every node, infers every shape and folds constants, in one walk: a shape may need a value
 // that needs a shape.
+//
+// The walk goes into bodies, with the shapes of their arguments. On the way, it runs initializers,
+// replaces an IF whose condition is constant with a branch, makes row updates (row_updates.h), and
+// unrolls a loop whose shapes change.
 #pragma once
 
-#include <span>
+#include <cstddef>
 
-#include "ir/graph.h"
-#include "plumb/model.h"
+#include "ir/module.h"
+#include "passes/input_shapes.h"
+#include "passes/pipeline.h"
 
 namespace plumb::passes {
 
-// A folded node stays in the graph, with constant outputs, until dead code is dropped. On failure,
-// the error lists every reason that does not merely follow from another.
-Result<void, LoadError> resolve_graph(Graph& graph, std::span<const InputShape> shapes = {},
-                                      Target target = Target::host);
+// Afterwards each signature has either a refusal, which lists every reason that does not merely
+// follow from another, or a graph without dead code. Handles are constants, no VAR_HANDLE or
+// CALL_ONCE is left, and Module::variables is filled.
+void resolve_module(Module& module, const PassOptions& options);
+
+// What one signature's graphs are like at the file's own input shapes, as far as they work at
+// those.
+Originals find_originals(Module module, std::size_t signature);
 
 }  // namespace plumb::passes

@@ -34,6 +34,7 @@ Dataflow::Dataflow(Graph& graph)
     }
   }
   for (const TensorId id : graph.outputs) is_output_[id] = true;
+  for (const StateTensors& state : graph.states) is_output_[state.after] = true;
 }
 
 Node* Dataflow::private_producer(TensorId id) const {
@@ -47,6 +48,25 @@ void Dataflow::absorb(Node& survivor, Node& absorbed) {
   producers_[absorbed.outputs[0]] = &absorbed;
   survivor.fused.push_back(absorbed.op);
   survivor.fused.insert(survivor.fused.end(), absorbed.fused.begin(), absorbed.fused.end());
+}
+
+TensorId add_shape_constant(Graph& graph, const Shape& shape) {
+  return add_constant<std::int32_t>(graph, {.type = DType::int32, .shape = {shape.rank()}},
+                                    std::vector(shape.begin(), shape.end()));
+}
+
+void set_new_shape(Graph& graph, Node& reshape, Shape shape) {
+  reshape.edit_options<ReshapeOptions>().shape.assign(shape.begin(), shape.end());
+  reshape.inputs = {reshape.inputs[0], add_shape_constant(graph, shape)};
+}
+
+Node derived_node(const Node& origin, Op op, std::vector<TensorId> inputs,
+                  std::vector<TensorId> outputs) {
+  return {.op = op,
+          .inputs = std::move(inputs),
+          .outputs = std::move(outputs),
+          .file_index = origin.file_index,
+          .file_subgraph = origin.file_subgraph};
 }
 
 std::optional<std::vector<std::int64_t>> integers_of(Graph& graph, const Node& node,

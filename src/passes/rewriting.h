@@ -26,6 +26,7 @@ class Dataflow {
   [[nodiscard]] Node* producer(TensorId id) const { return producers_[id]; }
   // The producer, if one node reads the tensor once and it is not a graph output.
   [[nodiscard]] Node* private_producer(TensorId id) const;
+  // The last value of a variable counts as an output too.
   [[nodiscard]] bool is_output(TensorId id) const { return is_output_[id]; }
 
   // Makes `survivor` write the result of `absorbed`, which follows it and is then dead.
@@ -55,6 +56,16 @@ TensorId add_constant(Graph& graph, Tensor tensor, std::span<const T> values) {
   tensor.data = share({bytes.begin(), bytes.end()});
   return graph.add(std::move(tensor));
 }
+
+// Likewise, of an int32 vector that holds the dimensions of `shape`.
+TensorId add_shape_constant(Graph& graph, const Shape& shape);
+
+// Gives a RESHAPE its new shape, both as an option and as an input.
+void set_new_shape(Graph& graph, Node& reshape, Shape shape);
+
+// A node without options that does some of the work of `origin`, and has its place in the file.
+Node derived_node(const Node& origin, Op op, std::vector<TensorId> inputs,
+                  std::vector<TensorId> outputs);
 
 // The values of an int32 or int64 input of `node`, if it is a constant with `count` of them.
 std::optional<std::vector<std::int64_t>> integers_of(Graph& graph, const Node& node,

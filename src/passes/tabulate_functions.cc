@@ -62,7 +62,7 @@ class FunctionFinder {
     if (function.source == kAbsent) return nullptr;
     sampled.outputs = {
         alone.add({.type = output.type, .shape = {kByteValues}, .quant = output.quant})};
-    if (!ConstantFolder(alone, Target::reference).fold(sampled)) return nullptr;
+    if (!ConstantFolder(Target::reference).fold(alone, sampled)) return nullptr;
     function.results = alone.tensors.back().data;
     if (function.results.bytes.empty()) return nullptr;
     function.ops.push_back(node.op);

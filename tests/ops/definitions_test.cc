@@ -48,7 +48,7 @@ const std::multimap<Op, Sample>& all_samples() {
       for (const StoredCase& stored : read_family(family)) {
         if (stored.outputs.empty()) continue;
         Graph graph = formats::read_model(shared_copy(stored.model))->graph();
-        if (graph.nodes.size() != 1) continue;
+        if (graph.nodes.size() != 1 || !graph.nodes[0].bodies.empty()) continue;
         for (std::size_t k = 0; k < graph.inputs.size(); ++k) {
           graph.tensors[graph.inputs[k]].data = shared_copy(stored.inputs[k]);
         }
@@ -83,12 +83,13 @@ class Definition : public ::testing::TestWithParam<Op> {
 TEST_P(Definition, ExistsAndHasAStoredCase) {
   ASSERT_EQ(definition.op, op) << "no list in ops/framework/definition_lists.h defines it";
   EXPECT_NE(definition.compute.infer, nullptr);
+  if (is_control_operator(op)) return;
   EXPECT_NE(definition.compute.lower, nullptr);
   EXPECT_FALSE(samples().empty()) << "tests/goldens has no outputs for it";
 }
 
 TEST_P(Definition, SaysWhetherItIsElementwise) {
-  bool always_is = true;
+  bool always_is = !samples().empty();
   for (Sample& sample : samples()) {
     ASSERT_TRUE(ops::infer_node(sample.graph, sample.node())) << sample.name;
     const std::vector<ops::Task> tasks = ops::lower_graph(sample.graph, {Target::reference})->tasks;

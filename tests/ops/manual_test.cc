@@ -41,6 +41,7 @@ std::string table_from_the_code() {
   }
   std::string table = heading + "\n" + rule + "\n";
   for (const Op op : kFileOps) {
+    if (is_control_operator(op)) continue;
     const std::string name = name_of(op);
     if (!cases.contains(name + " float32")) {
       ADD_FAILURE() << name << " has no entry in tests/goldens/families/every_type.py";

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/op.h"
 #include "plumb/types.h"
 
 namespace plumb::test {
@@ -21,6 +22,13 @@ struct StoredCase {
   std::vector<std::string> inputs;
   std::vector<StoredOutput> outputs;  // None also if TFLite has no kernel for the case.
 };
+
+// IF, WHILE and the operators of variables mean nothing alone, and take every type. Their cases are
+// the whole models of the family control_flow.
+inline bool is_control_operator(Op op) {
+  return op == Op::if_else || op == Op::while_loop || op == Op::call_once || op == Op::var_handle ||
+         op == Op::read_variable || op == Op::assign_variable;
+}
 
 // In alphabetical order.
 std::vector<std::string> stored_families();

@@ -13,6 +13,7 @@ using DefinitionList = std::span<const OpDefinition>();
 DefinitionList activation_ops;
 DefinitionList arg_ops;
 DefinitionList binary_ops;
+DefinitionList body_ops;
 DefinitionList concatenation_ops;
 DefinitionList convert_ops;
 DefinitionList convolution_ops;
@@ -32,11 +33,13 @@ DefinitionList resize_ops;
 DefinitionList sequence_ops;
 DefinitionList slice_ops;
 DefinitionList transpose_conv_ops;
+DefinitionList variable_ops;
 
 inline constexpr DefinitionList* kDefinitionLists[] = {
     activation_ops,      //
     arg_ops,             //
     binary_ops,          //
+    body_ops,            //
     concatenation_ops,   //
     convert_ops,         //
     convolution_ops,     //
@@ -56,6 +59,7 @@ inline constexpr DefinitionList* kDefinitionLists[] = {
     sequence_ops,        //
     slice_ops,           //
     transpose_conv_ops,  //
+    variable_ops,        //
 };
 
 }  // namespace plumb::ops

@@ -4,6 +4,8 @@
 #include <string>
 #include <utility>
 
+#include <optional>
+#include <vector>
 #include "core/check.h"
 #include "ops/framework/arithmetic.h"
 #include "ops/framework/stated_scales.h"
@@ -11,7 +13,18 @@
 namespace plumb::ops {
 namespace {
 
-Status check_arity(const Node& node, const Arity& arity) {
+// The inputs for which a node must have a last output each, as Roles::state explains. That is so
+// once they are variable tensors no longer.
+std::vector<TensorId> threaded_states(const Graph& graph, const Node& node) {
+  std::vector<TensorId> states;
+  for (const std::size_t position : definition_of(node.op).roles.state) {
+    const TensorId id = node.input(position);
+    if (id != kAbsent && !graph.tensors[id].is_variable) states.push_back(id);
+  }
+  return states;
+}
+
+Status check_arity(const Node& node, const Arity& arity, std::size_t state_outputs) {
   if (node.inputs.size() > arity.max_inputs) {
     return invalid("it has ", node.inputs.size(), " inputs, but takes at most ", arity.max_inputs);
   }
@@ -21,7 +34,13 @@ Status check_arity(const Node& node, const Arity& arity) {
   for (std::size_t position = 0; position < required; ++position) {
     if (node.input(position) == kAbsent) return invalid("its input ", position, " is missing");
   }
-  if (arity.outputs == Arity::kAny ? node.outputs.empty() : node.outputs.size() != arity.outputs) {
+  if (state_outputs != 0 && node.outputs.size() <= state_outputs) {
+    return invalid("its state must be in variable tensors");
+  }
+  // A node with bodies may do no more than change variables.
+  const std::size_t outputs = node.outputs.size() - state_outputs;
+  if (arity.outputs == Arity::kAny ? outputs == 0 && node.bodies.empty()
+                                   : outputs != arity.outputs) {
     return invalid("it cannot have ", node.outputs.size(), " outputs");
   }
   return {};
@@ -101,7 +120,7 @@ Status check_support(const Graph& graph, const Node& node) {
   if (node.activation != Activation::none() && !definition.traits.takes_activation) {
     return unsupported("it has a fused activation");
   }
-  PLUMB_TRY(check_arity(node, definition.arity));
+  PLUMB_TRY(check_arity(node, definition.arity, threaded_states(graph, node).size()));
   PLUMB_TRY(check_usable(graph, "input", node.inputs));
   PLUMB_TRY(check_usable(graph, "output", node.outputs));
   return check_encodings(graph, node, definition);
@@ -109,7 +128,17 @@ Status check_support(const Graph& graph, const Node& node) {
 
 Status infer_node(Graph& graph, const Node& node) {
   PLUMB_TRY(check_support(graph, node));
-  Inference inference(graph, node);
+  std::optional<Node> as_in_file;
+  if (const std::vector<TensorId> states = threaded_states(graph, node); !states.empty()) {
+    as_in_file = node;
+    as_in_file->outputs.resize(node.outputs.size() - states.size());
+    for (std::size_t k = 0; k < states.size(); ++k) {
+      const Tensor& before = graph.tensors[states[k]];
+      Tensor& after = graph.tensors[node.outputs[as_in_file->outputs.size() + k]];
+      after = {after.name, before.type, before.shape, before.quant};
+    }
+  }
+  Inference inference(graph, as_in_file ? *as_in_file : node);
   PLUMB_TRY(inference.definition().compute.infer(inference));
   for (const TensorId output : node.outputs) PLUMB_TRY(check_size(graph.tensors[output]));
   return check_stated_scales(inference);

@@ -94,7 +94,11 @@ class NodeSplitter {
   }
 
   [[nodiscard]] Node helper(Op op, TensorId input, TensorId output) const {
-    return {.op = op, .inputs = {input}, .outputs = {output}, .file_index = node_.file_index};
+    return {.op = op,
+            .inputs = {input},
+            .outputs = {output},
+            .file_index = node_.file_index,
+            .file_subgraph = node_.file_subgraph};
   }
 
   Graph& graph_;
