@@ -13,8 +13,7 @@ VERSION = "2.19.1"
 REFERENCE, DEFAULT = "BUILTIN_REF", "BUILTIN_WITHOUT_DEFAULT_DELEGATES"  # Lists of kernels.
 
 
-def run_reference(model: bytes, inputs: Sequence[Array], resolver: str = REFERENCE) -> Any:
-    """Returns the interpreter, which still holds every tensor."""
+def reference_interpreter(model: bytes, resolver: str = REFERENCE) -> Any:
     if tf.__version__ != VERSION:
         raise SystemExit(f"the reference is tensorflow-cpu=={VERSION}, not {tf.__version__}")
     warnings.filterwarnings("ignore", message=r"\s*Warning: tf.lite.Interpreter is deprecated")
@@ -25,6 +24,12 @@ def run_reference(model: bytes, inputs: Sequence[Array], resolver: str = REFEREN
         experimental_preserve_all_tensors=True,
     )
     interpreter.allocate_tensors()
+    return interpreter
+
+
+def run_reference(model: bytes, inputs: Sequence[Array], resolver: str = REFERENCE) -> Any:
+    """Returns the interpreter, which still holds every tensor."""
+    interpreter = reference_interpreter(model, resolver)
     for detail, value in zip(interpreter.get_input_details(), inputs, strict=True):
         interpreter.set_tensor(detail["index"], value)
     interpreter.invoke()
