@@ -1,21 +1,13 @@
-// How a file presents its graphs to a caller: names, and dimensions left open.
+// The dimensions that a file leaves open. Running a model does not need them.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
-#include "ir/module.h"
+#include "ir/graph.h"
 #include "plumb/result.h"
 
-namespace plumb::schema {
-struct Signature;
-}  // namespace plumb::schema
-
 namespace plumb::formats {
-
-// Gives a signature that has its graph the key and the names of `stored`. It changes nothing if it
-// fails.
-Status read_names(const schema::Signature& stored, Signature& signature);
 
 // For each tensor of a subgraph: its shape with -1 for an open dimension, or nothing.
 Result<std::vector<std::vector<std::int32_t>>> read_open_shapes(const SharedBytes& file,
