@@ -49,7 +49,7 @@ Graph nested_skips(int operators) {
 // The processor's milliseconds, at best.
 double time_compiling(const Graph& graph, const ModelOptions& options) {
   constexpr int kTries = 9;
-  const std::vector<std::byte> file = *formats::write_model(graph, {});
+  const std::vector<std::byte> file = *formats::write_model(module_of(graph), {});
   std::clock_t best = std::numeric_limits<std::clock_t>::max();
   for (int attempt = 0; attempt < kTries; ++attempt) {
     const std::clock_t start = std::clock();

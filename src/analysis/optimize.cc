@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
+#include <span>
 #include <utility>
 
 #include "analysis/portability.h"
@@ -9,6 +11,7 @@
 #include "formats/tflite/reader.h"
 #include "formats/tflite/source_repairs.h"
 #include "formats/tflite/writer.h"
+#include "ops/control/bodies.h"
 #include "ops/custom/custom.h"
 #include "ops/framework/definition.h"
 #include "passes/passes.h"
@@ -55,35 +58,84 @@ void reorder_if_smaller(Graph& graph, const ForeignPlanner& planner) {
   }
 }
 
-// Folding SHAPE bakes in every dimension. Other rewrites may depend on any but the batch.
-bool depends_on_open_axis(const Graph& before, const Graph& after, int last_open_axis) {
-  const auto is_shape = [](const Node& node) {
-    return ops::definition_of(node.op).traits.reads_only_shape;
+template <class Predicate>
+bool has_node(const Module& module, const Predicate& predicate) {
+  return std::ranges::any_of(formats::written_graphs(module), [&](const Graph* graph) {
+    return std::ranges::any_of(graph->nodes, predicate);
+  });
+}
+
+// Folding SHAPE bakes in every dimension, and so may unrolling a loop or making a row update. Other
+// rewrites may depend on any but the batch.
+bool depends_on_open_axis(const Module& before, const Module& after, int last_open_axis) {
+  const auto bakes_shapes = [](const Node& node) {
+    return ops::definition_of(node.op).traits.reads_only_shape || node.op == Op::while_loop;
   };
+  const auto is_update = [](const Node& node) { return node.op == Op::dynamic_update_slice; };
+  const auto is_slice = [](const Node& node) { return node.op == Op::slice; };
   // Only an elementwise operator is sure to merge in the same way at every size.
   const auto is_merged = [](const Node& node) {
     return std::ranges::any_of(node.fused,
                                [](Op op) { return !ops::definition_of(op).traits.elementwise; });
   };
-  return (last_open_axis >= 0 && std::ranges::any_of(before.nodes, is_shape)) ||
-         (last_open_axis >= 1 && std::ranges::any_of(after.nodes, is_merged));
+  const bool may_update_rows = has_node(before, is_slice) && has_node(after, is_update);
+  return (last_open_axis >= 0 && (has_node(before, bakes_shapes) || may_update_rows)) ||
+         (last_open_axis >= 1 && has_node(after, is_merged));
 }
 
-// The table, or nothing and a warning. `result` learns what the plan needs.
-std::vector<formats::MetadataEntry> plan_metadata(const Graph& graph, const ForeignPlanner& planner,
+bool uses_variables(const Module& module) {
+  return std::ranges::any_of(module.variables, &Tensor::is_constant);
+}
+
+// tflite-micro looks up the tensors of every subgraph among the offsets of the first. That does no
+// harm only in an initializer, whose constants and handles take no room in the arena.
+Status check_plan_can_be_written(const Module& module, formats::Format format) {
+  const auto is_first = [&](const Signature& signature) {
+    return signature.graph.file_subgraph == module.signatures[0].graph.file_subgraph;
+  };
+  if (has_node(module, ops::is_control_flow) || !std::ranges::all_of(module.signatures, is_first)) {
+    return unsupported("other runtimes can follow a plan only in a model of one graph");
+  }
+  if (format == formats::Format::circle && uses_variables(module)) {
+    return unsupported("Plumb does not write ONE's table for a model with state");
+  }
+  return {};
+}
+
+// Those of all subgraphs in turn, as tflite-micro's table counts them. Only the first's have ids.
+std::vector<TensorId> tensors_in_file(const Module& module) {
+  std::vector<TensorId> ids = formats::written_tensors(module.signatures[0].graph);
+  const std::vector<const Graph*> graphs = formats::written_graphs(module);
+  for (const Graph* const graph : std::span(graphs).subspan(1)) {
+    ids.resize(ids.size() + formats::written_tensors(*graph).size(), kAbsent);
+  }
+  return ids;
+}
+
+// The table, or nothing and the reason. `result` learns what the plan needs.
+std::vector<formats::MetadataEntry> plan_metadata(Module& module, const ForeignPlanner& planner,
                                                   Optimized& result) {
+  const auto no_plan = [&](const Error& error) {
+    return result.plan_problem = concat("the file has no memory plan: ", error.message());
+  };
   const auto without_plan = [&](const Error& error) {
-    result.warnings.push_back(concat("the file has no memory plan: ", error.message()));
+    result.warnings.push_back(no_plan(error));
     return std::vector<formats::MetadataEntry>();
   };
+  if (const Status possible = check_plan_can_be_written(module, planner.format); !possible) {
+    result.notes.push_back(no_plan(possible.error()));
+    return {};
+  }
+  Graph& graph = module.signatures[0].graph;
+  if (!uses_variables(module)) reorder_if_smaller(graph, planner);
   const Result<plan::ForeignPlan> planned = planner.plan(graph);
   if (!planned) return without_plan(planned.error());
   result.after.arena_bytes = planned->arena_bytes;
   if (planner.format == formats::Format::tflite) {
     result.plan_table = formats::kMicroPlanTable;
     result.plan_arena_bytes = planned->arena_bytes;
-    return {{result.plan_table,
-             formats::encode_micro_plan(planned->plan, formats::written_tensors(graph))}};
+    return {
+        {result.plan_table, formats::encode_micro_plan(planned->plan, tensors_in_file(module))}};
   }
   const auto encoded = plan::encode_one_plan(planned->plan, planned->arena_bytes, graph);
   if (!encoded) return without_plan(encoded.error());
@@ -92,20 +144,67 @@ std::vector<formats::MetadataEntry> plan_metadata(const Graph& graph, const Fore
   return {{result.plan_table, encoded->table}};
 }
 
-// Mends what other runtimes would refuse or misread, and returns a sentence for each change.
-Outcome<std::vector<std::string>> repair(Graph& graph, const SharedBytes& source) {
-  std::vector<std::string> repairs = repair_scales(graph);
-  if (!repairs.empty()) {
-    PLUMB_TRY(passes::run_passes(graph, {passes::Rewrites::expressible, Target::reference}));
+// Every signature is written, so every one must pass.
+Outcome<> run_passes_on_all(Module& module, const passes::PassOptions& options) {
+  Outcome<> chosen = passes::run_passes(module, options);
+  if (module.signatures.size() == 1) return chosen;
+  std::optional<LoadError> all;
+  for (const Signature& signature : module.signatures) {
+    if (!signature.refusal) continue;
+    all = LoadError(signature.refusal->code(),
+                    concat(all ? concat(all->message(), "\n") : "", "in the signature '",
+                           printable(signature.key), "':\n", signature.refusal->message()));
   }
-  std::ranges::move(formats::repairs_by_writing(graph, source), std::back_inserter(repairs));
-  std::ranges::move(repair_operands(graph), std::back_inserter(repairs));
+  if (all) return *all;
+  return {};
+}
+
+// The sentences that `examine` returns for each graph of the module, without repeats.
+std::vector<std::string> examine_graphs(Module& module,
+                                        std::vector<std::string> (*examine)(Graph&)) {
+  std::vector<std::string> sentences;
+  std::set<std::string> seen;
+  for (Signature& signature : module.signatures) {
+    for_each_graph(signature.graph, [&](Graph& graph) {
+      for (std::string& sentence : examine(graph)) {
+        if (seen.insert(sentence).second) sentences.push_back(std::move(sentence));
+      }
+    });
+  }
+  return sentences;
+}
+
+// Mends what other runtimes would refuse or misread, and returns a sentence for each change.
+Outcome<std::vector<std::string>> repair(Module& module, const SharedBytes& source) {
+  std::vector<std::string> repairs = examine_graphs(module, repair_scales);
+  if (!repairs.empty()) {
+    PLUMB_TRY(run_passes_on_all(module, {passes::Rewrites::expressible, Target::reference}));
+  }
+  std::ranges::move(formats::repairs_by_writing(module, source), std::back_inserter(repairs));
+  std::ranges::move(examine_graphs(module, repair_operands), std::back_inserter(repairs));
   return repairs;
+}
+
+// A subgraph counts once, however many copies of it the module has.
+ModelSize size_of_source(Module& module, const SharedBytes& source, const ForeignPlanner& planner) {
+  ModelSize size = {.file_bytes = std::ssize(source.bytes)};
+  std::set<std::int32_t> counted;
+  for (const Graph* const graph : formats::written_graphs(module)) {
+    if (!counted.insert(graph->file_subgraph).second) continue;
+    size.operators += std::ssize(graph->nodes);
+    size.tensors += std::ssize(graph->tensors);
+  }
+  // No pass has checked what is dead.
+  for (Signature& signature : module.signatures) passes::drop_dead_code(signature.graph);
+  if (check_plan_can_be_written(module, planner.format)) {
+    size.arena_bytes = planner.arena_bytes(module.signatures[0].graph);
+  }
+  return size;
 }
 
 Outcome<> check_arena_limit(const Optimized& result, std::size_t limit) {
   if (limit == 0) return {};
-  if (result.plan_table.empty()) return refusal(result.warnings.back());
+  if (result.plan_table.empty()) return refusal(result.plan_problem);
   if (std::cmp_less_equal(result.plan_arena_bytes, limit)) return {};
   return refusal("the file's plan needs an arena of ", result.plan_arena_bytes,
                  " bytes, more than the limit of ", limit);
@@ -117,35 +216,30 @@ Outcome<Optimized> optimize(const SharedBytes& source, formats::Format format,
                             const ModelOptions& options) {
   PLUMB_TRY_VALUE(file, formats::read_model(source));
   PLUMB_TRY(ops::bind_custom_operators(file.module, options.custom_operators));
-  Graph graph = file.graph();
+  Module module = file.module;
   // The reference kernels fold floats to the same bits on every machine.
-  PLUMB_TRY(passes::run_passes(graph,
-                               {passes::Rewrites::expressible, Target::reference, options.shapes}));
+  PLUMB_TRY(run_passes_on_all(module,
+                              {passes::Rewrites::expressible, Target::reference, options.shapes}));
 
   const ForeignPlanner planner = {format, options.keep_inputs};
-  Graph& original = file.graph();
-  Optimized result;
-  result.before = {std::ssize(original.nodes), std::ssize(original.tensors),
-                   std::ssize(source.bytes)};
-  passes::drop_dead_code(original);  // No pass has checked what is dead.
-  result.before.arena_bytes = planner.arena_bytes(original);
-
-  PLUMB_TRY_VALUE(repairs, repair(graph, source));
+  Optimized result = {.before = size_of_source(file.module, source, planner)};
+  PLUMB_TRY_VALUE(repairs, repair(module, source));
   result.repairs = std::move(repairs);
-  if (format == formats::Format::tflite) result.warnings = beyond_tflite(graph);
-  const int open_axis = formats::last_open_axis(graph, source);
-  const bool fixes_shapes = depends_on_open_axis(original, graph, open_axis) ||
+  if (format == formats::Format::tflite) result.warnings = examine_graphs(module, beyond_tflite);
+  const int open_axis = formats::last_open_axis(module, source);
+  const bool fixes_shapes = depends_on_open_axis(file.module, module, open_axis) ||
                             (open_axis >= 0 && !options.shapes.empty());
   if (fixes_shapes) result.notes.emplace_back("the inputs can no longer be resized");
 
-  reorder_if_smaller(graph, planner);
   const formats::WriteOptions writing = {format, source, !fixes_shapes,
-                                         plan_metadata(graph, planner, result)};
+                                         plan_metadata(module, planner, result)};
   PLUMB_TRY(check_arena_limit(result, options.arena_limit));
-  PLUMB_TRY_VALUE(bytes, formats::write_model(graph, writing));
+  PLUMB_TRY_VALUE(bytes, formats::write_model(module, writing));
   result.file = std::move(bytes);
-  result.after.operators = std::ssize(graph.nodes);
-  result.after.tensors = std::ssize(formats::written_tensors(graph));
+  for (const Graph* const graph : formats::written_graphs(module)) {
+    result.after.operators += std::ssize(graph->nodes);
+  }
+  result.after.tensors = std::ssize(tensors_in_file(module));
   result.after.file_bytes = std::ssize(result.file);
   return result;
 }

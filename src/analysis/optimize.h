@@ -26,6 +26,7 @@ struct Optimized {
   ModelSize before = {};
   ModelSize after = {};
   std::string plan_table = {};        // Empty if the file could not be given a safe plan.
+  std::string plan_problem = {};      // Why not. It is also among the notes or the warnings.
   std::int64_t plan_arena_bytes = 0;  // All that the table addresses; ONE's includes constants.
   std::vector<std::string> repairs = {};
   std::vector<std::string> notes = {};     // What else a user of the file should know.

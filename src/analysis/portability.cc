@@ -54,6 +54,7 @@ std::string find_obstacle(const ops::NodeView& view) {
   if (portability.origin == ops::Origin::mediapipe_custom) {
     return "needs MediaPipe's kernel, which TFLite does not have";
   }
+  if (!view.has_input(view.definition().roles.data)) return "";
   if (const DType type = view.data().type; portability.tflite_lacks.contains(type)) {
     return std::string("has ") + name_of(type) + " data, which TFLite cannot run";
   }
@@ -81,6 +82,8 @@ std::vector<std::string> repair_scales(Graph& graph) {
 std::vector<std::string> repair_operands(Graph& graph) {
   std::vector<std::string> repairs;
   for (Node& node : graph.nodes) {
+    // Runtimes tell the kinds of a recurrent operator apart by the number of its inputs.
+    if (!ops::definition_of(node.op).roles.state.empty()) continue;
     while (!node.inputs.empty() && node.inputs.back() == kAbsent) node.inputs.pop_back();
     const std::optional<ops::WeightRoles>& roles = ops::definition_of(node.op).roles.weights;
     if (const char* const fault = roles ? repair_bias(graph, node, *roles) : nullptr) {

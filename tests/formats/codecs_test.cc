@@ -22,6 +22,9 @@ struct UnusualOptions {
   Options operator()(NoOptions none) const { return none; }
   Options operator()(const AddOptions&) const { return AddOptions{false}; }
   Options operator()(const BlockOptions&) const { return BlockOptions{2}; }
+  Options operator()(const BodyOptions&) const {
+    return BodyOptions{1, op == Op::call_once ? 0 : 2};
+  }
   Options operator()(const CircularBufferOptions&) const { return CircularBufferOptions{2}; }
   Options operator()(const ConcatenationOptions&) const { return ConcatenationOptions{2}; }
   Options operator()(const ConvOptions&) const {
@@ -80,6 +83,7 @@ struct UnusualOptions {
   Options operator()(const TransposeConvOptions&) const {
     return TransposeConvOptions{Padding::same(), {2, 3}, bias_type_for(Op::transpose_conv)};
   }
+  Options operator()(const VarHandleOptions&) const { return VarHandleOptions{"box", "name"}; }
 
   // Of the operators that share a struct, only `owner` has the field in its file.
   [[nodiscard]] std::optional<DType> bias_type_for(Op owner) const {
@@ -90,7 +94,10 @@ struct UnusualOptions {
 Result<std::vector<std::byte>> file_of(Node node, formats::Format format = {}) {
   node.inputs = {0};
   node.outputs = {1};
-  return formats::write_model({{{}, {}}, {std::move(node)}, {0}, {1}}, {format});
+  if (std::holds_alternative<BodyOptions>(ops::definition_of(node.op).options)) {
+    node.bodies.resize(node.op == Op::call_once ? 1 : 2);
+  }
+  return formats::write_model(module_of({{{}, {}}, {std::move(node)}, {0}, {1}}), {format});
 }
 
 Node node_in(std::vector<std::byte> file) {
@@ -144,8 +151,11 @@ flatbuffers::Offset<void> table_with_field(flatbuffers::FlatBufferBuilder& build
   const auto field = flatbuffers::FieldIndexToOffset(slot);
   const flatbuffers::TypeCode type = table.type_codes[slot];
   const auto list = builder.CreateVector(&value, 1);
+  const auto text = builder.CreateString(std::to_string(value));
   const auto start = builder.StartTable();
-  if (type.is_repeating) {
+  if (type.base_type == flatbuffers::ET_STRING) {
+    builder.AddOffset(field, text);
+  } else if (type.is_repeating) {
     builder.AddOffset(field, list);
   } else if (type.base_type == flatbuffers::ET_FLOAT) {
     builder.AddElement(field, static_cast<float>(value));

@@ -93,7 +93,7 @@ class NewerFile {
 
 Result<std::vector<std::byte>> rewrite(const SharedBytes& source,
                                        formats::Format format = formats::Format::tflite) {
-  return formats::write_model(formats::read_model(source)->graph(), {format, source});
+  return formats::write_model(formats::read_model(source)->module, {format, source});
 }
 
 std::string mark_of_operator(const RawOperator& op) {

@@ -16,14 +16,14 @@ using ::testing::ElementsAre;
 using ::testing::ElementsAreArray;
 using ::testing::HasSubstr;
 
-SharedBytes written(const Graph& graph, const formats::WriteOptions& options = {}) {
-  return share(*formats::write_model(graph, options));
+SharedBytes written(const Module& module, const formats::WriteOptions& options = {}) {
+  return share(*formats::write_model(module, options));
 }
 
 formats::VerifiedFile rewritten(const RawModel& model, formats::WriteOptions options = {}) {
   options.source = model.bytes();
   return *formats::VerifiedFile::open(
-      written(formats::read_model(options.source)->graph(), options));
+      written(formats::read_model(options.source)->module, options));
 }
 
 TEST(Writer, RefusesWhatAFileCannotHold) {
@@ -31,14 +31,14 @@ TEST(Writer, RefusesWhatAFileCannotHold) {
        {Node{Op::conv_2d, {0}, {1}, {}, Activation::clamp(1, 2)},
         Node{Op::conv_2d, {0}, {1}, ConvOptions{.padding = Padding::pads(1, 0, 0, 0)}},
         Node{Op::lookup, {0}, {1}}}) {
-    EXPECT_THAT(formats::write_model({{{}, {}}, {node}, {0}, {1}}, {}).error().message(),
+    EXPECT_THAT(formats::write_model(module_of({{{}, {}}, {node}, {0}, {1}}), {}).error().message(),
                 HasSubstr("cannot hold"));
   }
   const SharedBytes source = RawModel{.subgraphs = 2}.bytes();
-  EXPECT_THAT(formats::write_model(formats::read_model(source)->graph(), {.source = source})
+  EXPECT_THAT(formats::write_model(formats::read_model(source)->module, {.source = source})
                   .error()
                   .message(),
-              HasSubstr("2 graphs"));
+              HasSubstr("no signature or operator runs subgraph 1"));
 }
 
 TEST(Writer, DropsUnusedTensorsAndRenumbersTheSignature) {
@@ -89,7 +89,7 @@ TEST(Writer, RenumbersOnesOrigins) {
   Graph graph = formats::read_model(source)->graph();
   graph.nodes.erase(graph.nodes.begin());
   const formats::VerifiedFile file =
-      *formats::VerifiedFile::open(written(graph, {.source = source}));
+      *formats::VerifiedFile::open(written(module_of(graph), {.source = source}));
   EXPECT_EQ(
       *formats::decode_keyed_table(*file.buffer(file.find_metadata("ONE_op_table")->buffer())),
       (formats::KeyedTable{{0, {51}}}));
@@ -113,15 +113,15 @@ TEST(Writer, CarriesAnAppendedArchiveAndCorrectsItsOffsets) {
   joined.insert(joined.end(), zip.bytes.begin(), zip.bytes.end());
   const SharedBytes source = share(joined);
 
-  const SharedBytes once = written(formats::read_model(source)->graph(), {.source = source});
+  const SharedBytes once = written(formats::read_model(source)->module, {.source = source});
   const std::byte* file = once.bytes.data();
   const auto directory = load<std::uint32_t>(file + once.bytes.size() - 6);
   const auto member = load<std::uint32_t>(file + directory + 42);
   ASSERT_EQ(member, once.bytes.size() - zip.bytes.size());
   EXPECT_THAT(once.bytes.subspan(member, directory - member),
               ElementsAreArray(zip.bytes.first(directory - member)));
-  EXPECT_TRUE(std::ranges::equal(
-      written(formats::read_model(once)->graph(), {.source = once}).bytes, once.bytes));
+  EXPECT_TRUE(std::ranges::equal(written(formats::read_model(once)->module, {.source = once}).bytes,
+                                 once.bytes));
 }
 
 }  // namespace

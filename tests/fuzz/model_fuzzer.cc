@@ -97,7 +97,7 @@ void exercise(const SharedBytes& bytes, std::size_t hash) {
 // The size of the file, or 0 if there is none that fits.
 std::size_t write_into(const Graph& graph, unsigned seed, std::uint8_t* data, std::size_t room) {
   const auto file = formats::write_model(
-      graph, {seed % 2 == 0 ? formats::Format::tflite : formats::Format::circle});
+      module_of(graph), {seed % 2 == 0 ? formats::Format::tflite : formats::Format::circle});
   if (!file || file->size() > room) return 0;
   std::ranges::copy(*file, reinterpret_cast<std::byte*>(data));
   return file->size();

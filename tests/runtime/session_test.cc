@@ -51,7 +51,7 @@ class SessionTest : public testing::Test {
   }
 
   Graph graph_ = make_graph();
-  Bytes file_ = *formats::write_model(graph_, {});
+  Bytes file_ = *formats::write_model(module_of(graph_), {});
   Bytes input_ = random_inputs(graph_)[0];
 };
 
@@ -122,7 +122,7 @@ TEST_F(SessionTest, RefusesBadBuffersAndArenas) {
 TEST(Session, RefusesBuffersThatARunWouldOverwrite) {
   GraphBuilder b(DType::int8);
   const TensorId first = b.conv(b.input({1, 8, 8, 4}), {4, 3});
-  const Bytes file = *formats::write_model(b.finish({first, b.conv(first, {4, 3})}), {});
+  const Bytes file = *formats::write_model(module_of(b.finish({first, b.conv(first, {4, 3})})), {});
   Session session = *Model::from_bytes(file, {.keep_inputs = true})->session();
   Bytes one(256);
   Bytes other(256);

@@ -10,13 +10,14 @@ namespace {
 // For each operator, the nodes of the original network that it came from.
 constexpr std::string_view kOneOriginTable = "ONE_op_table";
 
-// Pairs of operators, by number, that must keep their order for the sake of a side effect. None of
-// the operators that Plumb writes has one.
+// Pairs of operators, by number, that must keep their order for the sake of a side effect. Without
+// them, TFLite keeps the order of all operators that use a variable, and so does Plumb.
 constexpr std::string_view kControlDependencies = "model_control_dependencies";
 
 std::vector<std::byte> renumbered_origins(const KeyedTable& origins, const Graph& graph) {
   KeyedTable renumbered;
   for (std::uint32_t index = 0; index < graph.nodes.size(); ++index) {
+    if (graph.nodes[index].file_subgraph != 0) continue;
     const auto entry = origins.find(static_cast<std::uint32_t>(graph.nodes[index].file_index));
     if (entry != origins.end()) renumbered[index] = entry->second;
   }

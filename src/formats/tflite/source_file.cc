@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "formats/tflite/codecs.h"
 #include "formats/tflite/codes.h"
+#include "ir/module.h"
 
 namespace plumb::formats {
 
@@ -16,14 +17,26 @@ Result<SourceFile> SourceFile::open(const SharedBytes& bytes) {
   return source;
 }
 
-const schema::Tensor* SourceFile::tensor(TensorId id) const {
-  if (!file_ || std::cmp_greater_equal(id, length_of(file_->subgraph().tensors()))) return nullptr;
-  return file_->subgraph().tensors()->Get(id);
+const schema::Subgraph* SourceFile::subgraph(std::int32_t index) const {
+  return file_ && index != kNoSubgraph ? &file_->subgraph(index) : nullptr;
+}
+
+const schema::Tensor* SourceFile::tensor(const Graph& graph, TensorId id) const {
+  const schema::Subgraph* const stored = subgraph(graph.file_subgraph);
+  if (stored == nullptr || std::cmp_greater_equal(id, length_of(stored->tensors()))) return nullptr;
+  return stored->tensors()->Get(id);
 }
 
 const schema::Operator* SourceFile::operation(const Node& node) const {
-  return file_ && node.file_index >= 0 ? file_->subgraph().operators()->Get(node.file_index)
-                                       : nullptr;
+  if (!file_ || node.file_index < 0) return nullptr;
+  return subgraph(node.file_subgraph)->operators()->Get(node.file_index);
+}
+
+const flatbuffers::String* SourceFile::signature_tag(std::string_view key) const {
+  for (const schema::Signature* stored : tables_of(file_ ? file_->model().signatures() : nullptr)) {
+    if (string_of(stored->key()) == key) return stored->tag();
+  }
+  return nullptr;
 }
 
 bool SourceFile::has_same_operator(const Node& node) const {

@@ -1,9 +1,10 @@
-// The file that a graph was read from, as the writer consults it for what Graph does not hold.
+// The file that a module was read from, as the writer consults it for what Module does not hold.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 
+#include <string_view>
 #include "formats/tflite/verified_file.h"
 #include "ir/graph.h"
 
@@ -16,8 +17,10 @@ class SourceFile {
 
   // Each is null if the thing is not from the file.
   [[nodiscard]] const VerifiedFile* file() const { return file_ ? &*file_ : nullptr; }
-  [[nodiscard]] const schema::Tensor* tensor(TensorId id) const;
+  [[nodiscard]] const schema::Subgraph* subgraph(std::int32_t index) const;
+  [[nodiscard]] const schema::Tensor* tensor(const Graph& graph, TensorId id) const;
   [[nodiscard]] const schema::Operator* operation(const Node& node) const;
+  [[nodiscard]] const flatbuffers::String* signature_tag(std::string_view key) const;
 
   // Whether the node is from the file, and no pass has made another operator of it.
   [[nodiscard]] bool has_same_operator(const Node& node) const;

@@ -4,6 +4,7 @@
 
 #include "formats/tflite/codes.h"
 #include "formats/tflite/source_file.h"
+#include "formats/tflite/writer.h"
 
 namespace plumb::formats {
 namespace {
@@ -16,7 +17,7 @@ bool has_wrong_axis(const Tensor& tensor, const schema::Tensor* stored) {
 void list_repairs_of(const Graph& graph, const Node& node, const SourceFile& source,
                      std::vector<std::string>& repairs) {
   for (const TensorId id : node.inputs) {
-    if (id != kAbsent && has_wrong_axis(graph.tensors[id], source.tensor(id))) {
+    if (id != kAbsent && has_wrong_axis(graph.tensors[id], source.tensor(graph, id))) {
       repairs.push_back(label_of(node) + " had a wrong quantized axis on tensor " +
                         std::to_string(id));
     }
@@ -32,22 +33,26 @@ void list_repairs_of(const Graph& graph, const Node& node, const SourceFile& sou
 
 }  // namespace
 
-std::vector<std::string> repairs_by_writing(const Graph& graph, const SharedBytes& source) {
+std::vector<std::string> repairs_by_writing(const Module& module, const SharedBytes& source) {
   std::vector<std::string> repairs;
   const Result<SourceFile> opened = SourceFile::open(source);
   if (!opened) return repairs;
-  for (const Node& node : graph.nodes) list_repairs_of(graph, node, *opened, repairs);
+  for (const Graph* const graph : written_graphs(module)) {
+    for (const Node& node : graph->nodes) list_repairs_of(*graph, node, *opened, repairs);
+  }
   return repairs;
 }
 
-int last_open_axis(const Graph& graph, const SharedBytes& source) {
+int last_open_axis(const Module& module, const SharedBytes& source) {
   int last = -1;
   const Result<SourceFile> opened = SourceFile::open(source);
-  for (const TensorId id : graph.inputs) {
-    const schema::Tensor* stored = opened ? opened->tensor(id) : nullptr;
-    const auto dims = values_of(stored == nullptr ? nullptr : stored->shape_signature());
-    for (int axis = 0; axis < std::ssize(dims); ++axis) {
-      if (dims[axis] == -1) last = std::max(last, axis);
+  for (const Signature& signature : module.signatures) {
+    for (const TensorId id : signature.graph.inputs) {
+      const schema::Tensor* stored = opened ? opened->tensor(signature.graph, id) : nullptr;
+      const auto dims = values_of(stored == nullptr ? nullptr : stored->shape_signature());
+      for (int axis = 0; axis < std::ssize(dims); ++axis) {
+        if (dims[axis] == -1) last = std::max(last, axis);
+      }
     }
   }
   return last;

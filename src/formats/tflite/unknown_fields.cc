@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <set>
 #include "core/error.h"
 
 namespace plumb::formats {
@@ -24,17 +25,40 @@ Status check_each(const char* kind, const flatbuffers::Vector<flatbuffers::Offse
   return {};
 }
 
-// Only recurrent layers have a use for either list, so the graph has no place for them.
-Status check_recurrent_fields(const schema::Subgraph& subgraph) {
+// The writer marks the inputs that are variable tensors, and no others.
+Status check_mutating_inputs(const schema::Subgraph& subgraph) {
   for (std::uint32_t index = 0; index < length_of(subgraph.operators()); ++index) {
     const schema::Operator& stored = *subgraph.operators()->Get(index);
-    const bool mutates = std::ranges::any_of(values_of(stored.mutating_inputs()),
-                                             [](std::uint8_t flag) { return flag != 0; });
-    if (mutates || length_of(stored.intermediates()) != 0) {
-      return unsupported("operator ", index, " lists ",
-                         mutates ? "inputs that it changes" : "intermediate tensors",
-                         ", and the new file would lose them");
+    const auto flags = values_of(stored.mutating_inputs());
+    const auto inputs = values_of(stored.inputs());
+    for (std::size_t k = 0; k < std::min(flags.size(), inputs.size()); ++k) {
+      const auto id = static_cast<std::uint32_t>(inputs[k]);
+      if (flags[k] == 0 || id >= length_of(subgraph.tensors())) continue;
+      if (subgraph.tensors()->Get(id)->is_variable()) continue;
+      return unsupported("operator ", index,
+                         " lists inputs that it changes, and the new file would lose them");
     }
+  }
+  return {};
+}
+
+Status check_every_subgraph_runs(const schema::Model& model) {
+  std::set<std::int64_t> used = {0};
+  for (const schema::Signature* signature : tables_of(model.signatures())) {
+    used.insert(signature->subgraph());
+  }
+  for (const schema::Subgraph* subgraph : *model.subgraphs()) {
+    for (const schema::Operator* op : tables_of(subgraph->operators())) {
+      if (const auto* options = op->options_as_call_once()) used.insert(options->subgraph());
+      for (const auto* options : {op->options_as_if_else(), op->options_as_while_loop()}) {
+        if (options != nullptr) used.insert({options->first(), options->second()});
+      }
+    }
+  }
+  for (std::uint32_t index = 0; index < model.subgraphs()->size(); ++index) {
+    if (used.contains(index)) continue;
+    return unsupported("no signature or operator runs subgraph ", index,
+                       ", and the new file would lose it");
   }
   return {};
 }
@@ -64,10 +88,13 @@ Status check_nothing_is_lost(const VerifiedFile& file) {
     PLUMB_TRY(check_each("a signature's input", signature->inputs()));
     PLUMB_TRY(check_each("a signature's output", signature->outputs()));
   }
-  PLUMB_TRY(check_slots(file.subgraph(), "the graph"));
-  PLUMB_TRY(check_each("tensor", file.subgraph().tensors()));
-  PLUMB_TRY(check_each("operator", file.subgraph().operators()));
-  return check_recurrent_fields(file.subgraph());
+  for (const schema::Subgraph* subgraph : *model.subgraphs()) {
+    PLUMB_TRY(check_slots(*subgraph, "the graph"));
+    PLUMB_TRY(check_each("tensor", subgraph->tensors()));
+    PLUMB_TRY(check_each("operator", subgraph->operators()));
+    PLUMB_TRY(check_mutating_inputs(*subgraph));
+  }
+  return check_every_subgraph_runs(model);
 }
 
 }  // namespace plumb::formats
