@@ -42,10 +42,10 @@ endfunction()
 set(movers common/matrix_transpose.cc depthwise/flat/staging.cc
     depthwise/adapters/transposing_loops.cc)
 # For the base instruction set of every family of CPUs.
-set(base_sources ${movers} arithmetic/*.cc gemm/entry.cc gemm/entry_float_sums.cc
+set(base_sources ${movers} arithmetic/*.cc matmul/*.cc gemm/entry.cc gemm/entry_float_sums.cc
     depthwise/flat/entry.cc depthwise/sliding/entry.cc)
 # For every extension that adds a dot product of bytes.
-set(dot_sources ${movers} gemm/entry_dot.cc gemm/entry_float_sums.cc
+set(dot_sources ${movers} matmul/bytes.cc gemm/entry_dot.cc gemm/entry_float_sums.cc
     depthwise/flat/entry_dot.cc depthwise/sliding/entry_dot.cc)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -10,6 +10,13 @@ namespace plumb::passes {
 // the arguments and results of IF and WHILE that nothing uses, and the values of unused constants.
 void drop_dead_code(Graph& graph);
 
+// A layer or a lookup that reads the DEQUANTIZE of a constant reads that constant instead, marked
+// as Tensor::weights_only. It must come before resolving, which would fold the DEQUANTIZE.
+void keep_weights_quantized(Graph& graph, Rewrites rewrites);
+
+// Undoes that, for a graph that is written to a file.
+void spell_out_dequantization(Graph& graph);
+
 // Rewrites a resolved graph that has no dead code, but not its bodies, and says whether anything
 // changed. It may leave dead code behind.
 using Pass = bool(Graph&, Rewrites);
@@ -25,6 +32,9 @@ Pass merge_scales;
 
 // A RELU of any kind becomes the bounds of the operator before it.
 Pass fuse_activations;
+
+// A TRANSPOSE before or after a BATCH_MATMUL becomes the strides by which that reads or writes.
+Pass merge_transposes;
 
 // Elementwise operators that all depend on one 8-bit tensor, as x * LOGISTIC(x) does, become one
 // table. It goes last, since no other pass sees into a table.

@@ -29,7 +29,9 @@ void rewrite(Graph& graph, Rewrites rewrites, bool is_body) {
   for (int round = 0; round < kMaxRounds; ++round) {
     if (!rewrite_once(graph, rewrites, is_body)) break;
   }
+  if (merge_transposes(graph, rewrites)) drop_dead_code(graph);
   if (tabulate_functions(graph, rewrites)) drop_dead_code(graph);
+  if (rewrites == Rewrites::expressible) spell_out_dequantization(graph);
 }
 
 }  // namespace
@@ -40,6 +42,13 @@ PassOptions pass_options(const ModelOptions& options) {
 }
 
 Result<void, LoadError> run_passes(Module& module, const PassOptions& options) {
+  // A device's kernels take only float weights for float data.
+  if (options.rewrites != Rewrites::none && options.target != Target::opencl) {
+    for (Signature& signature : module.signatures) {
+      for_each_graph(signature.graph,
+                     [&](Graph& part) { keep_weights_quantized(part, options.rewrites); });
+    }
+  }
   resolve_module(module, options);
   for (Signature& signature : module.signatures) {
     if (signature.refusal) continue;

@@ -15,6 +15,8 @@ Array = NDArray[Any]
 QUANTIZED = ("int8", "uint8", "int16")
 ACTIVATION_TYPES = ("float32", *QUANTIZED)
 ALL_TYPES = (*ACTIVATION_TYPES, "int32", "int64")
+CIRCLE_UINT4 = -1
+CIRCLE_GGML = {4: -2, 8: -4}  # By the bits of a value.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -109,6 +111,45 @@ class Case:
         tensor = self.tensor(value.dtype.name, quant, value.shape)
         self._graph.tensors[-1].buffer = len(self._buffers)
         self._buffers.append(_filled(schema.BufferT(), data=np.frombuffer(value.tobytes(), "u1")))
+        return tensor
+
+    def nibbles(self, value: Array, quant: Quant | None = None) -> Tensor:
+        """A constant of int4, or of Circle's uint4 if `value` is uint8."""
+        halves = np.append(value.ravel() & 15, 0).astype("u1")
+        code = schema.TensorType.INT4 if value.dtype == np.int8 else CIRCLE_UINT4
+        return self._encoded(halves[:-1:2] | halves[1::2] << 4, value.shape, code, quant)
+
+    def ggml(self, value: Array, scales: Array, bits: int) -> Tensor:
+        """A constant of Circle's Q4_0 or Q8_0, with a scale for each 32 values."""
+        blocks = value.reshape(-1, 32).view("u1")
+        if bits == 4:
+            blocks = (blocks[:, :16] + 8) & 15 | (blocks[:, 16:] + 8) << 4
+        stored = np.hstack([scales.astype("<f2").reshape(-1, 1).view("u1"), blocks])
+        return self._encoded(stored, value.shape, CIRCLE_GGML[bits], None)
+
+    def in_blocks(self, tensor: Tensor, scales: Array) -> Tensor:
+        """Gives a constant a scale for each block of its last axis."""
+        table = self._graph.tensors[tensor.index]
+        blocks = _filled(
+            schema.BlockwiseQuantizationT(),
+            scales=self.constant(scales.astype("float16")).index,
+            zeroPoints=-1,
+            blockSize=table.shape[-1] // scales.shape[-1],
+        )
+        table.quantization = _filled(
+            schema.QuantizationParametersT(),
+            detailsType=schema.QuantizationDetails.BlockwiseQuantization,
+            details=blocks,
+        )
+        return tensor
+
+    def _encoded(
+        self, stored: Array, shape: Sequence[int], code: int, quant: Quant | None
+    ) -> Tensor:
+        tensor = self.constant(stored, quant)
+        _filled(self._graph.tensors[-1], shape=list(shape), type=code)
+        if code < 0:
+            self.identifier = b"CIR0"
         return tensor
 
     def integers(self, values: ArrayLike, dtype: str = "int32") -> Tensor:

@@ -14,10 +14,6 @@ namespace {
 
 using conv_test::GuardedBuffer;
 
-std::size_t row_bytes(const Tensor& image) {
-  return image.bytes() / image.shape[0] / image.shape[1];
-}
-
 // Runs one task of one output. `values` has the tensors so far, and gets that output.
 class TaskRun {
  public:
@@ -64,11 +60,11 @@ class TaskRun {
     for (std::size_t k = 0; k < task_.inputs.size(); ++k) {
       const auto& window = task_.row_windows.at(k);
       const std::int32_t rows = window ? window->extent() + random_.between(0, 2) : 0;
-      if (window) rings[k] = allocate(rows * row_bytes(tensor(task_.inputs[k])));
+      if (window) rings[k] = allocate(rows * row_bytes(task_.inputs[k], window->input));
       inputs_.push_back({window ? rings[k] : read_only(task_.inputs[k]), rows,
                          window ? random_.between(0, rows - 1) : 0});
     }
-    const std::size_t output_row = row_bytes(tensor(task_.outputs[0]));
+    const std::size_t output_row = row_bytes(task_.outputs[0], task_.domain.rows);
     output_ = {allocate(2 * output_row), 2};
 
     Bytes& result = value(task_.outputs[0]);
@@ -86,6 +82,9 @@ class TaskRun {
 
  private:
   [[nodiscard]] const Tensor& tensor(TensorId id) const { return node_.graph.tensors[id]; }
+  [[nodiscard]] std::size_t row_bytes(TensorId id, std::int32_t rows) const {
+    return tensor(id).bytes() / task_.domain.images / rows;
+  }
   Bytes& value(TensorId id) { return values_[node_.lowered.storage[id]]; }
 
   std::byte* allocate(std::size_t size) {
@@ -98,11 +97,12 @@ class TaskRun {
 
   // With the rows of input `k` that the tile reads.
   void fill_ring(std::size_t k, const Tile& tile, std::byte* ring) {
-    const Tensor& input = tensor(task_.inputs[k]);
+    const std::int32_t height = task_.row_windows[k]->input;
+    const std::size_t bytes = row_bytes(task_.inputs[k], height);
     const Range sources = task_.row_windows[k]->sources(tile.rows);
     for (std::int32_t y = sources.begin; y < sources.end; ++y) {
-      std::copy_n(&value(task_.inputs[k])[(tile.image * input.shape[1] + y) * row_bytes(input)],
-                  row_bytes(input), ring + inputs_[k].slot(y) * row_bytes(input));
+      std::copy_n(&value(task_.inputs[k])[(tile.image * height + y) * bytes], bytes,
+                  ring + inputs_[k].slot(y) * bytes);
     }
   }
 

@@ -6,6 +6,7 @@
 
 #include "core/bytes.h"
 #include "core/dtype.h"
+#include "kernels/random_products.h"
 
 namespace plumb::test {
 namespace {
@@ -192,20 +193,15 @@ class NodeMaker {
 
   // The sums are small integers, which are exact in any order, so the result is too.
   OneNode dynamic_range_layer() {
-    const bool is_dense = random_.percent(50);
-    const bool is_depthwise = !is_dense && random_.percent(30);
-    OneNode node(is_dense       ? Op::fully_connected
-                 : is_depthwise ? Op::depthwise_conv_2d
-                                : Op::conv_2d);
+    const bool is_depthwise = random_.percent(30);
+    OneNode node(is_depthwise ? Op::depthwise_conv_2d : Op::conv_2d);
     const bool symmetric = !is_depthwise && random_.percent(50);
-    if (is_dense) node.options<DenseOptions>().asymmetric_quantize_inputs = !symmetric;
     node.activation() = activation();
     const Tensor input = tensor(float32, image());
     node.add_input(input, values_to_quantize(input, symmetric));
     const std::int32_t inputs = input.shape[3];
     const std::int32_t outputs = is_depthwise ? inputs : random_.between(1, 70);
-    Tensor filter = {.type = int8,
-                     .shape = is_dense ? Shape{outputs, inputs} : Shape{outputs, 1, 1, inputs}};
+    Tensor filter = {.type = int8, .shape = {outputs, 1, 1, inputs}};
     if (is_depthwise) {
       filter.shape = {1, 1, 1, outputs};
       filter.quant.axis = 3;
@@ -345,6 +341,11 @@ std::optional<OneNode> random_node(table::FamilyId family, Random& random) {
     case Id::requantize:
       if (random.percent(30)) return make.binary({Op::add, Op::mul, Op::prelu}, {int8, uint8});
       return random.percent(60) ? make.quantized_function() : make.conversion();
+    case Id::look_up_rows:
+      return random_lookup(random);
+    case Id::matmul:
+    case Id::pack_matrix:
+      return random_product(random);
     case Id::max_pool:
       return random.percent(60) ? make.pooling(Op::max_pool_2d) : make.reduction({Op::reduce_max});
     case Id::measure_range:

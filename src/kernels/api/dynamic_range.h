@@ -15,13 +15,54 @@
 
 namespace plumb::inline kernels {
 
-// One image's quantization: stored = clamp(round(zero_point + x * gain), lowest, 127).
+// The float below one half. Adding it and truncating rounds ties away from zero.
+inline constexpr float kNearlyHalf = 0.49999997F;
+
+// The quantization of one image, or of one row of a matrix product.
 struct DynamicRange {
   float scale = 1;
   float gain = 1;
   float zero_point = 0;
   float lowest = -128;
+
+  // NaN becomes the lowest value.
+  [[nodiscard]] PLUMB_ALWAYS_INLINE std::int32_t quantize(float value) const {
+    const float level = zero_point + value * gain;
+    const float held = level > 127 ? 127 : level > lowest ? level : lowest;
+    return static_cast<std::int32_t>(held + (held < 0 ? -kNearlyHalf : kNearlyHalf));
+  }
 };
+
+// For bounds that include zero.
+PLUMB_INLINE DynamicRange choose_range(float minimum, float maximum, bool symmetric) {
+  if (minimum == maximum) return {};
+  if (symmetric) {
+    const float reach = -minimum > maximum ? -minimum : maximum;
+    return {reach / 127, 127 / reach, 0, -127};
+  }
+  // The zero point comes from the end that is nearer to zero, where it has the smaller error.
+  const double step = double{maximum - minimum} / 255;
+  const double below = -minimum / step;
+  const double above = maximum / step;
+  const double zero_point = 128 + below < 127 + above ? below - 128 : 127 - above;
+  const double held = zero_point > 127 ? 127 : zero_point > -128 ? zero_point : -128;
+  const auto rounded = static_cast<std::int32_t>(held + (held < 0 ? -0.5 : 0.5));
+  const auto scale = static_cast<float>(step);
+  return {scale, 1 / scale, static_cast<float>(rounded)};
+}
+
+// The range for an array of float32.
+PLUMB_INLINE DynamicRange range_of_values(const std::byte* values, std::int32_t count,
+                                          bool symmetric) {
+  float minimum = 0;
+  float maximum = 0;
+  for (std::int32_t i = 0; i < count; ++i) {
+    const auto value = load<float>(values, i);
+    minimum = value < minimum ? value : minimum;
+    maximum = value > maximum ? value : maximum;
+  }
+  return choose_range(minimum, maximum, symmetric);
+}
 
 // Added to `stored`, to make it uint8.
 inline constexpr std::int32_t kDynamicByteOffset = 128;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "kernels/api/packed_matrix.h"
 #include "plumb/types.h"
 
 namespace plumb::inline kernels {
@@ -37,12 +38,17 @@ struct UpdateSliceParams {
   std::int32_t element_bytes = 1;
 };
 
-// Output row r is the row of an int8 table, inputs[1], that the int32 inputs[0][r] names, times its
-// scale. The scales follow as floats: one for each row of the table, or one for all.
+// Output row r is the entry of a table that inputs[0][r] names. The table is inputs[1], a plain
+// matrix with a column for each entry. The output is float32 if that has scales, and else bytes.
 struct EmbeddingParams {
-  std::int32_t table_rows = 0;
-  std::int32_t row_elements = 0;
-  std::int32_t scales = 1;
+  PackedMatrix table;
+  std::int32_t index_bytes = 4;      // 2, 4 or 8.
+  std::int32_t unsigned_offset = 0;  // Added to an output byte: see PackMatrixParams.
+
+  [[nodiscard]] std::int64_t index(const std::byte* indices, std::int32_t row) const {
+    if (index_bytes == 2) return load<std::int16_t>(indices, row);
+    return index_bytes == 4 ? load<std::int32_t>(indices, row) : load<std::int64_t>(indices, row);
+  }
 };
 
 }  // namespace plumb::inline kernels

@@ -1,35 +1,12 @@
 #include "kernels/reference/dynamic_range.h"
 
-#include <algorithm>
-#include <cmath>
-
 namespace plumb::reference {
-
-DynamicRange choose_range(float minimum, float maximum, bool symmetric) {
-  if (minimum == maximum) return {};
-  if (symmetric) {
-    const float reach = std::max(-minimum, maximum);
-    return {reach / 127, 127 / reach, 0, -127};
-  }
-  // The zero point comes from the end that is nearer to zero, where it has the smaller error.
-  const double step = double{maximum - minimum} / 255;
-  const double below = -minimum / step;
-  const double above = maximum / step;
-  const double zero_point = 128 + below < 127 + above ? below - 128 : 127 - above;
-  const auto scale = static_cast<float>(step);
-  return {scale, 1 / scale, static_cast<float>(std::round(std::clamp(zero_point, -128.0, 127.0)))};
-}
 
 void measure_range(const KernelCall& call) {
   const auto p = load<DynamicRangeParams>(call.params);
   const std::byte* image = call.inputs[0].data + p.offset(call.tile.image, 0);
-  float minimum = 0;
-  float maximum = 0;
-  for (std::int32_t i = 0; i < p.pixels * p.channels; ++i) {
-    minimum = std::min(minimum, load<float>(image, i));
-    maximum = std::max(maximum, load<float>(image, i));
-  }
-  store(call.outputs[0].data, call.tile.image, choose_range(minimum, maximum, p.symmetric));
+  store(call.outputs[0].data, call.tile.image,
+        range_of_values(image, p.pixels * p.channels, p.symmetric));
 }
 
 void quantize_to_range(const KernelCall& call) {
@@ -38,10 +15,8 @@ void quantize_to_range(const KernelCall& call) {
   const std::ptrdiff_t first = p.offset(call.tile.image, call.tile.rows.begin);
   for (std::int32_t i = 0; i < call.tile.rows.size() * p.channels; ++i) {
     const float x = load<float>(call.inputs[0].data + first, i);
-    const float stored = std::round(range.zero_point + x * range.gain);
-    // NaN becomes the lowest value.
     store(call.outputs[0].data + first, i,
-          std::min(std::max(range.lowest, stored), 127.0F) - range.zero_point);
+          static_cast<float>(range.quantize(x)) - range.zero_point);
   }
 }
 

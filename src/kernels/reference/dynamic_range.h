@@ -5,9 +5,6 @@
 
 namespace plumb::reference {
 
-// For bounds that include zero.
-DynamicRange choose_range(float minimum, float maximum, bool symmetric);
-
 // From the data to a DynamicRange for each image. A tile is an image.
 KernelFunction measure_range;
 

@@ -77,18 +77,23 @@ void update_slice(const KernelCall& call) {
   }
 }
 
-void embed_dequantized(const KernelCall& call) {
+void look_up_rows(const KernelCall& call) {
   const auto p = load<EmbeddingParams>(call.params);
   for (std::int32_t row = call.tile.rows.begin; row < call.tile.rows.end; ++row) {
-    const auto index = load<std::int32_t>(call.inputs[0].data, row);
-    if (index < 0 || index >= p.table_rows) {
+    const std::int64_t index = p.index(call.inputs[0].data, row);
+    if (index < 0 || index >= p.table.columns) {
       *call.bad_data = true;
       return;
     }
-    const auto scale = load<float>(call.params + sizeof p, p.scales == 1 ? 0 : index);
-    for (std::int32_t i = 0; i < p.row_elements; ++i) {
-      const auto steps = load<std::int8_t>(call.inputs[1].data, index * p.row_elements + i);
-      store(call.outputs[0].data, row * p.row_elements + i, scale * static_cast<float>(steps));
+    const PlainColumn entry(p.table, call.inputs[1].data + index * p.table.strip_bytes());
+    for (std::int32_t i = 0; i < p.table.depth; ++i) {
+      const std::int32_t at = row * p.table.depth + i;
+      if (p.table.has_scales) {
+        store(call.outputs[0].data, at, entry.real(i / p.table.span_depth, i % p.table.span_depth));
+      } else {
+        store(call.outputs[0].data, at,
+              static_cast<std::uint8_t>(entry.integer(0, i) + p.unsigned_offset));
+      }
     }
   }
 }

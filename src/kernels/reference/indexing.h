@@ -9,6 +9,6 @@ namespace plumb::reference {
 KernelFunction select_elements;
 KernelFunction one_hot;
 KernelFunction update_slice;
-KernelFunction embed_dequantized;  // An index outside the table is bad data.
+KernelFunction look_up_rows;  // An index outside the table is bad data.
 
 }  // namespace plumb::reference

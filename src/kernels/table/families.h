@@ -18,6 +18,7 @@
 #include "kernels/api/indexing.h"
 #include "kernels/api/instance_norm.h"
 #include "kernels/api/log_softmax.h"
+#include "kernels/api/matmul.h"
 #include "kernels/api/movement.h"
 #include "kernels/api/pool.h"
 #include "kernels/api/reduce.h"
@@ -81,10 +82,13 @@
   X(strided_copy, StridedCopyParams, CopyAxis)                            \
   X(transposing_copy, StridedCopyParams, CopyAxis) /* A shortcut. */      \
   X(update_slice, UpdateSliceParams)                                      \
+  /* matmul.cc */                                                         \
+  X(look_up_rows, EmbeddingParams)                                        \
+  X(matmul, MatmulParams, std::byte)                                      \
+  X(pack_matrix, PackMatrixParams, Affine)                                \
   /* nn.cc */                                                             \
   X(arithmetic_range, RangeParams)                                        \
   X(detect, DetectionParams)                                              \
-  X(embed_dequantized, EmbeddingParams, float)                            \
   X(instance_norm, InstanceNormParams)                                    \
   X(l2_normalize_8bit, UnaryParams<L2NormConstants>)                      \
   X(l2_normalize_float, Items)                                            \

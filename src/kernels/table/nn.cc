@@ -1,9 +1,8 @@
-// The other families of neural networks: normalizations, resizing, detection, embeddings, ranges,
+// The other families of neural networks: normalizations, resizing, detection, ranges,
 // and the steps around a dynamic-range layer.
 #include "kernels/portable/resize.h"
 #include "kernels/reference/detection.h"
 #include "kernels/reference/dynamic_range.h"
-#include "kernels/reference/indexing.h"
 #include "kernels/reference/log_softmax.h"
 #include "kernels/reference/normalize.h"
 #include "kernels/reference/resize.h"
@@ -42,9 +41,6 @@ PLUMB_FAMILY(arithmetic_range,
 
 PLUMB_FAMILY(detect,
     {PLUMB_REFERENCE(detect, "detection.cc"), any_detection, reference::detection_scratch_bytes});
-
-PLUMB_FAMILY(embed_dequantized,
-    {PLUMB_REFERENCE(embed_dequantized, "indexing.cc")});
 
 PLUMB_FAMILY(instance_norm,
     {PLUMB_REFERENCE(instance_norm, "normalize.cc")});

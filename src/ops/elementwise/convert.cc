@@ -29,6 +29,14 @@ const Tensor& quantized_side(const NodeView& view) {
 Result<UnaryRecipe> choose_affine(const NodeView& view) {
   const Tensor& tensor = quantized_side(view);
   const char* role = dequantizes(view) ? "input" : "output";
+  if (tensor.quant.block_size != 0) {
+    std::vector<Affine> affines;
+    for (std::size_t block = 0; block < tensor.quant.scales.size(); ++block) {
+      PLUMB_TRY_VALUE(affine, block_affine(tensor, role, block));
+      affines.push_back(affine);
+    }
+    return UnaryRecipe(table::dequantize_per_channel, std::move(affines));
+  }
   if (!tensor.quant.per_channel()) {
     PLUMB_TRY_VALUE(affine, affine_of(tensor, role));
     return UnaryRecipe(dequantizes(view) ? table::dequantize : table::quantize, affine);
@@ -76,10 +84,12 @@ Result<UnaryRecipe> choose_dequantize(const NodeView& view, Target target) {
 
 void emit_per_channel(Lowering& lowering, const UnaryRecipe& recipe) {
   const Shape& shape = lowering.output().shape;
-  const std::int32_t axis = quantized_side(lowering).quant.axis;
-  Items items = {
-      .rows = shape[axis], .input = lowering.input().type, .output = lowering.output().type};
-  for (int inner = axis + 1; inner < shape.rank(); ++inner) items.row_items *= shape[inner];
+  const TensorQuantization& quant = quantized_side(lowering).quant;
+  Items items = {.rows = static_cast<std::int32_t>(quant.scales.size()),
+                 .input = lowering.input().type,
+                 .output = lowering.output().type};
+  for (int inner = quant.axis + 1; inner < shape.rank(); ++inner) items.row_items *= shape[inner];
+  if (quant.block_size != 0) items.row_items = quant.block_size;
   const auto images = static_cast<std::int32_t>(shape.elements() / items.rows / items.row_items);
 
   const Node& node = lowering.node();
@@ -93,7 +103,7 @@ constexpr Computation conversion() {
   const auto lower = [](Lowering& lowering) -> Status {
     PLUMB_TRY_VALUE(recipe, kChoose(lowering, lowering.target()));
     const Tensor& tensor = quantized_side(lowering);
-    if (is_quantized(tensor.type) && tensor.quant.per_channel()) {
+    if (is_quantized(tensor.type) && (tensor.quant.per_channel() || tensor.quant.block_size != 0)) {
       emit_per_channel(lowering, recipe);
     } else {
       emit_unary(lowering, lowering.node().inputs[0], recipe, Reach::element);
@@ -109,7 +119,9 @@ std::span<const OpDefinition> convert_ops() {
   constexpr Traits kConverts = {.elementwise = true, .keeps_values = true};
   static const OpDefinition kOps[] = {
       {.op = Op::cast, .traits = {.elementwise = true}, .compute = unary<choose_cast>()},
-      {.op = Op::dequantize, .traits = kConverts, .compute = conversion<choose_dequantize>()},
+      {.op = Op::dequantize,
+       .traits = {.elementwise = true, .keeps_values = true, .takes_blocks = true},
+       .compute = conversion<choose_dequantize>()},
       {.op = Op::quantize, .traits = kConverts, .compute = conversion<choose_quantize>()},
   };
   return kOps;

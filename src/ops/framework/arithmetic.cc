@@ -39,6 +39,13 @@ Result<Affine> channel_affine(const Tensor& tensor, const char* role, std::size_
   return affine;
 }
 
+Result<Affine> block_affine(const Tensor& tensor, const char* role, std::size_t block) {
+  const Affine affine = {tensor.quant.scales[block], tensor.quant.zero_points[block]};
+  if (std::isfinite(affine.scale) && range_of(tensor.type).contains(affine.zero_point))
+    return affine;
+  return invalid("block ", block, " of its ", role, " has no usable scale and zero point");
+}
+
 Result<Affine> affine_of(const Tensor& tensor, const char* role) {
   if (tensor.quant.per_channel()) return unsupported("its ", role, " is quantized per channel");
   return channel_affine(tensor, role, 0);

@@ -22,6 +22,9 @@ bool is_scaled(const Tensor& tensor);
 // One scale and zero point of a tensor. `role` names the tensor in an error.
 Result<Affine> channel_affine(const Tensor& tensor, const char* role, std::size_t channel);
 
+// Likewise, of one block. A block of zeros may have a scale of zero, and GGML's have either sign.
+Result<Affine> block_affine(const Tensor& tensor, const char* role, std::size_t block);
+
 // Likewise, for a tensor that may have only one.
 Result<Affine> affine_of(const Tensor& tensor, const char* role);
 

@@ -12,12 +12,14 @@ using DefinitionList = std::span<const OpDefinition>();
 // Keep both lists sorted, a name to a line.
 DefinitionList activation_ops;
 DefinitionList arg_ops;
+DefinitionList batch_matmul_ops;
 DefinitionList binary_ops;
 DefinitionList body_ops;
 DefinitionList concatenation_ops;
 DefinitionList convert_ops;
 DefinitionList convolution_ops;
 DefinitionList custom_ops;
+DefinitionList dense_ops;
 DefinitionList detection_ops;
 DefinitionList gather_ops;
 DefinitionList generate_ops;
@@ -38,12 +40,14 @@ DefinitionList variable_ops;
 inline constexpr DefinitionList* kDefinitionLists[] = {
     activation_ops,      //
     arg_ops,             //
+    batch_matmul_ops,    //
     binary_ops,          //
     body_ops,            //
     concatenation_ops,   //
     convert_ops,         //
     convolution_ops,     //
     custom_ops,          //
+    dense_ops,           //
     detection_ops,       //
     gather_ops,          //
     generate_ops,        //

@@ -5,6 +5,7 @@
 #include "ops/framework/arithmetic.h"
 #include "ops/framework/definition_lists.h"
 #include "ops/movement/movement.h"
+#include "ops/movement/packed_matrix.h"
 
 namespace plumb::ops {
 namespace {
@@ -39,14 +40,72 @@ Result<GatheredAxes> gathered_axes(const NodeView& view) {
   return GatheredAxes{batch, axis, axis + 1, indices.rank()};
 }
 
+// Whether a table is 8-bit and the result float32.
+bool dequantizes_rows(const NodeView& view) {
+  const Tensor& table = view.data();
+  const bool may =
+      view.node().op == Op::embedding_lookup || table.weights_only || table.quant.block_size != 0;
+  return may && is_8bit(table.type) && view.output().type == DType::float32;
+}
+
+// A table as a matrix, whose columns are its entries.
+Region entries_of(const Tensor& table) {
+  return Region::dense({table.shape[0], product_of(table.shape, 1, table.shape.rank())})
+      .permuted({1, 0});
+}
+
+Status check_dequantized_table(const Tensor& table) {
+  if (table.shape.rank() < 2) return invalid("its table has fewer than 2 dimensions");
+  const TensorQuantization& quant = table.quant;
+  if (quant.block_size == 0) {
+    if (quant.per_channel() && quant.axis != 0) {
+      return unsupported("its table must have one scale, or one for each row");
+    }
+    if (!quant.is_symmetric() && !table.weights_only)
+      return unsupported("its table has a zero point");
+  }
+  return check_matrix_scales(table, entries_of(table), "table");
+}
+
+// Whether the table is packed, to be dequantized or to stay as small as in the file.
+bool packs_table(const NodeView& view) {
+  return dequantizes_rows(view) || (view.data().is_4bit() && view.data().is_constant());
+}
+
+// Picks entries along the table's first axis.
+Status emit_packed_lookup(Lowering& lowering, TensorId indices) {
+  const Tensor& table = lowering.data();
+  const bool is_plain =
+      table.encoding == Encoding::plain && table.quant.block_size == 0 && !table.weights_only;
+  const MatrixForm form = !dequantizes_rows(lowering) ? MatrixForm::stored
+                          : is_plain                  ? MatrixForm::symmetric
+                                                      : MatrixForm::scaled;
+  const PlacedRegion entries = {lowering.node().inputs[lowering.definition().roles.data],
+                                entries_of(table)};
+  const EmbeddingParams p = {describe_matrix(table, entries.region, form),
+                             element_bytes(lowering.tensor(indices)), packing_offset(table, form)};
+  const auto count = static_cast<std::int32_t>(lowering.tensor(indices).shape.elements());
+  PLUMB_TRY_VALUE(packed, emit_packed_matrix(lowering, entries, form, {}));
+  lowering.emit(table::look_up_rows, p, {indices, packed.tensor}, lowering.node().outputs)
+      .domain = {.rows = count};
+  return {};
+}
+
 Status infer_gather(Inference& inference) {
-  PLUMB_TRY(check_moved_type(inference));
   const Tensor& indices = inference.input(1);
   if (indices.type != DType::int16 && indices.type != DType::int32 &&
       indices.type != DType::int64) {
     return invalid("its indices must be int16, int32 or int64, not ", indices.type);
   }
   PLUMB_TRY_VALUE(axes, gathered_axes(inference));
+  if (dequantizes_rows(inference) && axes.last == 1) {
+    PLUMB_TRY(check_dequantized_table(inference.data()));
+  } else if (inference.data().quant.block_size != 0) {
+    return unsupported(
+        "its table is quantized in blocks, so it must give float32 rows of its first axis");
+  } else {
+    PLUMB_TRY(check_moved_type(inference));
+  }
   std::vector<std::int64_t> dims = dims_of(inference.input().shape);
   dims.insert(dims.erase(dims.begin() + axes.first, dims.begin() + axes.last),
               indices.shape.begin() + axes.batch, indices.shape.begin() + axes.index_end);
@@ -55,6 +114,9 @@ Status infer_gather(Inference& inference) {
 
 Status lower_gather(Lowering& lowering) {
   PLUMB_TRY_VALUE(axes, gathered_axes(lowering));
+  if (lowering.node().op == Op::gather && axes.last == 1 && packs_table(lowering)) {
+    return emit_packed_lookup(lowering, lowering.node().inputs[1]);
+  }
   const Shape& input = lowering.input().shape;
   GatherParams p = {product_of(input, axes.batch, axes.first),
                     product_of(lowering.input(1).shape, axes.batch, axes.index_end),
@@ -67,23 +129,6 @@ Status lower_gather(Lowering& lowering) {
   return {};
 }
 
-// Whether an embedding's table is 8-bit and its result float32.
-bool dequantizes_rows(const NodeView& view) {
-  return is_8bit(view.data().type) && view.output().type == DType::float32;
-}
-
-Status check_row_scales(const Tensor& table) {
-  const TensorQuantization& quant = table.quant;
-  if (quant.per_channel() && (quant.axis != 0 || std::ssize(quant.scales) != table.shape[0])) {
-    return unsupported("its table must have one scale, or one for each row");
-  }
-  if (!quant.is_symmetric()) return unsupported("its table has a zero point");
-  for (std::size_t row = 0; row < std::max<std::size_t>(quant.scales.size(), 1); ++row) {
-    PLUMB_TRY(channel_affine(table, "table", row));
-  }
-  return {};
-}
-
 Status infer_embedding(Inference& inference) {
   const Tensor& indices = inference.input(0);
   const Tensor& table = inference.data();
@@ -91,10 +136,10 @@ Status infer_embedding(Inference& inference) {
   PLUMB_TRY(check_rank(indices, "indices", 1));
   if (table.shape.rank() < 2) return invalid("its table has fewer than 2 dimensions");
   if (dequantizes_rows(inference)) {
-    PLUMB_TRY(check_row_scales(table));
+    PLUMB_TRY(check_dequantized_table(table));
   } else {
     PLUMB_TRY(check_moved_type(inference, 1));
-    if (table.quant.per_channel()) {
+    if (table.quant.per_channel() || table.quant.block_size != 0) {
       return unsupported("its table has several scales, so its output must be float32");
     }
   }
@@ -106,17 +151,10 @@ Status infer_embedding(Inference& inference) {
 
 Status lower_embedding(Lowering& lowering) {
   const Node& node = lowering.node();
+  if (packs_table(lowering)) return emit_packed_lookup(lowering, node.inputs[0]);
   const Tensor& rows = lowering.data();
   const std::int32_t count = lowering.output().shape[0];
   const std::int32_t row_elements = product_of(rows.shape, 1, rows.shape.rank());
-  if (dequantizes_rows(lowering)) {
-    const std::vector<float>& scales = rows.quant.scales;
-    const EmbeddingParams p = {rows.shape[0], row_elements,
-                               static_cast<std::int32_t>(scales.size())};
-    Task& task = lowering.emit(table::embed_dequantized, p, node.inputs, node.outputs, scales);
-    task.domain = {.rows = count};
-    return {};
-  }
   const GatherParams p = {.columns = count,
                           .slice_bytes = row_elements * element_bytes(rows),
                           .limits = {rows.shape[0]}};
@@ -129,17 +167,18 @@ Status lower_embedding(Lowering& lowering) {
 
 std::span<const OpDefinition> gather_ops() {
   using enum DType;
+  constexpr Traits kLooksUp = {.takes_blocks = true, .requantize = kMovesValues.requantize};
   static const OpDefinition kOps[] = {
       {.op = Op::embedding_lookup,
        .arity = {2, 2},
        .roles = {.data = 1},
-       .traits = kMovesValues,
+       .traits = kLooksUp,
        .portability = {.tflite_lacks = {int16, int32, int64, float16, boolean}},
        .compute = {infer_embedding, lower_embedding}},
       {.op = Op::gather,
        .arity = {2, 2},
        .options = GatherOptions(),
-       .traits = kMovesValues,
+       .traits = kLooksUp,
        .portability = {.tflite_lacks = {float16}},
        .compute = {infer_gather, lower_gather}},
       {.op = Op::gather_nd,

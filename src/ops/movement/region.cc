@@ -129,6 +129,14 @@ std::vector<std::int64_t> Region::dims() const {
   return counts;
 }
 
+bool Region::is_dense() const {
+  std::int64_t step = 1;
+  for (auto axis = axes.rbegin(); axis != axes.rend(); step *= (axis++)->count) {
+    if (axis->count != 1 && axis->step != step) return false;
+  }
+  return true;
+}
+
 void Region::narrow(int axis, std::int64_t first, std::int64_t count, std::int64_t stride) {
   offset += first * axes[axis].step;
   axes[axis] = {count, axes[axis].step * stride};
@@ -142,7 +150,8 @@ Region Region::permuted(const std::vector<std::int64_t>& order) const {
 
 void emit_copy(Lowering& lowering, const PlacedRegion& source, const PlacedRegion& target) {
   if (std::ranges::count(source.region.axes, 0, &Region::Axis::count) > 0) return;
-  CopyLayout layout = lay_out_copy(source.region, target.region, element_bytes(lowering.output()));
+  CopyLayout layout =
+      lay_out_copy(source.region, target.region, element_bytes(lowering.tensor(target.tensor)));
   Task& task =
       lowering.emit(bind_copy(layout, lowering.target()), {source.tensor}, {target.tensor});
   // Two threads should not write to one cache line all along.

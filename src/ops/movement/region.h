@@ -24,6 +24,9 @@ struct Region {
 
   [[nodiscard]] std::vector<std::int64_t> dims() const;
 
+  // Whether its elements follow one another, in order.
+  [[nodiscard]] bool is_dense() const;
+
   // Keeps `count` positions of an axis, `stride` apart.
   void narrow(int axis, std::int64_t first, std::int64_t count, std::int64_t stride = 1);
 
@@ -36,7 +39,7 @@ struct PlacedRegion {
   Region region = {};
 };
 
-// Copies between regions of equal dimensions and of the type of the node's first output.
+// Copies between regions of equal dimensions and of one type.
 void emit_copy(Lowering& lowering, const PlacedRegion& source, const PlacedRegion& target);
 
 // Makes `target` of a region of input `position`, in order: as a view if that is all of it.

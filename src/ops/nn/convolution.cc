@@ -1,4 +1,4 @@
-// CONV_2D, DEPTHWISE_CONV_2D and FULLY_CONNECTED.
+// CONV_2D and DEPTHWISE_CONV_2D.
 #include "ops/nn/convolution.h"
 
 #include <algorithm>
@@ -13,76 +13,11 @@
 namespace plumb::ops {
 namespace {
 
-TensorSpec spec_of(const Tensor& tensor) {
-  return {tensor.shape, tensor.type, {tensor.quant.scale(), tensor.quant.zero_point()}};
-}
-
-Status describe_dense(const NodeView& view, ConvLayer& layer) {
-  ConvSpec& spec = layer.bare_spec;
-  const Shape filter = spec.filter.shape;
-  const std::int64_t elements = spec.input.shape.elements();
-  if (filter.rank() != 2 || filter[1] < 1 || elements % filter[1] != 0) {
-    return invalid("an input of shape ", spec.input.shape, " does not fit weights of shape ",
-                   filter);
-  }
-  spec.input.shape = {1, 1, static_cast<std::int32_t>(elements / filter[1]), filter[1]};
-  spec.filter.shape = {filter[0], 1, 1, filter[1]};
-
-  // With one scale, TFLite's dense layer rounds the product of scales to float32 for every type.
-  const float product = spec.input.quant.scale * spec.filter.quant.scale;
-  if (is_quantized(spec.input.type) && !view.input(1).quant.per_channel() &&
-      is_valid_scale(product) && is_valid_scale(spec.output.quant.scale)) {
-    const Multiplier ratio = to_multiplier(static_cast<double>(product) / spec.output.quant.scale);
-    layer.multipliers = {ratio.mantissa};
-    layer.shifts = {ratio.shift};
-  }
-  return {};
-}
-
-Status check_weights(const NodeView& view, const ConvLayer& layer, std::int32_t channels) {
-  const TensorQuantization& quant = layer.filter.quant;
-  const std::int32_t channel_axis = view.definition().roles.weights->channel_axis;
-  if (quant.per_channel() && (quant.axis != channel_axis || std::ssize(quant.scales) != channels)) {
-    return invalid("its filter has ", quant.scales.size(), " scales along axis ", quant.axis,
-                   ", but ", channels, " output channels along axis ", channel_axis);
-  }
-  if (is_dynamic_range(layer)) {
-    if (!layer.filter.is_constant()) return unsupported("its dynamic-range filter is not constant");
-    if (quant.scales.empty()) return invalid("its ", layer.filter.type, " filter has no scale");
-    if (!quant.is_symmetric()) return unsupported("its dynamic-range filter has a zero point");
-    if (layer.bias.type != DType::float32) return unsupported("its bias is ", layer.bias.type);
-  }
-  if (view.input().quant.per_channel() || view.output().quant.per_channel()) {
-    return unsupported("its input or output is quantized per channel");
-  }
-  if (view.has_input(2) && layer.bias.shape.elements() != channels) {
-    return invalid("its bias has ", layer.bias.shape.elements(), " values for ", channels,
-                   " output channels");
-  }
-  return {};
-}
-
-Result<Shape> dense_output_shape(const NodeView& view, const ConvProblem& problem) {
-  if (!view.options<DenseOptions>().keep_dims) {
-    return Shape{problem.x.output, problem.output_channels()};
-  }
-  Shape shape = view.input().shape;
-  if (shape.rank() == 0 || shape[shape.rank() - 1] != problem.group_inputs) {
-    return invalid("it keeps dimensions, so its input of shape ", shape, " must end in ",
-                   problem.group_inputs);
-  }
-  shape[shape.rank() - 1] = problem.output_channels();
-  return shape;
-}
-
 Status infer_convolution(Inference& inference) {
   PLUMB_TRY_VALUE(layer, describe_conv(inference));
   PLUMB_TRY_VALUE(problem, conv::make_problem(layer.kind, layer.spec()));
   PLUMB_TRY(check_weights(inference, layer, problem.output_channels()));
-  PLUMB_TRY_VALUE(shape, inference.node().op == Op::fully_connected
-                             ? dense_output_shape(inference, problem)
-                             : Result<Shape>(conv::output_shape(problem)));
-  inference.set_output_shape(shape);
+  inference.set_output_shape(conv::output_shape(problem));
   return {};
 }
 
@@ -128,6 +63,33 @@ Status lower_convolution(Lowering& lowering) {
 
 }  // namespace
 
+TensorSpec spec_of(const Tensor& tensor) {
+  return {tensor.shape, tensor.type, {tensor.quant.scale(), tensor.quant.zero_point()}};
+}
+
+Status check_weights(const NodeView& view, const ConvLayer& layer, std::int32_t channels) {
+  const TensorQuantization& quant = layer.filter.quant;
+  const std::int32_t channel_axis = view.definition().roles.weights->channel_axis;
+  if (quant.per_channel() && (quant.axis != channel_axis || std::ssize(quant.scales) != channels)) {
+    return invalid("its filter has ", quant.scales.size(), " scales along axis ", quant.axis,
+                   ", but ", channels, " output channels along axis ", channel_axis);
+  }
+  if (is_dynamic_range(layer)) {
+    if (!layer.filter.is_constant()) return unsupported("its dynamic-range filter is not constant");
+    if (quant.scales.empty()) return invalid("its ", layer.filter.type, " filter has no scale");
+    if (!quant.is_symmetric()) return unsupported("its dynamic-range filter has a zero point");
+    if (layer.bias.type != DType::float32) return unsupported("its bias is ", layer.bias.type);
+  }
+  if (view.input().quant.per_channel() || view.output().quant.per_channel()) {
+    return unsupported("its input or output is quantized per channel");
+  }
+  if (view.has_input(2) && layer.bias.shape.elements() != channels) {
+    return invalid("its bias has ", layer.bias.shape.elements(), " values for ", channels,
+                   " output channels");
+  }
+  return {};
+}
+
 ConvSpec ConvLayer::spec() const {
   ConvSpec spec = bare_spec;
   if (filter.quant.per_channel()) {
@@ -155,14 +117,10 @@ Result<ConvLayer> describe_conv(const NodeView& view) {
   } else if (spec.input.type == DType::int16) {
     spec.bias_type = declared_bias_type(view.node().options);
   }
-  if (op == Op::fully_connected) {
-    PLUMB_TRY(describe_dense(view, layer));
-  } else {
-    const auto& options = view.options<ConvOptions>();
-    spec.stride = options.stride;
-    spec.dilation = options.dilation;
-    spec.padding = options.padding;
-  }
+  const auto& options = view.options<ConvOptions>();
+  spec.stride = options.stride;
+  spec.dilation = options.dilation;
+  spec.padding = options.padding;
   return layer;
 }
 
@@ -206,7 +164,7 @@ Status emit_conv(Lowering& lowering, ConvLayer layer, const ConvOperands& operan
   const TensorId weights = constant ? packed_weights_for(lowering, choice, std::move(layer))
                                     : emit_deferred_pack(lowering, choice, layer, operands);
   Task& task = emit_conv_call(lowering, choice, {operands.input, weights}, operands.output);
-  if (lowering.node().op != Op::fully_connected) task.row_windows = {problem.y, std::nullopt};
+  task.row_windows = {problem.y, std::nullopt};
   return {};
 }
 
@@ -230,13 +188,6 @@ std::span<const OpDefinition> convolution_ops() {
        .options = ConvOptions(),
        .traits = kLayerTraits,
        .portability = portable_layer(AbsentBias::zeros),
-       .compute = {infer_convolution, lower_convolution}},
-      {.op = Op::fully_connected,
-       .arity = {2, 3},
-       .roles = {.weights = WeightRoles()},
-       .options = DenseOptions(),
-       .traits = kLayerTraits,
-       .portability = portable_layer(AbsentBias::placeholder),
        .compute = {infer_convolution, lower_convolution}},
   };
   return kOps;

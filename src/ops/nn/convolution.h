@@ -25,9 +25,14 @@ struct ConvLayer {
   [[nodiscard]] ConvSpec spec() const;
 };
 
-// Describes a CONV_2D, DEPTHWISE_CONV_2D or FULLY_CONNECTED node, the last as a pointwise layer.
+TensorSpec spec_of(const Tensor& tensor);
+
+// Describes a CONV_2D or DEPTHWISE_CONV_2D node.
 // A dynamic-range filter is described as float32, and `filter` still holds the integers.
 Result<ConvLayer> describe_conv(const NodeView& view);
+
+// Checks what a spec does not say of the filter and the bias of a node with WeightRoles.
+Status check_weights(const NodeView& view, const ConvLayer& layer, std::int32_t channels);
 
 struct ConvOperands {
   TensorId input = kAbsent;

@@ -8,6 +8,7 @@
 #include "core/target.h"
 #include "kernels/table/conv.h"
 #include "ops/framework/arithmetic.h"
+#include "ops/nn/product.h"
 
 namespace plumb::ops {
 namespace {
@@ -23,6 +24,13 @@ DynamicRangeParams rounding_rules(const NodeView& view, const ConvLayer& layer,
   const bool one_scale = std::ranges::adjacent_find(scales, std::not_equal_to()) == scales.end();
   const bool symmetric = op == Op::conv_2d && one_scale && problem.groups == 1;
   return {.symmetric = symmetric, .filter_scale_first = !symmetric && op != Op::depthwise_conv_2d};
+}
+
+// A pointwise layer on pictures of one pixel is a dense layer. A device still has it as it is.
+bool is_one_product(const Lowering& lowering, const ConvProblem& p) {
+  return lowering.node().op == Op::conv_2d && lowering.target() != Target::opencl &&
+         p.groups == 1 && p.y.extent() * p.x.extent() == 1 && p.y.input * p.x.input == 1 &&
+         p.y.output * p.x.output == 1 && p.y.pad_before + p.x.pad_before == 0;
 }
 
 // Old converters labelled these symmetric int8 weights uint8.
@@ -84,6 +92,13 @@ bool is_dynamic_range(const ConvLayer& layer) {
 
 Status emit_dynamic_range(Lowering& lowering, const ConvLayer& layer, const ConvProblem& problem,
                           const ConvOperands& operands) {
+  if (is_one_product(lowering, problem)) {
+    Product product =
+        dense_product(lowering, operands.input, operands.filter, operands.bias, operands.output);
+    product.activation = lowering.node().activation;
+    product.symmetric = rounding_rules(lowering, layer, problem).symmetric;
+    return emit_product(lowering, product);
+  }
   // A dense layer quantizes each row on its own.
   const std::int32_t images =
       lowering.node().op == Op::fully_connected ? problem.x.input : problem.images;

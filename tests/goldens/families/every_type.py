@@ -155,6 +155,11 @@ def layer(case: Sample, options: str, shape: Sequence[int], **fields: Any) -> No
     case.apply(layer_operands(case, shape, 4), [case.result(rescales=True)], options, **fields)
 
 
+def batch_matmul(case: Sample) -> None:
+    inputs = [case.data([2, 3, 2]), case.data([2, 4], 0.04)]
+    case.apply(inputs, [case.result(rescales=True)], "BatchMatMul")
+
+
 def transpose_conv(case: Sample) -> None:
     data, weights, bias = layer_operands(case, [2, 2, 2, 4], 2)
     inputs = [case.integers([2, 8, 4, 2]), weights, data, bias]
@@ -218,6 +223,7 @@ BUILDERS: dict[str, Callable[[Sample], None]] = {
     "ARG_MAX": given(arg, "ArgMax"),
     "ARG_MIN": given(arg, "ArgMin"),
     "AVERAGE_POOL_2D": given(moved, **POOL),
+    "BATCH_MATMUL": batch_matmul,
     "BATCH_TO_SPACE_ND": given(moved, [2, 1], [[1, 0], [0, 0]]),
     "BROADCAST_ARGS": given(of_constants, [2, 1], [3]),
     "BROADCAST_TO": given(moved, [1, *IMAGE]),

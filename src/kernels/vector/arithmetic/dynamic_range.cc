@@ -1,7 +1,6 @@
 #include "kernels/vector/arithmetic/dynamic_range.h"
 
-#include "kernels/reference/dynamic_range.h"
-#include "kernels/vector/arithmetic/lanes.h"
+#include "kernels/vector/arithmetic/float_ranges.h"
 
 namespace plumb::PLUMB_ISA {
 namespace {
@@ -29,29 +28,13 @@ PLUMB_INLINE void for_each_float_piece(std::ptrdiff_t bytes, const Visit& visit)
   if (at < bytes) visit(FloatPiece{at, bytes - at});
 }
 
-PLUMB_INLINE I32 quantized(F32 values, const DynamicRange& range) {
-  // Adding the float below one half and truncating rounds ties away from zero.
-  const F32 nearly_half = splat<F32>(0x1.fffffep-2F);
-  const F32 level = range.zero_point + values * range.gain;
-  const F32 held = min(max(level, splat<F32>(range.lowest)), splat<F32>(127));
-  return convert<I32>(held + with_sign_of(nearly_half, held));
-}
-
 }  // namespace
 
 PLUMB_FLATTEN void measure_range(const KernelCall& call) {
   const auto p = load<DynamicRangeParams>(call.params);
   const std::byte* image = call.inputs[0].data + p.offset(call.tile.image, 0);
-  F32 smallest = {};
-  F32 greatest = {};
-  for_each_float_piece(p.offset(1, 0), [&](FloatPiece piece) {
-    smallest = min(piece.read(image), smallest);
-    greatest = max(piece.read(image), greatest);
-  });
-  smallest = reduce_lanes(smallest, [](F32 a, F32 b) { return min(a, b); });
-  greatest = reduce_lanes(greatest, [](F32 a, F32 b) { return max(a, b); });
   store(call.outputs[0].data, call.tile.image,
-        reference::choose_range(smallest[0], greatest[0], p.symmetric));
+        measure_floats(image, p.pixels * p.channels, p.symmetric));
 }
 
 PLUMB_FLATTEN void quantize_to_range(const KernelCall& call) {
@@ -61,7 +44,7 @@ PLUMB_FLATTEN void quantize_to_range(const KernelCall& call) {
   const std::byte* input = call.inputs[0].data + first;
   std::byte* output = call.outputs[0].data + first;
   for_each_float_piece(p.offset(0, call.tile.rows.size()), [&](FloatPiece piece) {
-    piece.write(output, convert<F32>(quantized(piece.read(input), range)) - range.zero_point);
+    piece.write(output, convert<F32>(quantize_lanes(piece.read(input), range)) - range.zero_point);
   });
 }
 
@@ -75,12 +58,11 @@ PLUMB_FLATTEN void quantize_to_bytes(const KernelCall& call) {
   std::ptrdiff_t left = p.offset(0, call.tile.rows.size()) / 4;
   for (; left >= kVectorBytes;
        left -= kVectorBytes, input += 4 * kVectorBytes, output += kVectorBytes) {
-    stored.store_all(output, [&](int part) {
-      return quantized(load_vector<F32>(input + part * kVectorBytes), range);
-    });
+    store_vector(output, quantize_floats(input, range));
   }
   for_each_float_piece(left * 4, [&](FloatPiece piece) {
-    stored.store_part(output + piece.at / 4, quantized(piece.read(input), range), piece.bytes / 4);
+    stored.store_part(output + piece.at / 4, quantize_lanes(piece.read(input), range),
+                      piece.bytes / 4);
   });
 }
 

@@ -1,0 +1,44 @@
+// x86's primitives for the matrix products of bytes. See isa/partial_sums.h for the contracts.
+#pragma once
+
+#include "kernels/vector/isa/x86/dot.h"
+
+namespace plumb::PLUMB_ISA {
+
+PLUMB_INLINE I32 splat_quad(const std::byte* bytes) {
+  return splat<I32>(load<std::int32_t>(bytes));
+}
+
+// Without VNNI, a partial sum is two int16 in each lane. Each gets half of the lane's products,
+// which are at most 255 times 8 in magnitude.
+inline constexpr bool kHasShortPartials = kTraits.byte_instruction == ByteInstruction::none;
+inline constexpr std::ptrdiff_t kMaxPartialProducts = kHasShortPartials ? 32 : kMaxBytes;
+
+using PartialSum = std::conditional_t<kHasShortPartials, U16, I32>;
+
+PLUMB_INLINE PartialSum partial_dot_quads(PartialSum partial, I32 data, I32 weights) {
+  if constexpr (kHasShortPartials) {
+    // As an intrinsic, GCC would add into the products' register, and then copy that.
+    asm("vpaddw %1, %0, %0"
+        : "+v"(partial)
+        : "v"(PLUMB_X86_OP(maddubs_epi16)(raw(data), raw(weights))));
+    return partial;
+  } else {
+    return as<PartialSum>(in_register(dot_quads(as<I32>(partial), data, weights)));
+  }
+}
+
+PLUMB_INLINE I32 finish_partial(PartialSum partial, std::int16_t factor) {
+  const auto lanes = as<I32>(partial);
+  return kHasShortPartials ? dot_pairs(I32{}, lanes, as<I32>(splat<I16>(factor))) : lanes * factor;
+}
+
+// x86 has no shift of bytes, so a table extends the sign.
+PLUMB_INLINE I32 widen_nibbles(I32 bytes, int half) {
+  const U64 values = as<I64>(kLaneNumbers << 30) < 0 ? splat<U64>(0xfffefdfcfbfaf9f8)
+                                                     : splat<U64>(0x0706050403020100);
+  const U32 nibbles = as<U32>(bytes) >> (4 * half) & 0x0f0f0f0f;
+  return as<I32>(PLUMB_X86_OP(shuffle_epi8)(raw(values), raw(nibbles)));
+}
+
+}  // namespace plumb::PLUMB_ISA
