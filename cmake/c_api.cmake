@@ -5,7 +5,8 @@ target_sources(plumb_conv PRIVATE ${folder}/boundary.cc ${folder}/conv.cc)
 set_source_files_properties(${folder}/boundary.cc PROPERTIES
   COMPILE_DEFINITIONS PLUMB_VERSION="${PROJECT_VERSION}")
 if(PLUMB_BUILD_ENGINE)
-  target_sources(plumb PRIVATE ${folder}/custom_operator.cc ${folder}/model.cc)
+  target_sources(plumb PRIVATE ${folder}/custom_operator.cc ${folder}/model.cc
+                 ${folder}/model_options.cc)
 endif()
 
 # What a C compiler would not link by itself.

@@ -36,7 +36,8 @@ struct InputShape {
   std::string signature = {};  // Whose input it is. Empty means the default signature.
 };
 
-inline constexpr std::int64_t kDefaultMaxLoopIterations = 1'000'000;
+// This is far more than the frames of any sequence, and an empty loop gets there within a second.
+inline constexpr std::int64_t kDefaultMaxLoopIterations = 10'000'000;
 
 struct ModelOptions {
   int threads = 1;
@@ -50,8 +51,9 @@ struct ModelOptions {
   // else the first device.
   std::string device = {};
   bool tune = false;  // Sessions time the device's work-group sizes, unless the cache has them.
-  // The keys of the signatures to compile, the default one first. If there are none, every
-  // signature that can run is compiled, and the file's first subgraph is the default.
+  // The keys of the signatures to compile, the default one first. The empty key stands for the
+  // file's first subgraph. If there are none, that is the default, and all that can run are
+  // compiled.
   std::vector<std::string> signatures = {};
   // A run fails once its WHILE loops together have repeated this many times.
   std::int64_t max_loop_iterations = kDefaultMaxLoopIterations;
@@ -59,26 +61,37 @@ struct ModelOptions {
 };
 
 // A way into a model. A file may have several, which share their weights and their state.
-struct SignatureInfo {
+struct PLUMB_API SignatureInfo {
   std::string key = {};  // Empty for a first subgraph that no signature of the file names.
   std::vector<TensorInfo> inputs = {};
   std::vector<TensorInfo> outputs = {};
   std::optional<LoadError> refusal = {};  // Why it cannot be chosen, if it cannot.
+
+  // The position of a tensor, by the signature's name for it or by its own.
+  [[nodiscard]] std::optional<std::size_t> find_input(std::string_view name) const;
+  [[nodiscard]] std::optional<std::size_t> find_output(std::string_view name) const;
 };
 
 namespace runtime {
-struct CompiledModel;  // Internal.
+// Internal.
+struct CompiledModel;
+class Instance;
 }  // namespace runtime
 
 class Model;
 
-// One arena and the threads that work in it. Use it from one thread at a time. Once moved from, it
-// may only be assigned or destroyed.
+// One arena, the model's state, and the threads that work on them. Use it from one thread at a
+// time, except for `interrupt`. Once moved from, it may only be assigned or destroyed.
 class PLUMB_API Session {
  public:
   Session(Session&&) noexcept;
   Session& operator=(Session&&) noexcept;
   ~Session();
+
+  // Decides which signature the calls below concern. At first it is the model's default, for which
+  // the empty key stands. All signatures share the arena and the state.
+  Status choose_signature(std::string_view key);
+  [[nodiscard]] const SignatureInfo& signature() const;
 
   // An input's or output's place in the arena; empty if there is no such position. Unless
   // `keep_inputs` was set, a run may overwrite its inputs, and writing an input may overwrite
@@ -96,12 +109,23 @@ class PLUMB_API Session {
     return run(std::span(inputs), std::span(outputs));
   }
 
+  // Makes the run that is in progress fail soon, or else the next one. Any thread may call it, and
+  // so may a signal handler.
+  void interrupt() const;
+
+  // Gives the state its initial values. A run that fails midway leaves it partly updated.
+  void reset();
+
+  // The buffer has exactly Model::saved_state_bytes(). What is saved can be restored into any
+  // session of the same file and shapes, whatever its target.
+  [[nodiscard]] Status save_state(Buffer saved) const;
+  Status restore_state(ConstBuffer saved);
+
  private:
   friend class Model;
-  struct State;
-  explicit Session(std::unique_ptr<State> state);
+  explicit Session(runtime::Instance instance);
 
-  std::unique_ptr<State> state_;
+  std::unique_ptr<runtime::Instance> instance_;
 };
 
 // A compiled model. It is immutable and thread-safe; copies and sessions share it.
@@ -114,22 +138,32 @@ class PLUMB_API Model {
   // `bytes` is not needed once this returns.
   static Result<Model, LoadError> from_bytes(ConstBuffer bytes, const ModelOptions& options = {});
 
+  // The default one is the first.
+  [[nodiscard]] std::span<const SignatureInfo> signatures() const;
+
+  // Those of the default signature. A name may be the signature's or the tensor's own.
   [[nodiscard]] std::span<const TensorInfo> inputs() const;
   [[nodiscard]] std::span<const TensorInfo> outputs() const;
   [[nodiscard]] std::optional<std::size_t> find_input(std::string_view name) const;
   [[nodiscard]] std::optional<std::size_t> find_output(std::string_view name) const;
 
-  // Inputs, outputs, activations and scratch: all the RAM that a run uses, but for the stack.
+  // Inputs, outputs, activations and scratch: all the RAM that a run uses, but for the stack and
+  // the state. It suffices for every signature.
   [[nodiscard]] std::size_t arena_bytes() const;
+  // The RAM in which a session keeps the model's variables between runs. Most models have none.
+  [[nodiscard]] std::size_t state_bytes() const;
+  [[nodiscard]] std::size_t saved_state_bytes() const;
   [[nodiscard]] std::size_t constant_bytes() const;
 
   // Never `host`: that is resolved when loading.
   [[nodiscard]] Target target() const;
 
-  // A session with an arena of its own.
+  // A session with memory of its own.
   [[nodiscard]] Result<Session> session() const;
   // A session in the caller's arena, which is aligned to kArenaAlignment and outlives it.
   [[nodiscard]] Result<Session> session(Buffer arena) const;
+  // Likewise, and with the caller's memory for its state, on the same terms. It resets that.
+  [[nodiscard]] Result<Session> session(Buffer arena, Buffer state) const;
 
  private:
   explicit Model(std::shared_ptr<const runtime::CompiledModel> compiled)

@@ -143,7 +143,8 @@ PLUMB_API plumb_status plumb_conv_run_window(const plumb_conv* conv, const void*
 /* A compiled .tflite or .circle model. It is immutable and thread-safe. */
 typedef struct plumb_model plumb_model;
 
-/* One arena and the threads that work in it. Use it from one thread at a time. */
+/* One arena, the model's state, and the threads that work on them. Use it from one thread at a
+ * time, except for plumb_session_interrupt. */
 typedef struct plumb_session plumb_session;
 
 enum { PLUMB_PREFER_SPEED = 0, PLUMB_PREFER_MEMORY = 1 };
@@ -188,6 +189,13 @@ typedef struct plumb_model_options {
   const char* device; /* For the target "opencl": its number, or a part of its name. */
   const plumb_custom_operator* custom_operators;
   size_t custom_operator_count;
+  /* The keys of the signatures to compile, the default one first. If there are none, the file's
+   * first subgraph is the default, and all that can run are compiled. */
+  const char* const* signatures;
+  size_t signature_count;
+  /* NULL, or for each of `shapes` the key of its signature, where NULL means the default one. */
+  const char* const* shape_signatures;
+  int64_t max_loop_iterations; /* Of all WHILE loops in a run; 10,000,000 by default. */
 } plumb_model_options;
 
 /* It belongs to its model. Later releases may add fields at the end. */
@@ -199,7 +207,18 @@ typedef struct plumb_tensor_info {
   plumb_dtype type;
   float scale; /* 0 if the tensor is not quantized. */
   int32_t zero_point;
+  const char* signature_name; /* What its signature calls it, or "". */
 } plumb_tensor_info;
+
+/* A way into a model. It belongs to its model. Later releases may add fields at the end. */
+typedef struct plumb_signature_info {
+  const char* key;     /* "" for a first subgraph that no signature of the file names. */
+  const char* refusal; /* NULL, or why it cannot be chosen. */
+  const plumb_tensor_info* const* inputs;
+  size_t input_count;
+  const plumb_tensor_info* const* outputs;
+  size_t output_count;
+} plumb_signature_info;
 
 typedef struct plumb_const_buffer {
   const void* data;
@@ -221,26 +240,46 @@ PLUMB_API plumb_status plumb_model_from_bytes(const void* data, size_t bytes,
 PLUMB_API void plumb_model_free(plumb_model* model);
 
 /* Calls that return no status give 0 or NULL for a NULL handle, or a position out of range. */
+PLUMB_API size_t plumb_model_signature_count(const plumb_model* model);
+/* The default signature is the first. */
+PLUMB_API const plumb_signature_info* plumb_model_signature(const plumb_model* model,
+                                                            size_t position);
+
+/* Those of the default signature. */
 PLUMB_API size_t plumb_model_input_count(const plumb_model* model);
 PLUMB_API size_t plumb_model_output_count(const plumb_model* model);
 PLUMB_API const plumb_tensor_info* plumb_model_input(const plumb_model* model, size_t position);
 PLUMB_API const plumb_tensor_info* plumb_model_output(const plumb_model* model, size_t position);
 
-/* Inputs, outputs, activations and scratch: all the RAM that a run uses, but for the stack. */
+/* Inputs, outputs, activations and scratch: all the RAM that a run uses, but for the stack and
+ * the state. It suffices for every signature. */
 PLUMB_API size_t plumb_model_arena_bytes(const plumb_model* model);
+/* The RAM in which a session keeps the model's variables between runs. Most models have none. */
+PLUMB_API size_t plumb_model_state_bytes(const plumb_model* model);
+PLUMB_API size_t plumb_model_saved_state_bytes(const plumb_model* model);
 PLUMB_API size_t plumb_model_constant_bytes(const plumb_model* model);
 
 /* Never "host": that is resolved when loading. */
 PLUMB_API const char* plumb_model_target(const plumb_model* model);
 
-/* With an arena of its own. On failure, `*session` becomes NULL. */
+/* With memory of its own. On failure, `*session` becomes NULL. */
 PLUMB_API plumb_status plumb_session_create(const plumb_model* model, plumb_session** session,
                                             plumb_error* error);
 /* In the caller's arena, which is aligned to PLUMB_ARENA_ALIGNMENT and outlives the session. */
 PLUMB_API plumb_status plumb_session_create_in(const plumb_model* model, void* arena,
                                                size_t arena_bytes, plumb_session** session,
                                                plumb_error* error);
+/* Likewise, and with the caller's memory for its state, on the same terms. It resets that. */
+PLUMB_API plumb_status plumb_session_create_with_state(const plumb_model* model, void* arena,
+                                                       size_t arena_bytes, void* state,
+                                                       size_t state_bytes, plumb_session** session,
+                                                       plumb_error* error);
 PLUMB_API void plumb_session_free(plumb_session* session);
+
+/* Decides which signature the calls below concern. At first it is the model's default, for which
+ * "" stands. All signatures share the arena and the state. */
+PLUMB_API plumb_status plumb_session_choose_signature(plumb_session* session, const char* key,
+                                                      plumb_error* error);
 
 /* A tensor's place in the arena. Unless `keep_inputs` was set, a run may overwrite its inputs, and
  * writing an input may overwrite outputs. */
@@ -256,6 +295,20 @@ PLUMB_API plumb_status plumb_session_run_buffers(plumb_session* session,
                                                  const plumb_const_buffer* inputs,
                                                  size_t input_count, const plumb_buffer* outputs,
                                                  size_t output_count, plumb_error* error);
+
+/* Makes the run that is in progress fail soon, or else the next one. Any thread may call it, and so
+ * may a signal handler. */
+PLUMB_API void plumb_session_interrupt(plumb_session* session);
+
+/* Gives the state its initial values. A run that fails midway leaves it partly updated. */
+PLUMB_API void plumb_session_reset(plumb_session* session);
+
+/* `bytes` is exactly plumb_model_saved_state_bytes(). What is saved can be restored into any
+ * session of the same file and shapes, whatever its target. */
+PLUMB_API plumb_status plumb_session_save_state(const plumb_session* session, void* saved,
+                                                size_t bytes, plumb_error* error);
+PLUMB_API plumb_status plumb_session_restore_state(plumb_session* session, const void* saved,
+                                                   size_t bytes, plumb_error* error);
 
 /* NOLINTEND(modernize-use-using, readability-identifier-naming) */
 #ifdef __cplusplus

@@ -14,11 +14,8 @@
 #include "core/check.h"
 #include "ir/op.h"
 #include "ir/options.h"
+#include "plumb/custom_operator.h"
 #include "plumb/types.h"
-
-namespace plumb {
-struct CustomOperator;
-}  // namespace plumb
 
 namespace plumb::inline ir {
 

@@ -43,9 +43,16 @@ Status check_running(const Bindings& bindings) {
   return platform::check_interrupt();
 }
 
-Error endless_loop_error(const Layer& jump, std::int64_t max_iterations) {
-  return unsupported("operator ", jump.file_index, " (WHILE) had not ended at the limit of ",
-                     max_iterations, " loop iterations in a run");
+Error endless_loop_error(const Layer* jump, std::int64_t max_iterations) {
+  Sentence loop;
+  if (jump != nullptr) {
+    loop.append("operator ");
+    loop.append(jump->file_index);
+  }
+  return unsupported(loop.text(), jump != nullptr ? " (WHILE)" : "a WHILE loop",
+                     " had not ended at the limit of ", max_iterations,
+                     " loop iterations in a run; to allow more, raise max_loop_iterations, or give "
+                     "--max-loop-iterations");
 }
 
 Status SerialExecutor::run(const Bindings& bindings, LayerTimes times) {

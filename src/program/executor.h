@@ -9,14 +9,13 @@
 
 #include "core/error.h"
 #include "core/float_mode.h"
-#include "plumb/result.h"
+#include "plumb/model.h"
 #include "program/program.h"
 
 namespace plumb::inline program {
 
-// The iterations that all WHILE loops of one run may have together, unless the user says otherwise.
-// That is far more than the frames of any sequence, and an empty loop gets there within a second.
-inline constexpr std::int64_t kDefaultMaxIterations = 10'000'000;
+// Empty, or a counter per Program::steps to which a run adds how often it went through that step.
+using StepCounts = std::span<std::int64_t>;
 
 // What is particular to one run.
 struct Bindings {
@@ -25,8 +24,9 @@ struct Bindings {
   std::byte* const* outputs = nullptr;
   std::byte* state = nullptr;
   std::size_t entry_point = 0;
-  std::int64_t max_iterations = kDefaultMaxIterations;
+  std::int64_t max_iterations = kDefaultMaxLoopIterations;  // Of all WHILE loops together.
   const std::atomic<bool>* stop = nullptr;  // Another thread may set it to interrupt the run.
+  StepCounts counts = {};
 };
 
 // Empty, or a counter per Program::layers to which a run adds that layer's time.
@@ -69,7 +69,8 @@ Error bad_data_error(const Program& program, const Step& step);
 
 // Fails if the run has been asked to stop, by `stop` or by platform::check_interrupt.
 Status check_running(const Bindings& bindings);
-Error endless_loop_error(const Layer& jump, std::int64_t max_iterations);
+// `jump` is the layer that closes the loop, if that is known.
+Error endless_loop_error(const Layer* jump, std::int64_t max_iterations);
 
 // Goes through the steps of an entry point, and follows their jumps. `run_step` takes the index of
 // each step in its turn, and returns a Status. It has nothing to compute for a step that jumps.
@@ -83,13 +84,14 @@ Status walk_steps(const Program& program, const Bindings& bindings, const RunSte
     const Step& step = program.steps[index];
     if (step.checks_interrupt) PLUMB_TRY(check_running(bindings));
     PLUMB_TRY(run_step(index));
+    if (!bindings.counts.empty()) ++bindings.counts[index];
     if (step.jump.kind == Jump::Kind::none) {
       ++index;
       continue;
     }
     const Layer& layer = program.layers[step.first_layer];
     if (step.jump.ends_iteration() && ++iterations > bindings.max_iterations) {
-      return endless_loop_error(layer, bindings.max_iterations);
+      return endless_loop_error(&layer, bindings.max_iterations);
     }
     index += follow(step.jump, layer, memory_of(program, bindings));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <span>
 #include "core/float_mode.h"
 #include "core/target.h"
 #include "ops/custom/custom.h"
@@ -10,6 +11,7 @@
 #include "plan/foreign/decode_plan.h"
 #include "plan/planner.h"
 #include "runtime/backends.h"
+#include "text/text.h"
 
 namespace plumb::runtime {
 namespace {
@@ -31,42 +33,96 @@ Status check_options(const ModelOptions& options) {
   if (options.target != Target::opencl && (!options.device.empty() || options.tune)) {
     return invalid("only the target opencl has a device to choose or tune, not ", options.target);
   }
+  if (options.max_loop_iterations < 1) {
+    return invalid("the limit on loop iterations is ", options.max_loop_iterations,
+                   ", but must be at least 1");
+  }
   return {};
+}
+
+// The module's first signature is the default one.
+passes::PassOptions pass_options_for(const Module& module, const ModelOptions& options) {
+  passes::PassOptions chosen = passes::pass_options(options);
+  for (InputShape& shape : std::exchange(chosen.shapes, {})) {
+    const auto owner = std::ranges::find(module.signatures, shape.signature, &Signature::key);
+    (shape.signature.empty() ? chosen.shapes
+                             : chosen.other_shapes[owner - module.signatures.begin()])
+        .push_back(std::move(shape));
+  }
+  return chosen;
+}
+
+// Fails if one of the first `count` signatures has been refused.
+Outcome<> check_signatures(const Module& module, std::size_t count) {
+  for (const Signature& signature : std::span(module.signatures).first(count)) {
+    if (!signature.refusal) continue;
+    if (count == 1) return *signature.refusal;
+    return LoadError(signature.refusal->code(),
+                     concat("the signature '", printable(signature.key), "' cannot run:\n",
+                            signature.refusal->message()));
+  }
+  return {};
+}
+
+// The chosen signatures are the module's first, and `required` of them must be able to run.
+Outcome<CompiledModel> compile_module(Module module, const std::optional<FilePlan>& file_plan,
+                                      ModelOptions options, std::size_t required) {
+  const DefaultFloatMode float_mode;
+  PLUMB_TRY(check_options(options));
+  options.target = resolve(options.target);
+  PLUMB_TRY_VALUE(backend, find_backend(options.target));
+  PLUMB_TRY(ops::bind_custom_operators(module, options.custom_operators));
+
+  const std::size_t kept =
+      options.signatures.empty() ? module.signatures.size() : options.signatures.size();
+  // A signature that is not compiled still has a say in what the variables are.
+  if (module.variables.empty()) module.signatures.resize(kept);
+  const Outcome<> resolved = passes::run_passes(module, pass_options_for(module, options));
+  if (!resolved && (required != 0 || !module.signatures[0].refusal)) return resolved.error();
+  module.signatures.resize(kept);
+  PLUMB_TRY_VALUE(program, plan::make_program(module, file_plan, options));
+  PLUMB_TRY(check_signatures(module, required));
+  if (backend != nullptr) backend->place_layers(program, options.device);
+
+  std::vector<SignatureInfo> signatures(kept);
+  std::ranges::transform(module.signatures, signatures.begin(), describe_signature);
+  return CompiledModel{.program = std::move(program),
+                       .inputs = signatures[0].inputs,
+                       .outputs = signatures[0].outputs,
+                       .signatures = std::move(signatures),
+                       .device = options.device,
+                       .tune = options.tune,
+                       .max_loop_iterations = options.max_loop_iterations};
+}
+
+std::optional<FilePlan> decode_file_plan(const formats::ModelFile& file) {
+  for (const Signature& signature : file.module.signatures) {
+    if (file.plan && signature.graph.file_subgraph == 0)
+      return plan::decode_plan(*file.plan, signature.graph);
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
-std::vector<TensorInfo> describe_tensors(const Graph& graph, const std::vector<TensorId>& ids) {
-  std::vector<TensorInfo> infos;
-  for (const TensorId id : ids) {
-    const Tensor& tensor = graph.tensors[id];
-    infos.push_back({tensor.name, tensor.type, tensor.shape, tensor.bytes(), tensor.quant.scale(),
-                     tensor.quant.zero_point()});
-  }
-  return infos;
+Result<CompiledModel, LoadError> compile(formats::ModelFile file, ModelOptions options) {
+  PLUMB_TRY(choose_signatures(file.module, options));
+  const std::optional<FilePlan> file_plan = decode_file_plan(file);
+  const std::size_t required = std::max<std::size_t>(options.signatures.size(), 1);
+  return compile_module(std::move(file.module), file_plan, std::move(options), required);
 }
 
-Result<CompiledModel, LoadError> compile(formats::ModelFile file, ModelOptions options) {
-  PLUMB_TRY(ops::bind_custom_operators(file.module, options.custom_operators));
-  std::optional<FilePlan> file_plan;
-  if (file.plan) file_plan = plan::decode_plan(*file.plan, file.graph());
-  return compile_graph(std::move(file.graph()), file_plan, std::move(options));
+Result<CompiledModel, LoadError> compile_what_runs(formats::ModelFile file, ModelOptions options) {
+  PLUMB_TRY(choose_signatures(file.module, options));
+  options.signatures.clear();
+  const std::optional<FilePlan> file_plan = decode_file_plan(file);
+  return compile_module(std::move(file.module), file_plan, std::move(options), 0);
 }
 
 Result<CompiledModel, LoadError> compile_graph(Graph graph,
                                                const std::optional<FilePlan>& file_plan,
                                                ModelOptions options) {
-  const DefaultFloatMode float_mode;
-  PLUMB_TRY(check_options(options));
-  options.target = resolve(options.target);
-  PLUMB_TRY_VALUE(backend, find_backend(options.target));
-  PLUMB_TRY(passes::run_passes(graph, passes::pass_options(options)));
-  Module module = {{{.graph = graph}}};
-  PLUMB_TRY_VALUE(program, plan::make_program(module, file_plan, options));
-  if (module.signatures[0].refusal) return *module.signatures[0].refusal;
-  if (backend != nullptr) backend->place_layers(program, options.device);
-  return CompiledModel{std::move(program), describe_tensors(graph, graph.inputs),
-                       describe_tensors(graph, graph.outputs), options.device, options.tune};
+  return compile_module(module_of(std::move(graph)), file_plan, std::move(options), 1);
 }
 
 }  // namespace plumb::runtime

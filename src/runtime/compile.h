@@ -1,6 +1,7 @@
 // The whole way from a file to a Program.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -9,19 +10,22 @@
 #include "ir/file_plan.h"
 #include "plumb/model.h"
 #include "program/program.h"
+#include "runtime/signatures.h"
 
 namespace plumb::runtime {
 
 struct CompiledModel {
   Program program = {};
+  // Those of the default signature, which is all that most tools run.
   std::vector<TensorInfo> inputs = {};
   std::vector<TensorInfo> outputs = {};
+  // One for each of the Program's entry points. The first is the default, and has no refusal.
+  std::vector<SignatureInfo> signatures = {{.inputs = inputs, .outputs = outputs}};
   // As in ModelOptions.
   std::string device = {};
   bool tune = false;
+  std::int64_t max_loop_iterations = kDefaultMaxLoopIterations;
 };
-
-std::vector<TensorInfo> describe_tensors(const Graph& graph, const std::vector<TensorId>& ids);
 
 // platform::read_file, for bytes that a graph's constants will share.
 Result<SharedBytes, LoadError> read_file(const std::filesystem::path& path);
@@ -30,7 +34,11 @@ Result<SharedBytes, LoadError> read_file(const std::filesystem::path& path);
 // so to see a tensor, make it one.
 Result<CompiledModel, LoadError> compile(formats::ModelFile file, ModelOptions options);
 
-// Likewise, once the file's plan has been decoded.
+// Compiles every signature that can run, and accepts the refusal of any, even of the default one.
+// The result is for describing a model, and not for running it.
+Result<CompiledModel, LoadError> compile_what_runs(formats::ModelFile file, ModelOptions options);
+
+// Like `compile`, for a graph that is a whole model, and a file's plan that has been decoded.
 Result<CompiledModel, LoadError> compile_graph(Graph graph,
                                                const std::optional<FilePlan>& file_plan,
                                                ModelOptions options);

@@ -1,9 +1,9 @@
 // Model and Session: the public faces of runtime::CompiledModel and Instance.
 #include "plumb/model.h"
 
-#include <algorithm>
 #include <utility>
 
+#include "program/state.h"
 #include "runtime/compile.h"
 #include "runtime/instance.h"
 
@@ -21,33 +21,40 @@ Result<std::shared_ptr<const runtime::CompiledModel>, LoadError> compile_bytes(
   return std::make_shared<const runtime::CompiledModel>(std::move(compiled));
 }
 
-std::optional<std::size_t> find_named(const std::vector<TensorInfo>& tensors,
-                                      std::string_view name) {
-  const auto found = std::ranges::find(tensors, name, &TensorInfo::name);
-  if (found == tensors.end()) return std::nullopt;
-  return found - tensors.begin();
-}
-
 }  // namespace
 
-struct Session::State {
-  runtime::Instance instance;
-};
+std::optional<std::size_t> SignatureInfo::find_input(std::string_view name) const {
+  return runtime::find_tensor(inputs, name);
+}
 
-Session::Session(std::unique_ptr<State> state) : state_(std::move(state)) {}
+std::optional<std::size_t> SignatureInfo::find_output(std::string_view name) const {
+  return runtime::find_tensor(outputs, name);
+}
+
+Session::Session(runtime::Instance instance)
+    : instance_(std::make_unique<runtime::Instance>(std::move(instance))) {}
 Session::Session(Session&&) noexcept = default;
 Session& Session::operator=(Session&&) noexcept = default;
 Session::~Session() = default;
 
-Buffer Session::input(std::size_t position) { return state_->instance.input(position); }
-ConstBuffer Session::output(std::size_t position) const {
-  return state_->instance.output(position);
+Status Session::choose_signature(std::string_view key) {
+  PLUMB_TRY_VALUE(position, runtime::find_signature(instance_->model().signatures, key));
+  return instance_->choose_signature(position);
 }
-Status Session::run() { return state_->instance.run(); }
+
+const SignatureInfo& Session::signature() const { return instance_->signature(); }
+Buffer Session::input(std::size_t position) { return instance_->input(position); }
+ConstBuffer Session::output(std::size_t position) const { return instance_->output(position); }
+Status Session::run() { return instance_->run(); }
 
 Status Session::run(std::span<const ConstBuffer> inputs, std::span<const Buffer> outputs) {
-  return state_->instance.run(inputs, outputs);
+  return instance_->run(inputs, outputs);
 }
+
+void Session::interrupt() const { instance_->interrupt(); }
+void Session::reset() { instance_->reset(); }
+Status Session::save_state(Buffer saved) const { return instance_->save_state(saved); }
+Status Session::restore_state(ConstBuffer saved) { return instance_->restore_state(saved); }
 
 Result<Model, LoadError> Model::load(const std::filesystem::path& path,
                                      const ModelOptions& options) {
@@ -63,28 +70,38 @@ Result<Model, LoadError> Model::from_bytes(ConstBuffer bytes, const ModelOptions
   return Model(std::move(compiled));
 }
 
+std::span<const SignatureInfo> Model::signatures() const { return compiled_->signatures; }
 std::span<const TensorInfo> Model::inputs() const { return compiled_->inputs; }
 std::span<const TensorInfo> Model::outputs() const { return compiled_->outputs; }
 std::size_t Model::arena_bytes() const { return compiled_->program.arena_bytes; }
+std::size_t Model::state_bytes() const { return compiled_->program.state_bytes; }
+std::size_t Model::saved_state_bytes() const {
+  return plumb::saved_state_bytes(compiled_->program);
+}
 std::size_t Model::constant_bytes() const { return compiled_->program.constants.size(); }
 Target Model::target() const { return compiled_->program.target; }
 
 std::optional<std::size_t> Model::find_input(std::string_view name) const {
-  return find_named(compiled_->inputs, name);
+  return runtime::find_tensor(compiled_->inputs, name);
 }
 
 std::optional<std::size_t> Model::find_output(std::string_view name) const {
-  return find_named(compiled_->outputs, name);
+  return runtime::find_tensor(compiled_->outputs, name);
 }
 
 Result<Session> Model::session() const {
   PLUMB_TRY_VALUE(instance, runtime::Instance::create(compiled_));
-  return Session(std::make_unique<Session::State>(Session::State{std::move(instance)}));
+  return Session(std::move(instance));
 }
 
 Result<Session> Model::session(Buffer arena) const {
   PLUMB_TRY_VALUE(instance, runtime::Instance::create(compiled_, arena));
-  return Session(std::make_unique<Session::State>(Session::State{std::move(instance)}));
+  return Session(std::move(instance));
+}
+
+Result<Session> Model::session(Buffer arena, Buffer state) const {
+  PLUMB_TRY_VALUE(instance, runtime::Instance::create(compiled_, arena, state));
+  return Session(std::move(instance));
 }
 
 }  // namespace plumb

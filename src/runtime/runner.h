@@ -21,7 +21,10 @@ struct Profile {
   double median = 0;  // Of the whole model, with no layer being measured.
   double minimum = 0;
   std::int64_t runs = 1;
-  std::vector<double> layers = {};  // The median of each of Program::layers.
+  // For each of Program::layers: its median cost in a run, and how often a run executes it. That
+  // is once, except in a loop or a branch.
+  std::vector<double> layers = {};
+  std::vector<std::int64_t> executions = {};
 
   // For an emulated target.
   std::string compiler = {};
@@ -30,12 +33,14 @@ struct Profile {
   std::int64_t stack_bytes = 0;
 };
 
-// Inputs and outputs are in the model's order, and of exactly the tensors' sizes.
+// It runs the default signature, and keeps the model's state from one run to the next. Inputs and
+// outputs are in the model's order, and of exactly the tensors' sizes.
 class Runner {
  public:
   virtual ~Runner() = default;
   virtual Outcome<std::vector<Bytes>> run(std::span<const Bytes> inputs) = 0;
-  // Takes about `seconds`, if what it measures varies from run to run.
+  virtual void reset() = 0;
+  // Measures runs from the initial state. It takes about `seconds`, if their cost varies.
   virtual Outcome<Profile> profile(std::span<const Bytes> inputs, double seconds) = 0;
 };
 
