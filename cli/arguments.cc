@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include <cstdint>
 #include "cli/commands/commands.h"
 #include "cli/option_values.h"
 #include "core/target.h"
@@ -79,6 +80,36 @@ void add_model_options(CLI::App& app, ModelOptions& options, int& threads) {
   add_repeated(app, "--shape", options.shapes, parse_input_shape,
                "Another shape for an input, as 1x320x320x3")
       ->type_name("[NAME=]SHAPE");
+  add_parsed(
+      app, "--max-loop-iterations", options.max_loop_iterations,
+      [](const auto& text) { return parse_count(text, INT64_MAX); },
+      concat("Fail a run whose loops repeat more often (default: ", kDefaultMaxLoopIterations, ")"))
+      ->type_name("N");
+}
+
+// For the commands that run one signature.
+void add_signature(CLI::App& app, ModelOptions& options) {
+  app.add_option_function<std::string>(
+         "--signature", [&options](const std::string& key) { options.signatures = {key}; },
+         "Use this signature (default: the first subgraph)")
+      ->type_name("KEY");
+}
+
+void add_signatures(CLI::App& app, ModelOptions& options) {
+  app.add_option("--signature", options.signatures,
+                 "Use this signature (default: the first subgraph); repeat it for several")
+      ->type_name("KEY")
+      ->allow_extra_args(false);
+}
+
+void add_sequence(CLI::App& app, analysis::Sequence& sequence) {
+  CLI::Option* steps =
+      add_parsed(app, "--steps", sequence.runs, parse_steps,
+                 "Run this often with shared state; every array gets a first axis of this size");
+  add_repeated(app, "--reset-before", sequence.reset_before, parse_step_number,
+               "Reset the state before this step, counted from 0")
+      ->type_name("I")
+      ->needs(steps->type_name("N"));
 }
 
 // A command on a model, with the common flags. `threads` is where --threads goes.
@@ -128,7 +159,9 @@ void add_classes(CLI::App& app, Arguments& arguments) {
 
 void add_run(CLI::App& app, Arguments& arguments) {
   CLI::App& run = add_command(app, arguments, "run", run_command, "Run a model on your inputs");
+  add_signature(run, arguments.options);
   add_inputs(run, arguments);
+  add_sequence(run, arguments.sequence);
   add_path(run, "-o,--output", arguments.output, "Write output_<k>.npy here")->type_name("DIR");
   add_path(run, "--dump", arguments.dump, "Write tensor_<index>.npy for every operator here")
       ->type_name("DIR");
@@ -142,6 +175,7 @@ void add_run(CLI::App& app, Arguments& arguments) {
 void add_inspect(CLI::App& app, Arguments& arguments) {
   CLI::App& inspect = add_command(app, arguments, "inspect", inspect_command,
                                   "Show a model's layers and memory, or why it cannot run");
+  add_signatures(inspect, arguments.options);
   add_custom_operators(inspect, arguments.options);
   add_path(inspect, "--report", arguments.report, "Also write a page that charts the arena")
       ->type_name("FILE.html");
@@ -150,15 +184,17 @@ void add_inspect(CLI::App& app, Arguments& arguments) {
 void add_bench(CLI::App& app, Arguments& arguments) {
   CLI::App& bench =
       add_command(app, arguments, "bench", bench_command, "Time a model and each of its layers");
+  add_signature(bench, arguments.options);
   add_parsed(bench, "--seconds", arguments.seconds, parse_seconds,
              "How long to measure (default: 1)")
       ->type_name("S");
 }
 
 void add_verify(CLI::App& app, Arguments& arguments) {
-  add_inputs(add_command(app, arguments, "verify", verify_command,
-                         "Compare a target with the reference kernels"),
-             arguments);
+  CLI::App& verify = add_command(app, arguments, "verify", verify_command,
+                                 "Compare a target with the reference kernels");
+  add_signature(verify, arguments.options);
+  add_inputs(verify, arguments);
 }
 
 void add_eval(CLI::App& app, Arguments& arguments) {
@@ -168,6 +204,7 @@ void add_eval(CLI::App& app, Arguments& arguments) {
   add_path(eval, "FOLDER", arguments.folder, "Holds a folder of pictures for each class")
       ->required()
       ->type_name("");
+  add_signature(eval, arguments.options);
   add_classes(eval, arguments);
   add_parsed(eval, "--class-offset", arguments.class_offset, parse_offset,
              "A folder's class is its number, or its place when sorted, plus this")
@@ -191,6 +228,7 @@ void add_export(CLI::App& app, Arguments& arguments) {
   CLI::App& command = add_command(app, arguments, "export", export_command,
                                   "Write a model as a source folder for firmware");
   command.get_option("--target")->required();
+  add_signatures(command, arguments.options);
   add_custom_operators(command, arguments.options);
   add_path(command, "-o,--output", arguments.output, "The folder to write")
       ->required()
@@ -205,6 +243,28 @@ void add_devices(CLI::App& app, Arguments& arguments) {
   CLI::App& devices = *app.add_subcommand("devices", "List the CPU's features and OpenCL devices");
   devices.callback([&arguments] { arguments.command = devices_command; });
   devices.add_flag("--json", arguments.json, "Print one JSON object");
+}
+
+void check_resets(const analysis::Sequence& sequence) {
+  const std::int32_t runs = sequence.runs.value_or(1);
+  for (const std::int32_t step : sequence.reset_before) {
+    if (step < runs) continue;
+    throw CLI::ValidationError("--reset-before",
+                               concat("there is no step ", step, "; they go from 0 to ", runs - 1));
+  }
+}
+
+// With several signatures, the name in a --shape may be KEY/NAME.
+void assign_shapes_to_signatures(ModelOptions& options) {
+  if (options.signatures.size() < 2) return;
+  for (InputShape& shape : options.shapes) {
+    const auto key = std::ranges::find_if(options.signatures, [&](const std::string& candidate) {
+      return shape.input.starts_with(candidate + "/");
+    });
+    if (key == options.signatures.end()) continue;
+    shape.signature = *key;
+    shape.input.erase(0, key->size() + 1);
+  }
 }
 
 std::string describe_wrong_call(const CLI::App& app, const CLI::ParseError& error) {
@@ -235,6 +295,7 @@ Result<Arguments, Usage> parse_arguments(int argc, const char* const* argv) {
   add_devices(app, arguments);
   try {
     app.parse(argc, argv);
+    check_resets(arguments.sequence);
   } catch (const CLI::CallForVersion& version) {
     return Usage{.text = concat(version.what(), "\n")};
   } catch (const CLI::Success&) {
@@ -243,6 +304,8 @@ Result<Arguments, Usage> parse_arguments(int argc, const char* const* argv) {
     const bool json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
     return Usage{true, json, describe_wrong_call(app, error)};
   }
+  if (arguments.options.signatures.empty()) arguments.options.signatures = {""};
+  assign_shapes_to_signatures(arguments.options);
   return arguments;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/sequence.h"
 #include "plumb/model.h"
 #include "tasks/inputs/preprocessing.h"
 
@@ -24,6 +25,7 @@ struct Arguments {
   ModelOptions options = {};
 
   std::vector<std::string> inputs = {};  // Each is FILE, or NAME=FILE.
+  analysis::Sequence sequence = {};
   tasks::Preprocessing preprocessing = {};
   std::string labels = {};
   bool no_labels = false;  // Those packed in the model are not used.

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "cli/report/describe.h"
 #include "runtime/compile.h"
 #include "tasks/inputs/array_input.h"
 #include "tasks/inputs/picture_input.h"
@@ -18,8 +19,8 @@ namespace {
 std::string list_tensors(std::span<const TensorInfo> tensors) {
   std::string text;
   for (std::size_t k = 0; k < tensors.size(); ++k) {
-    text += concat("\n  ", k, " '", printable(tensors[k].name), "': ", tensors[k].type, " ",
-                   tensors[k].shape);
+    text +=
+        concat("\n  ", k, describe_names(tensors[k]), ": ", tensors[k].type, " ", tensors[k].shape);
   }
   return text;
 }
@@ -58,13 +59,16 @@ Outcome<std::vector<std::string>> assign_files(std::span<const TensorInfo> tenso
 }
 
 Outcome<tasks::InputValue> decode_input(ConstBuffer file, const tasks::DescribedModel& model,
-                                        std::size_t position,
+                                        std::size_t position, const TensorInfo& stacked,
                                         const tasks::Preprocessing& preprocessing) {
   if (tasks::is_npy(file)) {
     PLUMB_TRY_VALUE(array, tasks::decode_npy(file));
-    return tasks::array_input(std::move(array), model.inputs[position]);
+    return tasks::array_input(std::move(array), stacked);
   }
   if (tasks::is_picture(file)) {
+    if (stacked.shape != model.inputs[position].shape) {
+      return refusal("--steps needs a .npy array of shape ", stacked.shape, ", not a picture");
+    }
     PLUMB_TRY_VALUE(converter, tasks::PictureInput::create(model, position, preprocessing));
     return converter.convert(file);
   }
@@ -79,10 +83,8 @@ Outcome<tasks::InputValue> decode_input(ConstBuffer file, const tasks::Described
 
 Outcome<std::size_t> find_tensor(std::span<const TensorInfo> tensors, std::string_view role,
                                  std::string_view key) {
-  const auto named = std::ranges::find(tensors, key, &TensorInfo::name);
-  const std::size_t position = named != tensors.end()
-                                   ? static_cast<std::size_t>(named - tensors.begin())
-                                   : parse_digits(key).value_or(tensors.size());
+  const std::size_t position =
+      runtime::find_tensor(tensors, key).value_or(parse_digits(key).value_or(tensors.size()));
   if (position < tensors.size()) return position;
   return refusal("the model has no ", role, " '", key, "'; it has:", list_tensors(tensors));
 }
@@ -99,7 +101,9 @@ Outcome<std::vector<std::size_t>> select_outputs(std::span<const TensorInfo> out
 }
 
 Outcome<Inputs> read_inputs(const tasks::DescribedModel& model, std::span<const std::string> given,
-                            const tasks::Preprocessing& preprocessing) {
+                            const tasks::Preprocessing& preprocessing,
+                            const analysis::Sequence& sequence) {
+  PLUMB_TRY_VALUE(stacked, sequence.stacked(model.inputs));
   PLUMB_TRY_VALUE(files, assign_files(model.inputs, given));
   std::map<std::string, SharedBytes> contents;
   Inputs inputs;
@@ -110,7 +114,7 @@ Outcome<Inputs> read_inputs(const tasks::DescribedModel& model, std::span<const 
       contents[files[k]] = read;
     }
     const ConstBuffer file = contents[files[k]].bytes;
-    Outcome<tasks::InputValue> value = decode_input(file, model, k, preprocessing);
+    Outcome<tasks::InputValue> value = decode_input(file, model, k, stacked[k], preprocessing);
     if (!value) {
       return refusal("cannot use ", files[k], " as input ", k, ": ", value.error().message());
     }

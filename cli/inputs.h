@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/sequence.h"
 #include "cli/common.h"
 #include "tasks/inputs/preprocessing.h"
 #include "tasks/model/described_model.h"
@@ -36,6 +37,7 @@ Outcome<std::vector<std::size_t>> select_outputs(std::span<const TensorInfo> out
 // Each of `given` is NAME=FILE, or a FILE for the first input that has none. A file that is
 // given twice is read once, so any may be a pipe.
 Outcome<Inputs> read_inputs(const tasks::DescribedModel& model, std::span<const std::string> given,
-                            const tasks::Preprocessing& preprocessing);
+                            const tasks::Preprocessing& preprocessing,
+                            const analysis::Sequence& sequence = {});
 
 }  // namespace plumb::cli

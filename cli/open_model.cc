@@ -6,30 +6,29 @@
 #include "text/strings.h"
 
 namespace plumb::cli {
-namespace {
 
-Outcome<formats::ModelFile> decode_model(const std::string& path, const SharedBytes& bytes) {
+Outcome<OpenModel> read_model_file(const Arguments& arguments) {
+  PLUMB_TRY_VALUE(bytes, runtime::read_file(arguments.model));
   Outcome<formats::ModelFile> file = formats::read_model(bytes);
-  if (!file) return refusal("cannot load ", path, ": ", file.error().message());
-  return file;
-}
-
-}  // namespace
-
-Outcome<formats::ModelFile> read_model_file(const std::string& path) {
-  PLUMB_TRY_VALUE(bytes, runtime::read_file(path));
-  return decode_model(path, bytes);
+  if (!file) return refusal("cannot load ", arguments.model, ": ", file.error().message());
+  OpenModel opened = {.file = std::move(*file), .options = arguments.options, .bytes = bytes};
+  const Status chosen = runtime::choose_signatures(opened.file.module, opened.options);
+  if (!chosen) return cannot_run(arguments.model, chosen.error());
+  return opened;
 }
 
 Outcome<OpenModel> open_model(const Arguments& arguments) {
-  PLUMB_TRY_VALUE(bytes, runtime::read_file(arguments.model));
-  PLUMB_TRY_VALUE(file, decode_model(arguments.model, bytes));
-  const Outcome<runtime::SharedModel> compiled = analysis::compile_shared(file, arguments.options);
-  if (compiled) return OpenModel{std::move(file), *compiled, bytes};
+  PLUMB_TRY_VALUE(opened, read_model_file(arguments));
+  const Outcome<runtime::SharedModel> compiled =
+      analysis::compile_shared(opened.file, opened.options);
+  if (compiled) {
+    opened.compiled = *compiled;
+    return std::move(opened);
+  }
   const LoadError failure = cannot_run(arguments.model, compiled.error());
-  ModelOptions unresized = arguments.options;
+  ModelOptions unresized = opened.options;
   unresized.shapes.clear();
-  if (arguments.options.shapes.empty() || !analysis::compile_shared(file, unresized))
+  if (opened.options.shapes.empty() || !analysis::compile_shared(opened.file, unresized))
     return failure;
   return refusal(failure.message(), "\nThe model loads without --shape.");
 }

@@ -9,7 +9,9 @@
 namespace plumb::cli {
 
 struct OpenModel {
+  // Both as runtime::choose_signatures leaves them, so that the chosen signature is the first.
   formats::ModelFile file = {};
+  ModelOptions options = {};
   runtime::SharedModel compiled = {};
   SharedBytes bytes = {};  // Kept because a pipe cannot be read again.
 
@@ -19,8 +21,8 @@ struct OpenModel {
   }
 };
 
-// Their refusals name the file.
-Outcome<formats::ModelFile> read_model_file(const std::string& path);
+// Their refusals name the file. The first compiles nothing.
+Outcome<OpenModel> read_model_file(const Arguments& arguments);
 Outcome<OpenModel> open_model(const Arguments& arguments);
 
 // Puts the model's path before the reasons why it did not compile.

@@ -41,6 +41,16 @@ Outcome<int> parse_offset(std::string_view text) {
   return refusal("'", text, "' is not a whole number such as 1, 0 or -1");
 }
 
+Outcome<std::int32_t> parse_steps(std::string_view text) {
+  PLUMB_TRY_VALUE(count, parse_count(text, std::numeric_limits<std::int32_t>::max()));
+  return static_cast<std::int32_t>(count);
+}
+
+Outcome<std::int32_t> parse_step_number(std::string_view text) {
+  if (const auto step = parse_number<std::int32_t>(text).value_or(-1); step >= 0) return step;
+  return refusal("'", text, "' is not a step's number such as 0, 1 or 2");
+}
+
 Outcome<double> parse_seconds(std::string_view text) {
   constexpr double kDay = 86'400;
   const double seconds = parse_number<double>(text).value_or(-1);

@@ -13,6 +13,8 @@ namespace plumb::cli {
 Outcome<std::size_t> parse_count(std::string_view text, std::size_t maximum);
 Outcome<std::size_t> parse_bytes(std::string_view text);  // 48000, 256KiB or 1MB.
 Outcome<int> parse_offset(std::string_view text);         // It may be negative.
+Outcome<std::int32_t> parse_steps(std::string_view text);
+Outcome<std::int32_t> parse_step_number(std::string_view text);
 Outcome<double> parse_seconds(std::string_view text);
 Outcome<Target> parse_target_name(std::string_view text);
 Outcome<Preference> parse_preference(std::string_view text);

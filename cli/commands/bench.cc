@@ -51,29 +51,37 @@ void report_layer_costs(const Program& program, const Profile& profile, const Co
                         Reply& reply) {
   const double total = std::accumulate(profile.layers.begin(), profile.layers.end(), 0.0);
   const double max = profile.layers.empty() ? 0 : std::ranges::max(profile.layers);
-  std::vector<Row> rows = {
-      {"#", "operator", "output", "kernel", format.heading, format.rate_heading, "share"}};
+  const bool has_jumps = analysis::has_jumps(program);
+  const std::vector<std::string> titles = analysis::nested_titles(program);
+  std::vector<Row> rows = {{"#", "operator", "output", "kernel", has_jumps ? "executions" : "",
+                            format.heading, format.rate_heading, "share"}};
+
   Json::Array layers;
   for (std::size_t i = 0; i < program.layers.size(); ++i) {
     const Layer& layer = program.layers[i];
     const double cost = profile.layers[i];
-    const double rate = format.rate(layer.multiply_adds, cost);
-    rows.push_back({concat(i), analysis::title_of(layer), concat(layer.output_shape),
-                    layer.kernel.name, format.text(cost), rate > 0 ? fixed(rate, 2) : "",
-                    percent(cost, total), bar(max > 0 ? cost / max : 0, kBarWidth)});
+    const double rate = format.rate(layer.multiply_adds * profile.executions[i], cost);
+    rows.push_back({concat(i), titles[i], concat(layer.output_shape), layer.kernel.name,
+                    has_jumps ? grouped(profile.executions[i]) : "", format.text(cost),
+                    rate > 0 ? fixed(rate, 2) : "", percent(cost, total),
+                    bar(max > 0 ? cost / max : 0, kBarWidth)});
     Json::Object json = layer_json(layer);
-    json.insert(json.end(), {{format.key, format.json(cost)},
+    json.insert(json.end(), {{"executions", profile.executions[i]},
+                             {format.key, format.json(cost)},
                              {format.rate_key, rate},
                              {"share", total > 0 ? cost / total : 0}});
     layers.emplace_back(json);
   }
-  reply.text += table("rlllrrrl", rows);
+  reply.text += table("rlllrrrrl", rows);
   reply.json.emplace_back("layers", layers);
 }
 
 void report_whole_cost(const Program& program, const Profile& profile, const CostFormat& format,
                        Reply& reply) {
-  const std::int64_t work = analysis::multiply_adds(program);
+  std::int64_t work = 0;
+  for (std::size_t i = 0; i < program.layers.size(); ++i) {
+    work += program.layers[i].multiply_adds * profile.executions[i];
+  }
   const double rate = format.rate(work, profile.median);
   reply.json.emplace_back(format.key, format.json(profile.median));
   std::vector<Row> rows;
@@ -97,11 +105,15 @@ void report_whole_cost(const Program& program, const Profile& profile, const Cos
   rows.push_back({"work", concat(counted(work, "multiply-add"), ", ", fixed(rate, 2), " ",
                                  format.rate_heading)});
   rows.push_back({"arena", counted(static_cast<std::int64_t>(program.arena_bytes), "byte") +
-                               ": all the RAM but the stack"});
+                               (program.state_bytes == 0 ? ": all the RAM but the stack" : "")});
+  if (program.state_bytes != 0) {
+    rows.push_back({"state", counted(static_cast<std::int64_t>(program.state_bytes), "byte")});
+  }
   reply.text += "\nWhole model\n" + table("ll", rows);
-  reply.json.insert(
-      reply.json.end(),
-      {{"multiply_adds", work}, {format.rate_key, rate}, {"arena_bytes", program.arena_bytes}});
+  reply.json.insert(reply.json.end(), {{"multiply_adds", work},
+                                       {format.rate_key, rate},
+                                       {"arena_bytes", program.arena_bytes},
+                                       {"state_bytes", program.state_bytes}});
 }
 
 }  // namespace

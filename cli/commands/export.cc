@@ -7,6 +7,7 @@
 #include "cli/open_model.h"
 #include "cli/report/describe.h"
 #include "cli/report/table.h"
+#include "firmware/codegen/codegen.h"
 #include "firmware/codegen/custom_functions.h"
 #include "firmware/codegen/names.h"
 #include "firmware/export/export_folder.h"
@@ -27,18 +28,26 @@ Outcome<Reply> export_command(const Arguments& arguments) {
     return counted(static_cast<std::int64_t>(count), "byte");
   };
   Reply reply = heading(arguments.model, program.target, program.threads);
-  reply.text +=
-      table("ll", {{"header", concat(header, ", with ", name, "_run")},
-                   {"CMake target", concat(name, ", of ", counted(std::ssize(files), "file"))},
-                   {"arena", bytes(program.arena_bytes) + " of RAM"},
-                   {"constants", bytes(program.constants.size()) + " of flash"}});
+  const std::string entries =
+      join(firmware::firmware_signatures(name, *opened.compiled), " and ",
+           [](const firmware::FirmwareSignature& signature) { return signature.prefix + "_run"; });
+  std::vector<Row> rows = {
+      {"header", concat(header, ", with ", entries)},
+      {"CMake target", concat(name, ", of ", counted(std::ssize(files), "file"))},
+      {"arena", bytes(program.arena_bytes) + " of RAM"}};
+  if (program.state_bytes != 0) {
+    rows.push_back(
+        {"state", concat(bytes(program.state_bytes), " of RAM, which ", name, "_reset sets up")});
+  }
+  rows.push_back({"constants", bytes(program.constants.size()) + " of flash"});
+  reply.text += table("ll", rows);
   const firmware::CustomFunctions custom(name, program);
   Json::Array functions;
   for (const auto& [op, function] : custom.names()) {
     reply.text += concat("\nDefine ", function, " for the custom operator ", printable(op), ".");
     functions.emplace_back(Json::Object{{"operator", op}, {"function", function}});
   }
-  if (!custom.empty()) reply.text += "\n";
+  if (!functions.empty()) reply.text += "\n";
   reply.json.emplace_back("custom_functions", functions);
   Json::Array paths;
   for (const auto& file : files) paths.emplace_back(file.first);
@@ -46,6 +55,7 @@ Outcome<Reply> export_command(const Arguments& arguments) {
                                        {"header", header},
                                        {"files", paths},
                                        {"arena_bytes", program.arena_bytes},
+                                       {"state_bytes", program.state_bytes},
                                        {"constant_bytes", program.constants.size()}});
   return reply;
 }

@@ -2,36 +2,28 @@
 #include <map>
 #include <set>
 
+#include <algorithm>
 #include "analysis/layers.h"
 #include "cli/commands/commands.h"
 #include "cli/open_model.h"
 #include "cli/report/arena_chart.h"
 #include "cli/report/describe.h"
 #include "cli/report/report.h"
+#include "cli/report/signature_list.h"
 #include "cli/report/table.h"
 #include "cli/result_files.h"
 #include "platform/files.h"
-#include "text/strings.h"
 
 namespace plumb::cli {
 namespace {
 
-void report_tensors(const char* role, const char* key, std::span<const TensorInfo> tensors,
-                    Reply& reply) {
-  Json::Array described;
-  for (std::size_t k = 0; k < tensors.size(); ++k) {
-    reply.text +=
-        concat(describe_place(role, k, tensors[k]), ": ", describe_type(tensors[k]), "\n");
-    described.emplace_back(tensor_json(tensors[k]));
-  }
-  reply.json.emplace_back(key, described);
-}
-
 void report_operators(const Graph& graph, Reply& reply) {
   std::map<std::string, std::int64_t> counts;
-  for (const Node& node : graph.nodes) {
-    ++counts[node.op == Op::foreign ? node.foreign_name : name_of(node.op)];
-  }
+  for_each_graph(graph, [&](const Graph& part) {
+    for (const Node& node : part.nodes) {
+      ++counts[node.op == Op::foreign ? node.foreign_name : name_of(node.op)];
+    }
+  });
   std::vector<Row> rows;
   Json::Array described;
   for (const auto& [name, count] : counts) {
@@ -43,24 +35,44 @@ void report_operators(const Graph& graph, Reply& reply) {
 }
 
 // What can be said without compiling. The shapes are the file's own.
-Reply report_refusal(const std::string& path, const Graph& graph, const LoadError& reasons) {
+Reply report_refusal(const std::string& path, const Signature& signature,
+                     const LoadError& reasons) {
   Reply reply = {path + "\n\n", {{"model", path}}, cannot_run(path, reasons).message()};
-  report_tensors("Input", "inputs", runtime::describe_tensors(graph, graph.inputs), reply);
-  report_tensors("Output", "outputs", runtime::describe_tensors(graph, graph.outputs), reply);
-  report_operators(graph, reply);
-  reply.text += "\n";
-  Json::Array lines;
-  for (const std::string_view line : split(reasons.message(), "\n")) {
-    lines.emplace_back(std::string(line));
-  }
-  reply.json.emplace_back("reasons", lines);
+  const SignatureInfo described = runtime::describe_signature(signature);
+  report_tensors("Input", "inputs", described.inputs, reply);
+  report_tensors("Output", "outputs", described.outputs, reply);
+  report_operators(signature.graph, reply);
+  reply.json.emplace_back("reasons", reasons_json(reasons));
   return reply;
+}
+
+// The signatures that were not chosen have to be compiled for this.
+std::vector<SignatureSummary> summarize_signatures(const OpenModel& opened,
+                                                   const Outcome<runtime::CompiledModel>& chosen) {
+  const std::vector<Signature>& all = opened.file.module.signatures;
+  const auto summarize = [&](const Outcome<runtime::CompiledModel>& model) {
+    std::vector<SignatureSummary> summaries(all.size());
+    for (std::size_t k = 0; k < all.size(); ++k) {
+      if (model) {
+        summaries[k] = {model->signatures[k], model->program.entry_points[k].arena_bytes};
+      } else {
+        summaries[k].info = runtime::describe_signature(all[k]);
+        summaries[k].info.refusal = model.error();
+      }
+    }
+    return summaries;
+  };
+  if (all.size() == 1 || (chosen && chosen->signatures.size() == all.size()))
+    return summarize(chosen);
+  return summarize(runtime::compile_what_runs(opened.file, opened.options));
 }
 
 void report_layers(const Program& program, Reply& reply) {
   std::vector<Row> rows = {
       {"#", "", "operator", "input", "output", "type", "multiply-adds", "kernel"}};
   Json::Array layers;
+  const std::vector<std::string> titles = analysis::nested_titles(program);
+  const std::vector<int> depths = analysis::loop_depths(program);
   bool any_chain = false;
   for (std::size_t s = 0; s < program.steps.size(); ++s) {
     const Step& step = program.steps[s];
@@ -69,16 +81,19 @@ void report_layers(const Program& program, Reply& reply) {
       const Layer& layer = program.layers[step.first_layer + k];
       const char* bracket = k == 0 ? "/" : k + 1 == step.layer_count ? "\\" : "|";
       rows.push_back(
-          {concat(layers.size()), step.is_chain() ? bracket : "", analysis::title_of(layer),
+          {concat(layers.size()), step.is_chain() ? bracket : "", titles[layers.size()],
            concat(layer.input_shape), concat(layer.output_shape), concat(layer.output_type),
            layer.multiply_adds == 0 ? "" : grouped(layer.multiply_adds), layer.kernel.name});
       Json::Object json = layer_json(layer);
-      json.emplace_back("step", s);
+      json.insert(json.end(), {{"step", s}, {"loop_depth", depths[layers.size()]}});
       layers.emplace_back(json);
     }
   }
   reply.text += "\n" + table("rlllllrl", rows);
   if (any_chain) reply.text += "\n  Bracketed layers take turns on a few rows at a time.\n";
+  if (std::ranges::any_of(depths, [](int depth) { return depth > 0; })) {
+    reply.text += "\n  Indented layers are in a loop. The work below counts each of them once.\n";
+  }
   reply.json.emplace_back("layers", layers);
 }
 
@@ -122,13 +137,18 @@ void report_totals(const formats::ModelFile& file, const Program& program, Reply
   const std::int64_t work = analysis::multiply_adds(program);
   reply.json.insert(reply.json.end(), {{"multiply_adds", work},
                                        {"constant_bytes", program.constants.size()},
-                                       {"arena_bytes", program.arena_bytes}});
+                                       {"arena_bytes", program.arena_bytes},
+                                       {"state_bytes", program.state_bytes}});
   std::vector<Row> rows = {
       {"work", grouped(work), "multiply-adds"},
       bytes_row("constants", program.constants.size(), " of packed weights and parameters"),
       bytes_row("arena", program.arena_bytes, " for inputs, outputs, activations and scratch")};
   if (!program.steps.empty()) rows.push_back(report_peak(program, reply));
-  if (file.plan) rows.push_back(report_file_plan(*file.plan, program, reply));
+  if (program.state_bytes != 0) {
+    rows.push_back(bytes_row("state", program.state_bytes, " for what it keeps from run to run"));
+  }
+  if (file.plan && file.graph().file_subgraph == 0)
+    rows.push_back(report_file_plan(*file.plan, program, reply));
   if (program.target == Target::opencl) rows.push_back(device_row(program));
   reply.text += "\nWhole model\n" + table("lrl", rows);
 }
@@ -136,19 +156,27 @@ void report_totals(const formats::ModelFile& file, const Program& program, Reply
 }  // namespace
 
 Outcome<Reply> inspect_command(const Arguments& arguments) {
-  PLUMB_TRY_VALUE(file, read_model_file(arguments.model));
-  const Outcome<runtime::CompiledModel> model = runtime::compile(file, arguments.options);
-  if (!model) return report_refusal(arguments.model, file.graph(), model.error());
+  PLUMB_TRY_VALUE(opened, read_model_file(arguments));
+  const Outcome<runtime::CompiledModel> model = runtime::compile(opened.file, opened.options);
+  const std::vector<SignatureSummary> signatures = summarize_signatures(opened, model);
+  if (!model) {
+    Reply reply = report_refusal(arguments.model, opened.file.module.signatures[0], model.error());
+    report_signatures(signatures, reply);
+    reply.text += "\n";
+    return reply;
+  }
 
   const Program& program = model->program;
   Reply reply = heading(arguments.model, program.target, program.threads);
   report_tensors("Input", "inputs", model->inputs, reply);
   report_tensors("Output", "outputs", model->outputs, reply);
   report_layers(program, reply);
-  report_totals(file, program, reply);
+  report_totals(opened.file, program, reply);
+  report_signatures(signatures, reply);
   if (!arguments.report.empty()) {
     PLUMB_TRY(check_not_an_input(arguments.report, {&arguments.model, 1}));
-    PLUMB_TRY(platform::write_file(arguments.report, html_report(arguments.model, *model)));
+    PLUMB_TRY(
+        platform::write_file(arguments.report, html_report(arguments.model, *model, signatures)));
     reply.text += concat("\nWrote ", arguments.report, "\n");
     reply.json.emplace_back("report", arguments.report);
   }

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "analysis/dump.h"
-#include "analysis/runner.h"
+#include "analysis/sequence.h"
 #include "cli/commands/commands.h"
 #include "cli/open_model.h"
 #include "cli/output_labels.h"
@@ -37,8 +37,10 @@ Outcome<std::vector<std::optional<tasks::Labels>>> labels_by_output(
   return labels;
 }
 
+// `info` describes `bytes`, which with --steps are those of several runs.
 Outcome<Reply> report_output(const Arguments& arguments, std::size_t position,
-                             const TensorInfo& info, const runtime::Bytes& bytes,
+                             const TensorInfo& of_one_run, const TensorInfo& info,
+                             const runtime::Bytes& bytes,
                              const std::optional<tasks::Labels>& labels) {
   Reply reply = {
       concat("\n", describe_place("Output", position, info), ": ", describe_type(info), "\n"),
@@ -53,23 +55,24 @@ Outcome<Reply> report_output(const Arguments& arguments, std::size_t position,
   summarize_values(info, bytes, values);
   reply.json.insert(reply.json.end(), values.json.begin(), values.json.end());
   if (!labels || labels->names.empty()) reply.text += values.text;  // Names say more to a person.
-  if (labels) summarize_classes(info, bytes, *labels, arguments.top, reply);
+  if (labels) summarize_classes(of_one_run, bytes, *labels, arguments.top, reply);
   return reply;
 }
 
 // Writes what -o and --dump ask for, once nothing else can fail.
 Outcome<> write_files(const Arguments& arguments, const OpenModel& opened, const Inputs& inputs,
-                      std::span<const Bytes> outputs, std::span<const std::size_t> selected,
-                      Reply& reply) {
+                      std::span<const TensorInfo> infos, std::span<const Bytes> outputs,
+                      std::span<const std::size_t> selected, Reply& reply) {
   ResultSeries results[] = {output_series(arguments), {arguments.dump, "tensor"}};
   auto& [written, dumped] = results;
   for (std::size_t k = 0; k < outputs.size() && !arguments.output.empty(); ++k) {
-    const TensorInfo& info = opened.compiled->outputs[k];
+    const TensorInfo& info = infos[k];
     written.files[k] = {tasks::encode_npy(info.type, info.shape, outputs[k]),
                         std::ranges::count(selected, k) != 0};
   }
   if (!arguments.dump.empty()) {
-    PLUMB_TRY_VALUE(tensors, analysis::dump_tensors(opened.file, arguments.options, inputs.values));
+    PLUMB_TRY_VALUE(tensors, analysis::dump_tensors(opened.file, opened.options, inputs.values,
+                                                    arguments.sequence));
     for (analysis::DumpedTensor& tensor : tensors) {
       const Bytes values = std::move(tensor.bytes);  // Each is freed as soon as it is encoded.
       dumped.files[tensor.id] = {tasks::encode_npy(tensor.info.type, tensor.info.shape, values)};
@@ -97,20 +100,25 @@ Outcome<Reply> run_command(const Arguments& arguments) {
   PLUMB_TRY_VALUE(selected, select_outputs(model.outputs, arguments.selected));
   const tasks::DescribedModel source = opened.described();
   PLUMB_TRY_VALUE(labels, labels_by_output(arguments, source, selected));
-  PLUMB_TRY_VALUE(inputs, read_inputs(source, arguments.inputs, arguments.preprocessing));
-  PLUMB_TRY_VALUE(outputs, analysis::run_once(opened.compiled, inputs.values));
+  PLUMB_TRY_VALUE(
+      inputs, read_inputs(source, arguments.inputs, arguments.preprocessing, arguments.sequence));
+  PLUMB_TRY_VALUE(input_infos, arguments.sequence.stacked(model.inputs));
+  PLUMB_TRY_VALUE(output_infos, arguments.sequence.stacked(model.outputs));
+  PLUMB_TRY_VALUE(outputs,
+                  analysis::run_sequence(opened.compiled, inputs.values, arguments.sequence));
 
   Reply reply = heading(arguments.model, model.program.target, model.program.threads);
-  reply.text += describe_inputs(model.inputs, inputs);
-  reply.json.emplace_back("inputs", inputs_json(model.inputs, inputs));
+  reply.text += describe_inputs(input_infos, inputs);
+  reply.json.emplace_back("inputs", inputs_json(input_infos, inputs));
   Json::Array described;
   for (const std::size_t k : selected) {
-    PLUMB_TRY_VALUE(output, report_output(arguments, k, model.outputs[k], outputs[k], labels[k]));
+    PLUMB_TRY_VALUE(output, report_output(arguments, k, model.outputs[k], output_infos[k],
+                                          outputs[k], labels[k]));
     reply.text += output.text;
     described.emplace_back(output.json);
   }
   reply.json.emplace_back("outputs", described);
-  PLUMB_TRY(write_files(arguments, opened, inputs, outputs, selected, reply));
+  PLUMB_TRY(write_files(arguments, opened, inputs, output_infos, outputs, selected, reply));
   return reply;
 }
 

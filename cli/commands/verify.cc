@@ -91,7 +91,7 @@ Outcome<Reply> verify_command(const Arguments& arguments) {
   const runtime::CompiledModel& model = *opened.compiled;
   PLUMB_TRY_VALUE(inputs, given_or_random_inputs(arguments, opened));
   PLUMB_TRY_VALUE(result,
-                  analysis::verify(opened.file, arguments.options, opened.compiled, inputs.values));
+                  analysis::verify(opened.file, opened.options, opened.compiled, inputs.values));
 
   Reply reply = heading(arguments.model, model.program.target, model.program.threads);
   reply.text += describe_inputs(model.inputs, inputs);

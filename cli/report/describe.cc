@@ -2,6 +2,7 @@
 
 #include "analysis/layers.h"
 #include "ir/graph.h"
+#include "text/strings.h"
 
 namespace plumb::cli {
 
@@ -10,17 +11,42 @@ Reply heading(const std::string& model, Target target, int threads) {
           {{"model", model}, {"target", name_of(target)}, {"threads", threads}}};
 }
 
+std::string describe_names(const TensorInfo& tensor) {
+  const std::string own = tensor.name.empty() ? "" : " '" + printable(tensor.name) + "'";
+  if (tensor.signature_name.empty() || tensor.signature_name == tensor.name) return own;
+  return concat(own, own.empty() ? " '" : " or '", printable(tensor.signature_name), "'");
+}
+
 std::string describe_place(std::string_view role, std::size_t position, const TensorInfo& tensor) {
-  return concat(role, " ", position,
-                tensor.name.empty() ? "" : " '" + printable(tensor.name) + "'");
+  return concat(role, " ", position, describe_names(tensor));
 }
 
 Json::Object tensor_json(const TensorInfo& tensor) {
   return {{"name", tensor.name},
+          {"signature_name", tensor.signature_name.empty() ? Json() : Json(tensor.signature_name)},
           {"type", name_of(tensor.type)},
           {"shape", Json::array_of(tensor.shape)},
           {"scale", double{tensor.scale}},
           {"zero_point", tensor.zero_point}};
+}
+
+void report_tensors(const char* role, const char* key, std::span<const TensorInfo> tensors,
+                    Reply& reply) {
+  Json::Array described;
+  for (std::size_t k = 0; k < tensors.size(); ++k) {
+    reply.text +=
+        concat(describe_place(role, k, tensors[k]), ": ", describe_type(tensors[k]), "\n");
+    described.emplace_back(tensor_json(tensors[k]));
+  }
+  reply.json.emplace_back(key, described);
+}
+
+Json reasons_json(const LoadError& reasons) {
+  Json::Array lines;
+  for (const std::string_view line : split(reasons.message(), "\n")) {
+    lines.emplace_back(std::string(line));
+  }
+  return lines;
 }
 
 std::string describe_inputs(std::span<const TensorInfo> tensors, const Inputs& inputs) {

@@ -13,9 +13,19 @@ namespace plumb::cli {
 // Starts a reply, as in "kws.tflite on avx2, 1 thread".
 Reply heading(const std::string& model, Target target, int threads);
 
+// The names that choose a tensor, each after a space, as in " 'serving_default_x:0' or 'x'".
+std::string describe_names(const TensorInfo& tensor);
+
 // As in "input 0 'image'".
 std::string describe_place(std::string_view role, std::size_t position, const TensorInfo& tensor);
 Json::Object tensor_json(const TensorInfo& tensor);
+
+// Adds a line for each tensor, which starts with `role`, and their list under `key`.
+void report_tensors(const char* role, const char* key, std::span<const TensorInfo> tensors,
+                    Reply& reply);
+
+// The lines of a refusal.
+Json reasons_json(const LoadError& reasons);
 
 // Where each input came from, and what was done to it.
 std::string describe_inputs(std::span<const TensorInfo> tensors, const Inputs& inputs);

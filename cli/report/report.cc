@@ -3,6 +3,7 @@
 #include "analysis/layers.h"
 #include "cli/common.h"
 #include "cli/report/arena_chart.h"
+#include "cli/report/describe.h"
 #include "cli/report/html.h"
 
 namespace plumb::cli {
@@ -43,7 +44,7 @@ th { color: var(--faint); font-weight: 500 } td { border-top: 1px solid var(--ru
 tr.chained td { border-top-color: transparent }
 tr.chain td:first-child, tr.chained td:first-child { box-shadow: inset 3px 0 #f2b13d }
 tr.top td { background: color-mix(in srgb, var(--peak) 9%, transparent) }
-.number { text-align: right } .name { width: 40%; white-space: normal; overflow-wrap: anywhere }
+.nested { white-space: pre } .number { text-align: right } .name { width: 40%; white-space: normal; overflow-wrap: anywhere }
 .code { color: var(--faint); font: 12px ui-monospace, monospace }
 .bar { width: 70px; min-width: 50px; padding-left: 0 }
 .bar i { display: block; height: 8px; border-radius: 2px; background: var(--fill) }
@@ -71,7 +72,7 @@ Html table_of(Html::Attributes columns, const Html& rows) {
   return Html::element("table", {}, Html::element("tr", {}, headings) + rows);
 }
 
-Html section_of(const char* title, const char* remark, const Html& content) {
+Html section_of(const std::string& title, const std::string& remark, const Html& content) {
   return Html::element("section", {},
                        Html::element("h2", {}, title) + Html::element("p", {}, remark) + content);
 }
@@ -82,6 +83,7 @@ Html headline_figures(const Program& program) {
         "div", {}, Html::element("b", {}, grouped(static_cast<std::int64_t>(number))) + caption);
   };
   Html figures = figure(program.arena_bytes, "bytes of arena");
+  if (program.state_bytes != 0) figures += figure(program.state_bytes, "bytes of state");
   if (program.file_arena_bytes) {
     figures += figure(*program.file_arena_bytes, "bytes in the file's own plan");
   }
@@ -97,7 +99,7 @@ Html tensor_rows(const char* role, const std::vector<TensorInfo>& tensors) {
     const TensorInfo& tensor = tensors[k];
     rows += Html::element(
         "tr", {},
-        table_cell(concat(role, " ", k)) + table_cell(printable(tensor.name), "name code") +
+        table_cell(concat(role, " ", k)) + table_cell(describe_names(tensor), "name code") +
             table_cell(describe_type(tensor)) +
             table_cell(grouped(static_cast<std::int64_t>(tensor.bytes)), "number"));
   }
@@ -106,6 +108,7 @@ Html tensor_rows(const char* role, const std::vector<TensorInfo>& tensors) {
 
 Html layer_table(const Program& program, const ArenaUse& use) {
   const std::int64_t max_work = analysis::max_multiply_adds(program);
+  const std::vector<std::string> titles = analysis::nested_titles(program);
   Html rows;
   for (std::size_t s = 0; s < program.steps.size(); ++s) {
     const Step& step = program.steps[s];
@@ -115,7 +118,7 @@ Html layer_table(const Program& program, const ArenaUse& use) {
       const char* place = first ? "chain" : "chained";
       rows += Html::element(
           "tr", {{"class", concat(step.is_chain() ? place : "", s == use.peak_step ? " top" : "")}},
-          table_cell(concat(i), "number") + table_cell(analysis::title_of(layer)) +
+          table_cell(concat(i), "number") + table_cell(titles[i], "nested") +
               table_cell(concat(layer.output_type, " ", layer.output_shape)) +
               table_cell(layer.kernel.name, "code") +
               amount_cells(layer.multiply_adds, max_work, "work") +
@@ -133,9 +136,22 @@ Html layer_table(const Program& program, const ArenaUse& use) {
                   rows);
 }
 
+Html signature_section(const SignatureSummary& signature) {
+  const SignatureInfo& info = signature.info;
+  const std::string remark =
+      info.refusal ? concat("It cannot run: ", info.refusal->message())
+                   : concat("Its inputs and outputs are part of the arena, of which it needs ",
+                            counted(static_cast<std::int64_t>(signature.arena_bytes), "byte"), ".");
+  return section_of(
+      info.key.empty() ? "Inputs and outputs" : signature.title(), remark,
+      table_of({{"", ""}, {"Name", ""}, {"Type", ""}, {"Bytes", "number"}},
+               tensor_rows("Input", info.inputs) + tensor_rows("Output", info.outputs)));
+}
+
 }  // namespace
 
-std::string html_report(const std::string& name, const runtime::CompiledModel& model) {
+std::string html_report(const std::string& name, const runtime::CompiledModel& model,
+                        std::span<const SignatureSummary> signatures) {
   const Program& program = model.program;
   const ArenaUse use = arena_use(program);
   Html body = Html::element("h1", {}, name);
@@ -152,10 +168,7 @@ std::string html_report(const std::string& name, const runtime::CompiledModel& m
                  "In the order in which they run. The peak is tinted, and a stripe joins layers "
                  "that take turns on a few rows at a time.",
                  layer_table(program, use));
-  body += section_of(
-      "Inputs and outputs", "They are part of the arena.",
-      table_of({{"", ""}, {"Name", ""}, {"Type", ""}, {"Bytes", "number"}},
-               tensor_rows("Input", model.inputs) + tensor_rows("Output", model.outputs)));
+  for (const SignatureSummary& signature : signatures) body += signature_section(signature);
   return Html::page(name, kReportStyle, body);
 }
 

@@ -19,7 +19,8 @@ std::vector<TensorId> all_results(const Graph& graph) {
 
 Outcome<std::vector<DumpedTensor>> dump_tensors(formats::ModelFile file,
                                                 const ModelOptions& options,
-                                                std::span<const runtime::Bytes> inputs) {
+                                                std::span<const runtime::Bytes> inputs,
+                                                const Sequence& sequence) {
   if (all_results(file.graph()).empty()) return std::vector<DumpedTensor>();
   const auto compile_with_all_results = [&](formats::ModelFile copy) {
     copy.graph().outputs = all_results(copy.graph());
@@ -35,9 +36,10 @@ Outcome<std::vector<DumpedTensor>> dump_tensors(formats::ModelFile file,
   const runtime::SharedModel& model = *compiled;
   std::vector<DumpedTensor> tensors;
   for (const TensorId id : all_results(file.graph())) tensors.push_back({id});
-  PLUMB_TRY_VALUE(outputs, run_once(model, inputs));
+  PLUMB_TRY_VALUE(infos, sequence.stacked(model->outputs));
+  PLUMB_TRY_VALUE(outputs, run_sequence(model, inputs, sequence));
   for (std::size_t k = 0; k < tensors.size(); ++k) {
-    tensors[k].info = model->outputs[k];
+    tensors[k].info = infos[k];
     tensors[k].bytes = std::move(outputs[k]);
   }
   return tensors;

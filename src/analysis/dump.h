@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "runtime/runner.h"
+#include "analysis/sequence.h"
 
 namespace plumb::analysis {
 
@@ -18,6 +18,7 @@ struct DumpedTensor {
 // fusion. Nothing can share memory then, so the options that concern the plan are ignored.
 Outcome<std::vector<DumpedTensor>> dump_tensors(formats::ModelFile file,
                                                 const ModelOptions& options,
-                                                std::span<const runtime::Bytes> inputs);
+                                                std::span<const runtime::Bytes> inputs,
+                                                const Sequence& sequence = {});
 
 }  // namespace plumb::analysis

@@ -46,6 +46,8 @@ class HostRunner final : public runtime::Runner {
     return outputs;
   }
 
+  void reset() override { instance_.reset(); }
+
   Outcome<runtime::Profile> profile(std::span<const runtime::Bytes> inputs,
                                     double seconds) override {
     std::vector<std::vector<double>> layers(instance_.model().program.layers.size());
@@ -55,18 +57,33 @@ class HostRunner final : public runtime::Runner {
     runtime::Profile profile = {
         .median = median_of(whole), .minimum = std::ranges::min(whole), .runs = std::ssize(whole)};
     for (std::vector<double>& samples : layers) profile.layers.push_back(median_of(samples));
+    PLUMB_TRY_VALUE(executions, count_executions(inputs));
+    profile.executions = std::move(executions);
     return profile;
   }
 
  private:
   // A run may overwrite its inputs, so each gets them afresh, before the clock starts.
-  Outcome<double> timed_run(std::span<const runtime::Bytes> inputs, LayerTimes times) {
+  Outcome<double> timed_run(std::span<const runtime::Bytes> inputs, LayerTimes times,
+                            StepCounts counts = {}) {
     for (std::size_t k = 0; k < inputs.size(); ++k) {
       std::ranges::copy(inputs[k], instance_.input(k).data());
     }
     const Clock::time_point start = Clock::now();
-    PLUMB_TRY(instance_.run(times));
+    PLUMB_TRY(instance_.run(times, counts));
     return Microseconds(Clock::now() - start).count();
+  }
+
+  Outcome<std::vector<std::int64_t>> count_executions(std::span<const runtime::Bytes> inputs) {
+    const std::vector<Step>& steps = instance_.model().program.steps;
+    std::vector<std::int64_t> by_step(steps.size());
+    reset();
+    PLUMB_TRY(timed_run(inputs, {}, by_step));
+    std::vector<std::int64_t> by_layer;
+    for (std::size_t k = 0; k < steps.size(); ++k) {
+      by_layer.insert(by_layer.end(), steps[k].layer_count, by_step[k]);
+    }
+    return by_layer;
   }
 
   // Returns the time of each run. Unless `layers` is empty, it also appends each layer's there.
@@ -77,6 +94,7 @@ class HostRunner final : public runtime::Runner {
     std::vector<double> runs;
     while (runs.size() < phase.min_runs || (runs.size() < phase.max_runs && Clock::now() < end)) {
       PLUMB_TRY(platform::check_interrupt());
+      reset();
       PLUMB_TRY_VALUE(time, timed_run(inputs, times));
       runs.push_back(time);
       for (std::size_t i = 0; i < layers.size(); ++i) {

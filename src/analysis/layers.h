@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include <vector>
 #include "program/program.h"
 
 namespace plumb::analysis {
@@ -13,6 +14,16 @@ std::string title_of(const Layer& layer);
 
 // As in "layer 3 (CONV_2D)", or "layers 0 to 4" for a chain.
 std::string title_of(const Program& program, const Step& step);
+
+// Whether it has a loop or a branch.
+bool has_jumps(const Program& program);
+
+// For each layer: how many loops it lies in.
+std::vector<int> loop_depths(const Program& program);
+
+// For each layer: its title, indented if it lies in a loop, and for a jump where that leads, as in
+// "WHILE: back to 3".
+std::vector<std::string> nested_titles(const Program& program);
 
 // "cpu" or "opencl".
 const char* device_of(const Layer& layer);

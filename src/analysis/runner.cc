@@ -17,6 +17,7 @@ ModelOptions without_plan_options(ModelOptions options) {
   options.arena_limit = 0;
   options.keep_inputs = false;
   options.plan = PlanSource::fresh;
+  options.signatures = {""};
   return options;
 }
 

@@ -8,7 +8,7 @@ namespace plumb::analysis {
 Outcome<runtime::SharedModel> compile_shared(formats::ModelFile file, const ModelOptions& options);
 
 // For a graph whose every result is an output. Nothing can share memory then, so a limit on the
-// arena and the file's own plan do not apply.
+// arena and the file's own plan do not apply. Only the module's first signature is compiled.
 ModelOptions without_plan_options(ModelOptions options);
 
 // Chooses by the model's target.

@@ -56,9 +56,11 @@ std::string chosen_clang(Target target) {
   return platform::is_installed("clang++") ? "clang++" : "";
 }
 
-void add_board_sources(firmware::SourceFiles& files) {
+void add_board_sources(firmware::SourceFiles& files, bool has_state) {
   for (const firmware::EmbeddedSource& source : firmware::embedded_sources()) {
-    if (source.path.starts_with("emulator/")) firmware::add_embedded_source(source, "", files);
+    if (!source.path.starts_with("emulator/")) continue;
+    const bool is_told = has_state && source.path.ends_with("/model_runner.cc");
+    firmware::add_embedded_source(source, is_told ? "#define MODEL_HAS_STATE\n" : "", files);
   }
 }
 
@@ -148,9 +150,9 @@ Outcome<> CrossToolchain::link(const platform::CommandLine& inputs, const char* 
   return {};
 }
 
-Outcome<> CrossToolchain::build(firmware::SourceFiles files) {
+Outcome<> CrossToolchain::build(firmware::SourceFiles files, bool has_state) {
   model_objects_ = objects_of(files);
-  add_board_sources(files);
+  add_board_sources(files, has_state);
   for (const auto& [path, file] : files) {
     PLUMB_TRY(platform::make_folder((folder_ / path).parent_path()));
     PLUMB_TRY(platform::write_file(folder_ / path, file.text));
@@ -162,8 +164,10 @@ Outcome<> CrossToolchain::build(firmware::SourceFiles files) {
 // Links the model without the board's runner, and adds up the sections of that image.
 Outcome<FlashUse> CrossToolchain::flash_use() const {
   constexpr const char* kAlone = "alone.elf";
-  PLUMB_TRY(link(model_objects_ + platform::CommandLine{concat("-Wl,--entry=", kModelName, "_run")},
-                 kAlone));
+  PLUMB_TRY(
+      link(model_objects_ + platform::CommandLine{concat("-Wl,--entry=", kModelName, "_run"),
+                                                  concat("-Wl,--undefined=", kModelName, "_reset")},
+           kAlone));
   PLUMB_TRY_VALUE(sections, platform::run_program({"arm-none-eabi-size", "-A", kAlone}, folder_));
   FlashUse use;
   std::istringstream lines(sections);

@@ -30,7 +30,7 @@ class CrossToolchain {
   [[nodiscard]] const std::string& version() const { return version_; }
 
   // Links an export named kModelName with emulator/boards/model_runner.cc, into kImage.
-  Outcome<> build(firmware::SourceFiles files);
+  Outcome<> build(firmware::SourceFiles files, bool has_state);
 
   // For the model that was built last.
   [[nodiscard]] Outcome<FlashUse> flash_use() const;

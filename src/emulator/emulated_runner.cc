@@ -6,13 +6,22 @@
 #include "emulator/board_protocol.h"
 #include "emulator/cross_toolchain.h"
 #include "firmware/export/export.h"
+#include "firmware/runtime/steps.h"
 #include "platform/files.h"
+#include "program/executor.h"
 
 namespace plumb::emulator {
 namespace {
 
 // A board's RAM is not zero at reset, so no kernel may pass by counting on that.
 constexpr std::byte kArenaNoise{0xa5};
+
+// How often the observer hears of a step's first layer, each time that the step runs.
+std::int64_t calls_of_first_layer(const Program& program, const Step& step) {
+  if (!step.is_chain()) return 1;
+  const std::int64_t per_image = std::ranges::count(step.schedules[0], 0, &RowCall::layer);
+  return std::max<std::int64_t>(per_image * program.layers[step.first_layer].domain.images, 1);
+}
 
 class EmulatedRunner final : public runtime::Runner {
  public:
@@ -23,6 +32,8 @@ class EmulatedRunner final : public runtime::Runner {
   Outcome<std::vector<runtime::Bytes>> run(std::span<const runtime::Bytes> inputs) override {
     PLUMB_TRY(emulate(inputs, false));
     PLUMB_TRY_VALUE(arena, read_result(kArenaAfterFile, program().arena_bytes));
+    PLUMB_TRY_VALUE(state, read_result(kStateAfterFile, program().state_bytes));
+    state_ = std::move(state);
     std::vector<runtime::Bytes> outputs;
     for (std::size_t k = 0; k < model_->outputs.size(); ++k) {
       const auto first =
@@ -32,11 +43,14 @@ class EmulatedRunner final : public runtime::Runner {
     return outputs;
   }
 
+  void reset() override { state_.clear(); }
+
   Outcome<runtime::Profile> profile(std::span<const runtime::Bytes> inputs,
                                     double /*seconds*/) override {
     const std::size_t layers = program().layers.size();
+    reset();
     PLUMB_TRY_VALUE(report, emulate(inputs, true));
-    PLUMB_TRY_VALUE(counts, read_result(kLayerCountsFile, layers * sizeof(std::uint64_t)));
+    PLUMB_TRY_VALUE(counts, read_result(kLayerCountsFile, layers * sizeof(LayerCount)));
     PLUMB_TRY_VALUE(flash, toolchain_.flash_use());
     runtime::Profile profile = {.unit = runtime::Profile::Unit::instructions,
                                 .median = static_cast<double>(report.instructions),
@@ -45,8 +59,15 @@ class EmulatedRunner final : public runtime::Runner {
                                 .code_bytes = flash.code_bytes,
                                 .flash_bytes = flash.total_bytes,
                                 .stack_bytes = report.stack_bytes};
-    for (std::ptrdiff_t i = 0; i < std::ssize(program().layers); ++i) {
-      profile.layers.push_back(static_cast<double>(load<std::uint64_t>(counts.data(), i)));
+    for (const Step& step : program().steps) {
+      const std::int64_t executions =
+          static_cast<std::int64_t>(load<LayerCount>(counts.data(), step.first_layer).calls) /
+          calls_of_first_layer(program(), step);
+      for (int k = 0; k < step.layer_count; ++k) {
+        const auto count = load<LayerCount>(counts.data(), step.first_layer + k);
+        profile.layers.push_back(static_cast<double>(count.instructions));
+        profile.executions.push_back(executions);
+      }
     }
     return profile;
   }
@@ -68,9 +89,11 @@ class EmulatedRunner final : public runtime::Runner {
     for (std::size_t k = 0; k < inputs.size(); ++k) {
       std::ranges::copy(inputs[k], arena.data() + program().entry_points[0].input_offsets[k]);
     }
-    const BoardRequest request = {static_cast<std::uint32_t>(arena.size()),
-                                  static_cast<std::uint32_t>(program().layers.size()),
-                                  counts ? 1U : 0U};
+    const BoardRequest request = {
+        static_cast<std::uint32_t>(arena.size()),
+        static_cast<std::uint32_t>(program().layers.size()), counts ? 1U : 0U,
+        static_cast<std::uint32_t>(program().state_bytes), state_.empty() ? 1U : 0U};
+    if (!state_.empty()) PLUMB_TRY(platform::write_file(folder_.path() / kStateBeforeFile, state_));
     PLUMB_TRY(platform::write_file(folder_.path() / kArenaBeforeFile, arena));
     PLUMB_TRY(platform::write_file(folder_.path() / kRequestFile, {&request, sizeof request}));
     const platform::CommandLine qemu =
@@ -78,7 +101,10 @@ class EmulatedRunner final : public runtime::Runner {
     PLUMB_TRY(platform::run_program(qemu, folder_.path()));
     PLUMB_TRY_VALUE(bytes, read_result(kReportFile, sizeof(BoardReport)));
     const auto report = load<BoardReport>(bytes.data());
-    if (report.met_bad_data != 0) {
+    if (report.result == static_cast<std::uint32_t>(firmware::RunResult::endless_loop)) {
+      return {endless_loop_error(nullptr, model_->max_loop_iterations)};
+    }
+    if (report.result != 0) {
       return refusal(
           "an operator met an index out of range, a negative exponent, or a divisor of zero, in "
           "its data");
@@ -89,6 +115,7 @@ class EmulatedRunner final : public runtime::Runner {
   runtime::SharedModel model_;
   platform::TemporaryPath folder_;
   CrossToolchain toolchain_;
+  runtime::Bytes state_;  // As the last run left it. If it is empty, the board resets its state.
 };
 
 }  // namespace
@@ -99,7 +126,7 @@ Outcome<std::unique_ptr<runtime::Runner>> make_emulated_runner(runtime::SharedMo
   PLUMB_TRY_VALUE(files, firmware::export_model(*model, CrossToolchain::kModelName));
   PLUMB_TRY_VALUE(folder, platform::make_temporary_folder());
   PLUMB_TRY_VALUE(toolchain, CrossToolchain::find(target, folder.path()));
-  PLUMB_TRY(toolchain.build(std::move(files)));
+  PLUMB_TRY(toolchain.build(std::move(files), model->program.state_bytes != 0));
   return std::unique_ptr<runtime::Runner>(
       std::make_unique<EmulatedRunner>(std::move(model), std::move(folder), std::move(toolchain)));
 }

@@ -63,8 +63,10 @@ Outcome<> Board::check_fit(const Program& program) const {
     return too_large("constants", constants, constant_bytes,
                      "use a smaller or an int8 model, or `plumb export` it for a larger board");
   }
-  if (program.arena_bytes > kRamBytes - kRunnerRamBytes) {
-    return too_large("arena", program.arena_bytes, kRamBytes - kRunnerRamBytes,
+  if (const std::size_t ram = program.arena_bytes + program.state_bytes;
+      ram > kRamBytes - kRunnerRamBytes) {
+    return too_large(program.state_bytes == 0 ? "arena" : "arena and state", ram,
+                     kRamBytes - kRunnerRamBytes,
                      "try --prefer memory or a smaller --shape, or `plumb export` it for a larger "
                      "board");
   }

@@ -8,7 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 from check_models import check
-from support import CASES, DIGIT, DIGITS, ROOT, tensor
+from support import CASES, DIGIT, DIGITS, ROOT, TALLY, tensor
 
 CORES = ["cortex-m4", "cortex-m55"]
 CASE_NAMES = sorted(path.parent.name for path in CASES.glob("*/model.*"))
@@ -67,6 +67,25 @@ def test_the_layers_of_a_bench_add_up(plumb, core):
     assert layers == pytest.approx(bench["instructions"], rel=0.02)
     assert ("clang" in bench["compiler"]) == (core == "cortex-m55")
     assert bench["layers"][0]["kernel"].startswith("cortex_m::")
+
+
+def test_the_layers_of_a_loop_add_up(plumb):
+    model = CASES / "f32_keras3_lstm_as_while/model.tflite"
+    bench = plumb.json("bench", model, "--target", "cortex-m4")
+    layers = sum(layer["instructions"] for layer in bench["layers"])
+    assert layers == pytest.approx(bench["instructions"], rel=0.02)
+    assert {layer["executions"] for layer in bench["layers"]} == {1, 5, 6}
+
+
+def test_an_endless_loop_on_the_board_is_reported(plumb):
+    flags = ["--signature", "divide", "--max-loop-iterations", 100, "--target", "cortex-m4"]
+    assert "limit of 100" in plumb.refusal("bench", TALLY, *flags)
+
+
+@pytest.mark.parametrize("core", CORES)
+@pytest.mark.parametrize("name", ["wake_okay_nabu_int8", "keyword_svdf_int8"])
+def test_a_streaming_model_is_right(plumb, corpus, core, name):
+    assert check(corpus / "zoo" / name, [plumb.program], ["--target", core]) is None
 
 
 @pytest.mark.parametrize("core", CORES)

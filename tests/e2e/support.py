@@ -9,6 +9,7 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 CASES = ROOT / "tests/models/cases"
 DIGITS = ROOT / "demo/digits.tflite"
+TALLY = ROOT / "examples/tally/tally.tflite"
 DIGIT = ROOT / "demo/digit.png"
 DIGIT_LABELS = ROOT / "demo/labels.txt"
 
@@ -87,6 +88,26 @@ class Plumb:
         command = [self.flatc, "--binary", "schema.fbs", "model.json"]
         subprocess.run(command, cwd=self.folder, check=True)
         return "model.tflite"
+
+    def run_export(self, folder, source):
+        """Builds a C program with an export, and returns what it prints."""
+        sources = (self.folder / folder).rglob("*.cc")
+        for command in (
+            [
+                "cc",
+                "-std=c11",
+                "-Wall",
+                "-Wextra",
+                "-Werror",
+                f"-I{folder}",
+                "-c",
+                source,
+                "-omain.o",
+            ],
+            ["c++", "-std=c++20", "main.o", *sources, "-ofirmware"],
+        ):
+            subprocess.run(command, cwd=self.folder, check=True)
+        return subprocess.check_output(self.folder / "firmware", text=True)
 
     def identity(self, *tensors):
         """A model whose outputs are its inputs, which shows what Plumb made of the files."""

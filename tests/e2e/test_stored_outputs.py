@@ -37,3 +37,13 @@ def test_case(faults_in):
 
 def test_public_model(corpus, faults_in):
     assert faults_in(corpus / "models") == {}
+
+
+# These are many and large, and the cases above have the same kinds of graph on every target.
+@pytest.mark.parametrize("flags", [[], ["--prefer=memory", "--threads=2"]], ids=["speed", "memory"])
+@pytest.mark.parametrize("folder", ["zoo", "converted"])
+def test_zoo(corpus, plumb, folder, flags):
+    cases = find_cases([corpus / folder])
+    assert cases
+    faults = {case.name: check(case, [plumb.program], flags) for case in cases}
+    assert {name: fault for name, fault in faults.items() if fault} == {}

@@ -7,8 +7,8 @@
 #include <span>
 #include <string>
 
-#include "plumb/model.h"
-#include "program/program.h"
+#include <vector>
+#include "runtime/compile.h"
 
 namespace plumb::firmware {
 
@@ -30,16 +30,34 @@ inline constexpr const char* kFirmwareFlags[] = {"-O2",
                                                  "-fno-threadsafe-statics",
                                                  "-Wno-psabi"};
 
-// The one embedded source that firmware_program includes.
-inline constexpr const char* kStepsHeader = "firmware/runtime/steps.h";
+// A signature that is exported.
+struct FirmwareSignature {
+  std::string prefix;  // Of its functions: the export's name, and its key if there are several.
+  const SignatureInfo* info;
+  const EntryPoint* entry_point;
+};
+
+// Those of the model's signatures that can run.
+std::vector<FirmwareSignature> firmware_signatures(const std::string& name,
+                                                   const runtime::CompiledModel& model);
+
+// Whether the layer runs a row of the kernel table, whose source the export then needs.
+inline bool has_table_kernel(const Layer& layer) {
+  return layer.family != table::FamilyId::jump && layer.family != table::FamilyId::custom;
+}
+
+// The embedded sources that the header includes, and those that the program does.
+std::vector<std::string> header_includes(const Program& program);
+std::vector<std::string> program_includes(const Program& program);
 
 // The C header, <name>.h.
-std::string firmware_header(const std::string& name, const Program& program,
-                            std::span<const TensorInfo> inputs,
-                            std::span<const TensorInfo> outputs);
+std::string firmware_header(const std::string& name, const runtime::CompiledModel& model);
 
 // Defines the header's functions. It lies in a folder below the header.
-std::string firmware_program(const std::string& name, const Program& program);
+std::string firmware_program(const std::string& name, const runtime::CompiledModel& model);
+
+// The part of that which defines <name>_reset, for a Program that has state.
+std::string firmware_reset(const std::string& name, const Program& program);
 
 std::string firmware_constants(const std::string& name, const Program& program);
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include <algorithm>
 #include "c_api/boundary.h"
 #include "firmware/codegen/fill_template.h"
 #include "firmware/codegen/literals.h"
@@ -19,6 +20,10 @@ std::string custom_tensor_initializer(const TensorInfo& tensor) {
 }
 
 }  // namespace
+
+bool has_custom_layer(const Program& program) {
+  return std::ranges::count(program.layers, table::FamilyId::custom, &Layer::family) != 0;
+}
 
 CustomFunctions::CustomFunctions(const std::string& name, const Program& program) {
   for (const Layer& layer : program.layers) {

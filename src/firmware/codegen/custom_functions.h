@@ -9,9 +9,7 @@
 
 namespace plumb::firmware {
 
-// The embedded sources that an export's header and program include if it has a custom operator.
-inline constexpr const char* kCTypesHeader = "plumb/c_types.h";
-inline constexpr const char* kCustomCallHeader = "firmware/runtime/custom_call.h";
+bool has_custom_layer(const Program& program);
 
 class CustomFunctions {
  public:
@@ -19,7 +17,6 @@ class CustomFunctions {
 
   // The C function's name, by its operator's.
   [[nodiscard]] const std::map<std::string, std::string>& names() const { return names_; }
-  [[nodiscard]] bool empty() const { return names_.empty(); }
 
   // For the header.
   [[nodiscard]] std::string declarations() const;

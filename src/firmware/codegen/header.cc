@@ -1,4 +1,5 @@
 // What a firmware engineer sees of a model: its C header.
+#include <algorithm>
 #include "firmware/codegen/codegen.h"
 #include "firmware/codegen/custom_functions.h"
 #include "firmware/codegen/fill_template.h"
@@ -16,9 +17,10 @@ std::string c_type(DType type) {
 }
 
 // `prefix` is <name>_input or <name>_output. `qualifier` goes before the elements' type.
+// `is_alone` says that no other signature is exported.
 std::string declare_tensors(const std::string& prefix, std::string_view qualifier,
                             std::span<const TensorInfo> tensors,
-                            std::span<const std::size_t> offsets) {
+                            std::span<const std::size_t> offsets, bool is_alone) {
   std::string text;
   for (std::size_t k = 0; k < tensors.size(); ++k) {
     const TensorInfo& tensor = tensors[k];
@@ -27,7 +29,12 @@ std::string declare_tensors(const std::string& prefix, std::string_view qualifie
     const std::string dimensions = tensor.shape.rank() == 0 ? "1" : join(tensor.shape, ", ");
     text += fill_template(
         "tensor.h.in", fmt::arg("function", function), fmt::arg("MACRO", upper_case(function)),
-        fmt::arg("tensor_name", for_comment(tensor.name)), fmt::arg("type", name_of(tensor.type)),
+        fmt::arg("tensor_name", for_comment(tensor.name)),
+        fmt::arg("alias", is_alone || tensor.signature_name.empty()
+                              ? ""
+                              : concat(", which the signature calls \"",
+                                       for_comment(tensor.signature_name), "\"")),
+        fmt::arg("type", name_of(tensor.type)),
         fmt::arg("element", concat(qualifier, c_type(tensor.type))), fmt::arg("offset", offsets[k]),
         fmt::arg("bytes", tensor.bytes), fmt::arg("elements", tensor.shape.elements()),
         fmt::arg("rank", tensor.shape.rank()), fmt::arg("dimensions", dimensions),
@@ -36,30 +43,87 @@ std::string declare_tensors(const std::string& prefix, std::string_view qualifie
   return text;
 }
 
+std::string declare_signature(const FirmwareSignature& signature, const Program& program,
+                              bool is_alone) {
+  const auto& [prefix, info, entry_point] = signature;
+  const bool has_state = program.state_bytes != 0;
+  return fill_template(
+      "signature.h.in",
+      fmt::arg("title", is_alone ? ""
+                                 : concat("\n/* ---- The signature \"", for_comment(info->key),
+                                          "\" ---- */\n")),
+      fmt::arg("prefix", prefix), fmt::arg("PREFIX", upper_case(prefix)),
+      fmt::arg("memory", has_state ? "void* arena, void* state" : "void* arena"),
+      fmt::arg("fate_of_state",
+               has_state ? "It updates the state, or a part of it if it fails."
+                         : "It has no other state, so runs in separate arenas may overlap."),
+      fmt::arg("fate_of_inputs",
+               program.keeps_inputs
+                   ? "It leaves the inputs as they were."
+                   : "It may overwrite the inputs, and writing an input may overwrite outputs."),
+      fmt::arg("input_count", info->inputs.size()), fmt::arg("output_count", info->outputs.size()),
+      fmt::arg("inputs", declare_tensors(prefix + "_input", "", info->inputs,
+                                         entry_point->input_offsets, is_alone)),
+      fmt::arg("outputs", declare_tensors(prefix + "_output", "const ", info->outputs,
+                                          entry_point->output_offsets, is_alone)));
+}
+
+std::string declare_state(const std::string& name, const Program& program) {
+  if (program.state_bytes == 0) return "";
+  return fill_template("state.h.in", fmt::arg("name", name), fmt::arg("NAME", upper_case(name)),
+                       fmt::arg("state_bytes", program.state_bytes),
+                       fmt::arg("alignment", kFirmwareAlignment));
+}
+
+std::string declare_loop_limit(const std::string& name, const runtime::CompiledModel& model) {
+  if (std::ranges::none_of(model.program.steps, &Jump::ends_iteration, &Step::jump)) return "";
+  return fill_template("loop_limit.h.in", fmt::arg("NAME", upper_case(name)),
+                       fmt::arg("max_iterations", model.max_loop_iterations));
+}
+
 }  // namespace
 
-std::string firmware_header(const std::string& name, const Program& program,
-                            std::span<const TensorInfo> inputs,
-                            std::span<const TensorInfo> outputs) {
-  const char* const fate_of_inputs =
-      program.keeps_inputs
-          ? "It leaves the inputs as they were."
-          : "It may overwrite the inputs, and writing an input may overwrite outputs.";
-  const CustomFunctions custom(name, program);
+std::vector<FirmwareSignature> firmware_signatures(const std::string& name,
+                                                   const runtime::CompiledModel& model) {
+  DistinctNames keys;
+  keys.take("custom");  // The functions for custom operators have that prefix.
+  std::vector<FirmwareSignature> signatures;
+  for (std::size_t k = 0; k < model.signatures.size(); ++k) {
+    const SignatureInfo& info = model.signatures[k];
+    if (info.refusal) continue;
+    signatures.push_back(
+        {concat(name, "_", keys.take(info.key)), &info, &model.program.entry_points[k]});
+  }
+  if (signatures.size() == 1) signatures[0].prefix = name;
+  return signatures;
+}
+
+std::vector<std::string> header_includes(const Program& program) {
+  if (!has_custom_layer(program)) return {};
+  return {"plumb/c_types.h"};
+}
+
+std::string firmware_header(const std::string& name, const runtime::CompiledModel& model) {
+  const Program& program = model.program;
+  const std::vector<FirmwareSignature> signatures = firmware_signatures(name, model);
+  const auto include = [](const std::string& path) {
+    return concat("\n#include \"src/", path, "\"\n");
+  };
+  const auto declare = [&](const FirmwareSignature& signature) {
+    return declare_signature(signature, program, signatures.size() == 1);
+  };
   return fill_template(
-      "header.h.in", fmt::arg("custom_functions", custom.declarations()),
-      fmt::arg("custom_include",
-               custom.empty() ? "" : concat("\n#include \"src/", kCTypesHeader, "\"\n")),
-      fmt::arg("name", name), fmt::arg("NAME", upper_case(name)),
-      fmt::arg("target", name_of(program.target)), fmt::arg("arena_bytes", program.arena_bytes),
-      fmt::arg("alignment", kFirmwareAlignment),
+      "header.h.in", fmt::arg("name", name), fmt::arg("NAME", upper_case(name)),
+      fmt::arg("target", name_of(program.target)),
+      fmt::arg("other_ram", program.state_bytes == 0 ? "stack" : "state and the stack"),
+      fmt::arg("includes", join(header_includes(program), "", include)),
+      fmt::arg("arena_bytes", program.arena_bytes), fmt::arg("alignment", kFirmwareAlignment),
       fmt::arg("constant_bytes", program.constants.size()),
-      fmt::arg("layer_count", program.layers.size()), fmt::arg("fate_of_inputs", fate_of_inputs),
-      fmt::arg("input_count", inputs.size()), fmt::arg("output_count", outputs.size()),
-      fmt::arg("inputs",
-               declare_tensors(name + "_input", "", inputs, program.entry_points[0].input_offsets)),
-      fmt::arg("outputs", declare_tensors(name + "_output", "const ", outputs,
-                                          program.entry_points[0].output_offsets)));
+      fmt::arg("layer_count", program.layers.size()),
+      fmt::arg("state", declare_state(name, program)),
+      fmt::arg("loop_limit", declare_loop_limit(name, model)),
+      fmt::arg("custom_functions", CustomFunctions(name, program).declarations()),
+      fmt::arg("signatures", join(signatures, "", declare)));
 }
 
 }  // namespace plumb::firmware

@@ -3,13 +3,39 @@
 #include <set>
 #include <vector>
 
+#include <algorithm>
 #include "core/target.h"
 #include "firmware/codegen/codegen.h"
 #include "firmware/codegen/custom_functions.h"
 #include "firmware/codegen/fill_template.h"
+#include "firmware/codegen/names.h"
 
 namespace plumb::firmware {
 namespace {
+
+template <class... Fields>
+std::string braced(const Fields&... fields) {
+  return concat("{", join(std::vector{text_of(fields)...}, ", "), "}");
+}
+
+const char* enumerator_of(Operand::Base base) {
+  switch (base) {
+    case Operand::Base::constants:
+      return "Base::constants";
+    case Operand::Base::state:
+      return "Base::state";
+    case Operand::Base::frame:
+      return "Base::frame";
+    default:
+      return "Base::arena";
+  }
+}
+
+// Firmware binds no buffers, so inputs and outputs are places in the arena.
+std::string initializer_of(const Operand& operand, const EntryPoint& entry) {
+  const Operand placed = entry.in_arena(operand);
+  return braced(enumerator_of(placed.base), placed.position, placed.offset, placed.ring_rows);
+}
 
 // Writes the definitions of the tables. Each define_ function returns the expression by which
 // later source refers to what it defined.
@@ -22,52 +48,58 @@ class TableWriter {
 
   std::string define_layers() {
     std::vector<std::string> rows;
-    for (const Layer& layer : program_.layers) {
-      const std::size_t index = rows.size();
-      text_ += fmt::format("\n// Layer {}, {}.\n", index, name_of(layer.op));
-      const std::string inputs = define_operands(concat("kInputs", index), layer.inputs);
-      const std::string outputs = define_operands(concat("kOutputs", index), layer.outputs);
-      const Domain& domain = layer.domain;
-      rows.push_back(
-          fmt::format("{{{}, {}, {}, {},\n     {}, {}}}", define_kernel(layer, index),
-                      initializer_of(layer.params), inputs, outputs, initializer_of(layer.scratch),
-                      braced(domain.images, domain.rows, domain.columns, domain.blocks)));
+    for (const EntryPoint& entry : program_.entry_points) {
+      for (int index = entry.layers.begin; index < entry.layers.end; ++index) {
+        rows.push_back(define_layer(entry, index));
+      }
     }
     text_ += "\n";
     return define_array("StaticLayer", "kLayers", rows);
   }
 
-  std::string define_steps() {
+  // The next two make the tables of one entry point, whose names end in `suffix`.
+  std::string define_steps(std::span<const Step> steps, std::size_t suffix) {
     text_ += "\n";
     std::vector<std::string> rows;
-    for (const Step& step : program_.steps) {
-      rows.push_back(braced(step.first_layer, define_schedule(step)));
+    for (const Step& step : steps) rows.push_back(braced(step.first_layer, define_schedule(step)));
+    return define_array("firmware::FirmwareStep", concat("kSteps", suffix), rows);
+  }
+
+  std::string define_jumps(std::span<const Step> steps, std::size_t suffix) {
+    std::vector<std::string> rows;
+    for (const Step& step : steps) {
+      const auto [kind, distance, count] = step.jump;
+      rows.push_back(braced(concat("Jump::Kind(", static_cast<int>(kind), ")"), distance, count));
     }
-    return define_array("firmware::FirmwareStep", "kSteps", rows);
+    return define_array("Jump", concat("kJumps", suffix), rows);
   }
 
  private:
-  template <class... Fields>
-  static std::string braced(const Fields&... fields) {
-    return concat("{", join(std::vector{text_of(fields)...}, ", "), "}");
-  }
-
-  // Firmware binds no buffers, so inputs and outputs are places in the arena.
-  [[nodiscard]] std::string initializer_of(const Operand& operand) const {
-    return braced(operand.base == Operand::Base::constants ? "kConstants" : "kArena", 0,
-                  program_.entry_points[0].in_arena(operand).offset, operand.ring_rows);
+  // Returns its row of the table of layers.
+  std::string define_layer(const EntryPoint& entry, std::size_t index) {
+    const Layer& layer = program_.layers[index];
+    text_ += fmt::format("\n// Layer {}, {}.\n", index, name_of(layer.op));
+    const std::string inputs = define_operands(concat("kInputs", index), layer.inputs, entry);
+    const std::string outputs = define_operands(concat("kOutputs", index), layer.outputs, entry);
+    const Domain& domain = layer.domain;
+    return fmt::format("{{{}, {}, {}, {},\n     {}, {}}}", define_kernel(layer, index),
+                       initializer_of(layer.params, entry), inputs, outputs,
+                       initializer_of(layer.scratch, entry),
+                       braced(domain.images, domain.rows, domain.columns, domain.blocks));
   }
 
   std::string define_kernel(const Layer& layer, std::size_t index) {
+    if (layer.family == table::FamilyId::jump) return "nullptr";
     if (layer.custom == nullptr) return concat(layer.kernel.space, "::", layer.kernel.function);
     std::string kernel = concat("custom_layer_", index);
     text_ += custom_.define_kernel(kernel, *layer.custom, index);
     return kernel;
   }
 
-  std::string define_operands(const std::string& name, std::span<const Operand> operands) {
+  std::string define_operands(const std::string& name, std::span<const Operand> operands,
+                              const EntryPoint& entry) {
     std::vector<std::string> items;
-    for (const Operand& operand : operands) items.push_back(initializer_of(operand));
+    for (const Operand& operand : operands) items.push_back(initializer_of(operand, entry));
     return define_array("Operand", name, items);
   }
 
@@ -106,7 +138,7 @@ class TableWriter {
 std::string declare_kernels(const Program& program) {
   std::set<std::string> lines;
   for (const Layer& layer : program.layers) {
-    if (layer.custom != nullptr) continue;
+    if (!has_table_kernel(layer)) continue;
     lines.insert(fmt::format("namespace {} {{ KernelFunction {}; }}\n", layer.kernel.space,
                              layer.kernel.function));
   }
@@ -123,20 +155,61 @@ std::string core_check(Target target) {
                        fmt::arg("target", name_of(target)));
 }
 
+std::string advance_rings(const EntryPoint& entry) {
+  return join(entry.rings, "", [](const StateRing& ring) {
+    return concat("\n  StateRing",
+                  braced(ring.cursor_offset, ring.rows_offset, ring.row_bytes, ring.history_rows,
+                         ring.frame_rows, ring.frames),
+                  ".advance(memory.state);");
+  });
+}
+
+// The call that goes through an entry point's steps, up to its argument for the layers.
+std::string call_loop(const std::string& name, const Program& program, const EntryPoint& entry,
+                      TableWriter& tables) {
+  const std::size_t number = &entry - program.entry_points.data();
+  const std::span steps = std::span(program.steps).subspan(entry.steps.begin, entry.steps.size());
+  const std::string step_table = tables.define_steps(steps, number);
+  const auto jumps = [](const Step& step) { return step.jump.kind != Jump::Kind::none; };
+  if (std::ranges::none_of(steps, jumps)) return "run_steps(" + step_table;
+  const bool has_limit = std::ranges::any_of(steps, &Jump::ends_iteration, &Step::jump);
+  return concat("run_steps_with_jumps(", step_table, ", ", tables.define_jumps(steps, number), ", ",
+                has_limit ? upper_case(name) + "_MAX_LOOP_ITERATIONS" : "0");
+}
+
 }  // namespace
 
-std::string firmware_program(const std::string& name, const Program& program) {
+std::vector<std::string> program_includes(const Program& program) {
+  std::vector<std::string> paths = {"firmware/runtime/steps.h"};
+  if (program.state_bytes != 0) paths.emplace_back("firmware/runtime/initial_state.h");
+  if (has_custom_layer(program)) paths.emplace_back("firmware/runtime/custom_call.h");
+  return paths;
+}
+
+std::string firmware_program(const std::string& name, const runtime::CompiledModel& model) {
+  const Program& program = model.program;
+  const bool has_state = program.state_bytes != 0;
   const CustomFunctions custom(name, program);
   TableWriter tables(program, custom);
   const std::string layers = tables.define_layers();
-  const std::string steps = tables.define_steps();
-  return fill_template(
-      "program.cc.in", fmt::arg("name", name), fmt::arg("core_check", core_check(program.target)),
-      fmt::arg("prelude", firmware_prelude(name)), fmt::arg("steps_header", kStepsHeader),
-      fmt::arg("custom_include",
-               custom.empty() ? "" : concat("#include \"", kCustomCallHeader, "\"\n")),
-      fmt::arg("kernel_declarations", declare_kernels(program)), fmt::arg("tables", tables.text()),
-      fmt::arg("layers", layers), fmt::arg("steps", steps));
+  std::string functions = has_state ? firmware_reset(name, program) : "";
+  for (const FirmwareSignature& signature : firmware_signatures(name, model)) {
+    functions += fill_template(
+        "signature.cc.in", fmt::arg("prefix", signature.prefix),
+        fmt::arg("parameters", has_state ? "void* arena, void* state" : "void* arena"),
+        fmt::arg("arguments", has_state ? "arena, state" : "arena"),
+        fmt::arg("state", has_state ? "state" : "nullptr"),
+        fmt::arg("advance_rings", advance_rings(*signature.entry_point)),
+        fmt::arg("loop", call_loop(name, program, *signature.entry_point, tables)),
+        fmt::arg("layers", layers));
+  }
+  const auto include = [](const std::string& path) { return concat("#include \"", path, "\"\n"); };
+  return fill_template("program.cc.in", fmt::arg("name", name),
+                       fmt::arg("core_check", core_check(program.target)),
+                       fmt::arg("prelude", firmware_prelude(name)),
+                       fmt::arg("includes", join(program_includes(program), "", include)),
+                       fmt::arg("kernel_declarations", declare_kernels(program)),
+                       fmt::arg("tables", tables.text()), fmt::arg("functions", functions));
 }
 
 }  // namespace plumb::firmware

@@ -20,6 +20,13 @@ Outcome<> check_exportable(const Program& program) {
   return {};
 }
 
+// Appends the places of embedded sources in an export to `paths`.
+std::vector<std::string> under_src(std::vector<std::string> paths,
+                                   std::span<const std::string> embedded) {
+  for (const std::string& path : embedded) paths.push_back("src/" + path);
+  return paths;
+}
+
 }  // namespace
 
 Outcome<SourceFiles> export_model(const runtime::CompiledModel& model, const std::string& name) {
@@ -33,9 +40,9 @@ Outcome<SourceFiles> export_model(const runtime::CompiledModel& model, const std
     add_embedded_source(*source, source->path.ends_with(".cc") ? prelude : kLicenseLine, files);
   }
   const std::string header = name + ".h";
-  files[header] = {firmware_header(name, program, model.inputs, model.outputs)};
-  files[concat("src/", name, ".cc")] = {firmware_program(name, program),
-                                        {header, concat("src/", kStepsHeader)}};
+  files[header] = {firmware_header(name, model), under_src({}, header_includes(program))};
+  files[concat("src/", name, ".cc")] = {firmware_program(name, model),
+                                        under_src({header}, program_includes(program))};
   files[constants_path(name)] = {firmware_constants(name, program)};
   files["CMakeLists.txt"] = {firmware_cmake_lists(name, translation_units(files))};
   return files;

@@ -3,7 +3,6 @@
 #include <string>
 
 #include "firmware/codegen/codegen.h"
-#include "firmware/codegen/custom_functions.h"
 
 namespace plumb::firmware {
 namespace {
@@ -35,9 +34,9 @@ Outcome<> add_source(std::string_view path, std::set<const EmbeddedSource*>& nee
 
 Outcome<std::set<const EmbeddedSource*>> needed_sources(const Program& program) {
   std::set<const EmbeddedSource*> needed;
-  PLUMB_TRY(add_source(kStepsHeader, needed));
+  for (const std::string& path : program_includes(program)) PLUMB_TRY(add_source(path, needed));
   for (const Layer& layer : program.layers) {
-    PLUMB_TRY(add_source(layer.custom ? kCustomCallHeader : layer.kernel.source, needed));
+    if (has_table_kernel(layer)) PLUMB_TRY(add_source(layer.kernel.source, needed));
     if (layer.family != table::FamilyId::deferred_pack) continue;
     for (const std::string_view path : kPackingSupport) PLUMB_TRY(add_source(path, needed));
   }

@@ -27,6 +27,7 @@ Outcome<Verdict> classify(const Classifier& classifier, runtime::Runner& runner,
                           const Example& example) {
   const Outcome<InputValue> input = read_picture(classifier.input, example.file);
   if (!input) return Verdict{.problem = input.error().message()};
+  runner.reset();
   PLUMB_TRY_VALUE(outputs, runner.run({&input->bytes, 1}));
   const TensorInfo& info = classifier.model->outputs[classifier.output];
   const std::vector<double> scores = runtime::stored_values(info.type, outputs[classifier.output]);

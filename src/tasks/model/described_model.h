@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include <vector>
 #include "formats/tflite/metadata.h"
 #include "ir/graph.h"
 #include "plumb/model.h"
@@ -16,8 +17,12 @@ struct DescribedModel {
   // As compiled, so with the shapes that will run.
   std::span<const TensorInfo> inputs;
   std::span<const TensorInfo> outputs;
-  // Damaged metadata is an error only for a task that needs it.
-  Result<formats::ModelMetadata> metadata = formats::read_metadata(file);
+  // Damaged metadata is an error only for a task that needs it. It describes the first subgraph.
+  Result<formats::ModelMetadata> metadata =
+      graph.file_subgraph == 0
+          ? formats::read_metadata(file)
+          : formats::ModelMetadata{.inputs = std::vector<formats::TensorMetadata>(inputs.size()),
+                                   .outputs = std::vector<formats::TensorMetadata>(outputs.size())};
 };
 
 }  // namespace plumb::tasks
