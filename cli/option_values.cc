@@ -82,10 +82,10 @@ Outcome<InputShape> parse_input_shape(std::string_view text) {
     text.remove_prefix(equals + 1);
   }
   for (const std::string_view word : split(trim(text, "[]() "), "xX,")) {
-    const std::int32_t dim = parse_number<std::int32_t>(trim(word)).value_or(0);
-    if (dim < 1 || parsed.shape.rank() == Shape::kMaxRank) {
+    const std::int32_t dim = parse_number<std::int32_t>(trim(word)).value_or(-1);
+    if (dim < 0 || parsed.shape.rank() == Shape::kMaxRank) {
       return refusal("'", text, "' is not a shape such as 1x224x224x3, with at most ",
-                     Shape::kMaxRank, " positive dimensions");
+                     Shape::kMaxRank, " dimensions");
     }
     parsed.shape.push_back(dim);
   }

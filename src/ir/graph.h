@@ -73,7 +73,7 @@ struct Tensor {
   Shape shape = {};
   TensorQuantization quant = {};
   SharedBytes data = {};  // A constant's value: exactly bytes() long, and with an owner.
-  // If not empty, why Plumb cannot use this tensor, as in "has type string" or "is sparse".
+  // If not empty, why Plumb cannot use this tensor, as in "has type string" or "is compressed".
   std::string unsupported = {};
   bool has_open_first_axis = false;  // The file says that this dimension may change.
   // In place of `data`, for a constant that lowering has added for a kernel.

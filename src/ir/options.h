@@ -3,6 +3,7 @@
 // Node::activation.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <variant>
@@ -253,6 +254,15 @@ struct ReverseSequenceOptions {
   bool operator==(const ReverseSequenceOptions&) const = default;
 };
 
+// In no file. Where a slice's inputs 1 and 2 come from data, a pass gives values for both that
+// select as many elements as the real ones will. See passes/slice_sizes.h.
+using BoundExamples = std::array<std::vector<std::int64_t>, 2>;
+
+struct SliceOptions {
+  BoundExamples examples = {};
+  bool operator==(const SliceOptions&) const = default;
+};
+
 struct SoftmaxOptions {
   float beta = 0;  // It multiplies the input.
   bool operator==(const SoftmaxOptions&) const = default;
@@ -282,10 +292,7 @@ struct StridedSliceOptions {
   std::int32_t new_axis_mask = 0;
   std::int32_t shrink_axis_mask = 0;
   bool end_is_offset = false;  // Whether an end counts from its begin.
-  // In no file. Where the begins or the ends come from data, a pass gives examples of both that
-  // select as many elements as the real ones will. See passes/slice_sizes.h.
-  std::vector<std::int64_t> example_begins = {};
-  std::vector<std::int64_t> example_ends = {};
+  BoundExamples examples = {};
   bool operator==(const StridedSliceOptions&) const = default;
 };
 
@@ -307,15 +314,14 @@ struct VarHandleOptions {
 // For an operator without options. On any other, it stands for the defaults above.
 using NoOptions = std::monostate;
 
-using Options =
-    std::variant<NoOptions, AddOptions, AttentionOptions, BatchMatmulOptions, BlockOptions,
-                 BodyOptions, CircularBufferOptions, ConcatenationOptions, Conv3DOptions,
-                 ConvOptions, CumsumOptions, DenseOptions, DetectionOptions, GatherOptions,
-                 GeluOptions, IndexOptions, InstanceNormOptions, LeakyReluOptions, MirrorPadOptions,
-                 NormOptions, OneHotOptions, PackOptions, PoolOptions, RecurrentOptions,
-                 ReduceOptions, ReshapeOptions, ResizeOptions, ResponseNormOptions,
-                 ReverseSequenceOptions, SoftmaxOptions, SparseToDenseOptions, SplitOptions,
-                 SqueezeOptions, StridedSliceOptions, TransposeConvOptions, VarHandleOptions>;
+using Options = std::variant<
+    NoOptions, AddOptions, AttentionOptions, BatchMatmulOptions, BlockOptions, BodyOptions,
+    CircularBufferOptions, ConcatenationOptions, Conv3DOptions, ConvOptions, CumsumOptions,
+    DenseOptions, DetectionOptions, GatherOptions, GeluOptions, IndexOptions, InstanceNormOptions,
+    LeakyReluOptions, MirrorPadOptions, NormOptions, OneHotOptions, PackOptions, PoolOptions,
+    RecurrentOptions, ReduceOptions, ReshapeOptions, ResizeOptions, ResponseNormOptions,
+    ReverseSequenceOptions, SliceOptions, SoftmaxOptions, SparseToDenseOptions, SplitOptions,
+    SqueezeOptions, StridedSliceOptions, TransposeConvOptions, VarHandleOptions>;
 
 // A layer may declare the type of its bias, which is also that of its sums. This matters with int16
 // data, which rounds differently with int32 sums than with the usual int64, and may have no bias

@@ -50,9 +50,9 @@ Status set_input_shapes(Graph& graph, std::span<const InputShape> shapes) {
       return invalid("input ", position, " has shape ", shape, ", so its new shape must have ",
                      shape.rank(), " dimensions, but ", given.shape, " has ", given.shape.rank());
     }
-    if (std::ranges::any_of(given.shape, [](std::int32_t dim) { return dim < 1; })) {
+    if (std::ranges::any_of(given.shape, [](std::int32_t dim) { return dim < 0; })) {
       return invalid("the shape ", given.shape, " for input ", position,
-                     " has a dimension below 1");
+                     " has a negative dimension");
     }
     shape = given.shape;
     is_set[position] = true;

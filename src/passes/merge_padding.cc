@@ -29,6 +29,8 @@ bool pads_with_zero(const Graph& graph, const Node& pad) {
 // Merges the PAD that `conv` reads, if there is one and it can be.
 bool merge_into(Graph& graph, Node& conv, const Node* pad, Rewrites rewrites) {
   if (pad == nullptr || (pad->op != Op::pad && pad->op != Op::padv2)) return false;
+  // A convolution of an empty tensor is empty, whatever its padding.
+  if (graph.tensors[pad->inputs[0]].bytes() == 0) return false;
   const auto amounts = integers_of(graph, *pad, 1, 8);
   if (!amounts || !pads_with_zero(graph, *pad)) return false;
   const std::vector<std::int64_t>& by = *amounts;

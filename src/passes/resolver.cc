@@ -58,6 +58,7 @@ Resolver::Resolver(Graph& graph, Resolution& resolution, Refusal& refusal)
     : graph_(graph),
       resolution_(resolution),
       refusal_(refusal),
+      slice_sizer_(graph),
       trust_(graph.tensors.size(), Trust::inferred) {
   if (resolution.originals != nullptr) {
     follower_.emplace(graph, originals_of(graph, *resolution.originals), resolution.batch);
@@ -146,10 +147,13 @@ Status Resolver::infer(Node& node) {
     if (id == kAbsent || !graph_.tensors[id].is_variable) continue;
     PLUMB_TRY(resolution_.variables.hold(graph_.tensors[id].variable, graph_.tensors[id]));
   }
+  slice_sizer_.give_examples(node);
   PLUMB_TRY(follower_ ? follower_->infer(node) : ops::infer_node(graph_, node));
   if (is_variable_access(node)) return resolve_variables(node);
   const bool is_required = resolution_.variables.are_being_initialized();
-  return resolution_.folder.fold(graph_, node, is_required ? Growth::any : Growth::small);
+  PLUMB_TRY(resolution_.folder.fold(graph_, node, is_required ? Growth::any : Growth::small));
+  slice_sizer_.follow(node);
+  return {};
 }
 
 Status Resolver::resolve_variables(const Node& node) {

@@ -11,6 +11,7 @@
 #include "passes/fold_constants.h"
 #include "passes/input_shapes.h"
 #include "passes/refusal.h"
+#include "passes/slice_sizes.h"
 #include "passes/variables.h"
 
 namespace plumb::passes {
@@ -70,6 +71,7 @@ class Resolver {
   Resolution& resolution_;
   Refusal& refusal_;
   std::optional<ShapeFollower> follower_;
+  SliceSizer slice_sizer_;
   std::vector<Trust> trust_;  // By TensorId.
   // Nodes stay in their places until all are resolved. Then each of these gives way to its list.
   std::map<const Node*, std::vector<Node>> replacements_;

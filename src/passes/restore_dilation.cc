@@ -19,6 +19,7 @@ bool merge(Graph& graph, const Node& to_batch, Node& conv, const Node& to_space,
   const auto crops = integers_of(graph, to_space, 2, 4);
   if (!block || !paddings || !crops || block != integers_of(graph, to_space, 1, 2)) return false;
   if (!keeps_values(graph, to_batch) || !keeps_values(graph, to_space)) return false;
+  if (graph.tensors[to_batch.inputs[0]].bytes() == 0) return false;
   // A dynamic-range layer quantizes each image of the batch on its own.
   if (is_float(graph.tensors[conv.inputs[0]].type) && is_8bit(graph.tensors[conv.inputs[1]].type)) {
     return false;

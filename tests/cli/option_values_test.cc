@@ -22,7 +22,8 @@ TEST(OptionValues, Shapes) {
   EXPECT_EQ(named->input, "a=b:0");
   EXPECT_EQ(named->shape, (Shape{2, 96, 96}));
   EXPECT_EQ(parse_input_shape("1x8")->shape, (Shape{1, 8}));
-  for (const char* text : {"", "a=", "1xx2", "1x0", "1x2147483648", "1x1x1x1x1x1x1x1x1"}) {
+  EXPECT_EQ(parse_input_shape("0x8")->shape, (Shape{0, 8}));
+  for (const char* text : {"", "a=", "1xx2", "1x-1", "1x2147483648", "1x1x1x1x1x1x1x1x1"}) {
     EXPECT_FALSE(parse_input_shape(text)) << text;
   }
 }

@@ -73,6 +73,7 @@ struct UnusualOptions {
     return ResponseNormOptions{2, 1.5F, 2.5F, 3.5F};
   }
   Options operator()(const ReverseSequenceOptions&) const { return ReverseSequenceOptions{2, 3}; }
+  Options operator()(const SliceOptions&) const { return NoOptions(); }  // No file has them.
   Options operator()(const SoftmaxOptions&) const { return SoftmaxOptions{0.25F}; }
   Options operator()(const SparseToDenseOptions&) const { return SparseToDenseOptions{true}; }
   Options operator()(const SplitOptions&) const { return SplitOptions{2}; }

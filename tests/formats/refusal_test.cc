@@ -68,7 +68,8 @@ TEST(Refusal, NamesDialects) {
 TEST(Refusal, MarksTensorsThatCannotBeUsed) {
   EXPECT_EQ(mark_of({.type = schema::Type::string, .data = {1, 2, 3}}), "has type string");
   EXPECT_EQ(mark_of({.type = schema::Type{99}}), "has type number 99");
-  EXPECT_EQ(mark_of({.data = {1, 2, 3, 4}, .is_sparse = true}), "is sparse");
+  EXPECT_EQ(mark_of({.type = schema::Type::int4, .data = {1}, .is_sparse = true}),
+            "is sparse, and has 4 bits");
   EXPECT_EQ(mark_of({.data = {1}, .slot_10 = 1}, formats::Format::circle), "is compressed");
   EXPECT_EQ(mark_of({.slot_10 = 1}), "");
   EXPECT_THAT(mark_of({.is_variable = true}), HasSubstr("variable"));

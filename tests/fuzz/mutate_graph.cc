@@ -189,6 +189,7 @@ class Mutator {
   void change(ResizeOptions& o) { change_some(o.align_corners, o.half_pixel_centers); }
   void change(ResponseNormOptions& o) { change_some(o.radius, o.bias, o.alpha, o.beta); }
   void change(ReverseSequenceOptions& o) { change_some(o.sequence_axis, o.batch_axis); }
+  void change(SliceOptions& /*in_no_file*/) {}
   void change(SoftmaxOptions& o) { change(o.beta); }
   void change(SparseToDenseOptions& o) { change(o.indices_ascend); }
   void change(SplitOptions& o) { change(o.count); }

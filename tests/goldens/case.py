@@ -75,9 +75,11 @@ class Case:
         self._buffers = [schema.BufferT()]
 
     def random(self, shape: Sequence[int], dtype: DTypeLike) -> Array:
-        """Floats in [-4, 4), or integers or booleans from the whole of their type."""
+        """Floats and complex parts in [-4, 4), and any other type from its whole range."""
         if np.dtype(dtype).kind == "b":
             return np.asarray(self.rng.random(shape) < 0.5)
+        if np.dtype(dtype).kind == "c":
+            return self.random([*shape, 2], "float32").view(dtype)[..., 0]
         if np.dtype(dtype).kind == "f":
             return self.rng.uniform(-4, 4, shape).astype(dtype)
         limits = np.iinfo(np.dtype(dtype).name)
@@ -97,6 +99,9 @@ class Case:
             )
         self._graph.tensors.append(table)
         return Tensor(len(self._graph.tensors) - 1, dtype, quant)
+
+    def table_of(self, tensor: Tensor) -> Any:
+        return self._graph.tensors[tensor.index]
 
     def input(self, value: Array, quant: Quant | None = None) -> Tensor:
         tensor = self.tensor(value.dtype.name, quant, value.shape)

@@ -103,7 +103,7 @@ TEST_P(Definition, AppliesAnActivationOrRefusesIt) {
     sample.node().activation = Activation::clamp(0.5F, 0.5F);
     const auto bytes = sample.results();
     ASSERT_EQ(bytes.has_value(), definition.traits.takes_activation) << sample.name;
-    for (std::size_t i = 0; bytes && i < bytes->size() / sizeof(float); ++i) {
+    for (std::int64_t i = 0; bytes && i < sample.output().shape.elements(); ++i) {
       const auto value = load<float>(bytes->data(), i);
       ASSERT_TRUE(value == 0.5F || std::isnan(value)) << sample.name;
     }

@@ -14,6 +14,7 @@
 #include <cstring>
 #include <utility>
 
+#include "core/dtype.h"
 #include "core/target.h"
 #include "plumb/model.h"
 #include "support/stored_case.h"
@@ -56,7 +57,7 @@ AssertionResult output_agrees(const TensorInfo& info, const std::string& got,
     return AssertionFailure() << "the shape is " << text(info.shape) << " of " << name_of(info.type)
                               << ", not " << text(expected.shape);
   }
-  if (info.type == DType::float32) return floats_agree(got, expected.bytes, tolerance);
+  if (scalar_type(info.type) == DType::float32) return floats_agree(got, expected.bytes, tolerance);
   const auto [a, b] = std::ranges::mismatch(got, expected.bytes);
   if (a == got.end()) return AssertionSuccess();
   return AssertionFailure() << "element " << (a - got.begin()) / size_of(info.type)

@@ -17,8 +17,9 @@ namespace {
 
 using ::testing::HasSubstr;
 
-constexpr DType kColumns[] = {DType::float32, DType::int8,  DType::uint8,   DType::int16,
-                              DType::int32,   DType::int64, DType::float16, DType::boolean};
+constexpr DType kColumns[] = {DType::float32, DType::int8,    DType::uint8,
+                              DType::int16,   DType::int32,   DType::int64,
+                              DType::float16, DType::boolean, DType::complex64};
 
 std::string mark_for(const StoredCase& stored, Op op, DType type) {
   const auto model = Model::from_bytes(stored.model);

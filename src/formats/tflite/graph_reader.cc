@@ -162,6 +162,7 @@ Status GraphReader::charge(const schema::Subgraph& subgraph) {
   if (tensors_ > kMaxTensors) {
     return unsupported("the model ", has, tensors_, " tensors; the limit is ", kMaxTensors);
   }
+  PLUMB_TRY(dense_budget_.charge(subgraph));
   bytes_ += file_.unshared_bytes(subgraph);
   return file_.check_expansion(bytes_);
 }

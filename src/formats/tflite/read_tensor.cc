@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "formats/tflite/codes.h"
 #include "formats/tflite/encodings.h"
+#include "formats/tflite/sparse_tensor.h"
 #include "formats/tflite/unknown_fields.h"
 
 namespace plumb::formats {
@@ -18,7 +19,8 @@ std::string why_unusable(const schema::Tensor& stored, Format format) {
   const std::optional<EncodedType> type = decode_tensor_type(stored.type());
   const std::span<const std::int32_t> dims = values_of(stored.shape());
   if (!type) return "has type " + type_name(stored.type());
-  if (stored.sparsity() != nullptr) return "is sparse";
+  if (stored.sparsity() != nullptr && type->encoding != Encoding::plain)
+    return "is sparse, and has 4 bits";
   if (format == Format::circle && stored.circle_compression() != 0) return "is compressed";
   if (const schema::Quantization* quant = stored.quantization()) {
     const schema::Blocks* const blocks =
@@ -117,6 +119,11 @@ Result<Tensor> read_own_fields(const VerifiedFile& file, const schema::Tensor& s
   if (tensor.is_variable) return tensor;
 
   PLUMB_TRY_VALUE(data, file.buffer(stored.buffer()));
+  if (const schema::Sparsity* sparsity = stored.sparsity()) {
+    PLUMB_TRY_VALUE(dense, densify(*sparsity, tensor, data));
+    tensor.data = std::move(dense);
+    return tensor;
+  }
   if (data.empty()) return tensor;
   if (tensor.encoding != Encoding::plain) {
     PLUMB_TRY(file.decoder().decode(data, tensor));
@@ -137,6 +144,9 @@ Result<Tensor> read_block_list(const VerifiedFile& file, const schema::Subgraph&
   if (index < 0 || std::cmp_greater_equal(index, length_of(tensors))) {
     return invalid("its blocks are quantized by tensor ", index, ", which does not exist");
   }
+  // It is read for each use, which the limit on sparse tensors would not count.
+  if (tensors->Get(index)->sparsity() != nullptr)
+    return unsupported("its blocks are quantized by a sparse tensor");
   PLUMB_TRY_VALUE(list, read_own_fields(file, *tensors->Get(index)));
   if (!list.is_constant())
     return invalid("its blocks are quantized by tensor ", index, ", which has no value");

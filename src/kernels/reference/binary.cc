@@ -75,6 +75,12 @@ void map_quantized_pairs(const KernelCall& call, const Formula& formula) {
   });
 }
 
+// For a multiplier that shifts left.
+std::int32_t rescale_saturating(std::int32_t value, Multiplier multiplier) {
+  return doubling_high_multiply(saturating_shift_left(value, multiplier.shift),
+                                multiplier.mantissa);
+}
+
 }  // namespace
 
 void binary_float(const KernelCall& call) {
@@ -104,6 +110,19 @@ void add_quantized(const KernelCall& call) {
 void mul_quantized(const KernelCall& call) {
   map_quantized_pairs(call, [](const Constants& c, std::int32_t a, std::int32_t b) {
     return rescale(a * b, c.output_multiplier);
+  });
+}
+
+void add_saturating(const KernelCall& call) {
+  map_quantized_pairs(call, [](const Constants& c, std::int32_t a, std::int32_t b) {
+    return rescale_saturating(c.on_common_scale(0, a) + c.on_common_scale(1, b),
+                              c.output_multiplier);
+  });
+}
+
+void mul_saturating(const KernelCall& call) {
+  map_quantized_pairs(call, [](const Constants& c, std::int32_t a, std::int32_t b) {
+    return rescale_saturating(a * b, c.output_multiplier);
   });
 }
 

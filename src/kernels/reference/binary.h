@@ -16,4 +16,8 @@ KernelFunction div_quantized;
 KernelFunction squared_difference_quantized;
 KernelFunction prelu_quantized;
 
+// Likewise, for an output multiplier whose shift to the left could overflow.
+KernelFunction add_saturating;
+KernelFunction mul_saturating;
+
 }  // namespace plumb::reference

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/half.h"
+#include "kernels/api/fourier.h"
 
 namespace plumb::reference {
 namespace {
@@ -38,26 +39,20 @@ struct Boolean {
   std::uint8_t byte;
 };
 
-// To any other type it gives its real part.
-struct Complex {
-  float real;
-  float imaginary;
-};
-
 template <class Visit>
 void with_any_type(DType type, const Visit& visit) {
   if (type == DType::float32) return visit(float{});
   if (type == DType::float16) return visit(Half{});
   if (type == DType::boolean) return visit(Boolean{});
-  if (type == DType::complex64) return visit(Complex{});
+  if (type == DType::complex64) return visit(Complex<float>{});
   with_integer_type(type, visit);
 }
 
 template <class To, class From>
 To cast_value(From value) {
-  if constexpr (std::is_same_v<From, Complex> && std::is_same_v<To, Complex>) {
+  if constexpr (std::is_same_v<From, Complex<float>> && std::is_same_v<To, Complex<float>>) {
     return value;
-  } else if constexpr (std::is_same_v<From, Complex>) {
+  } else if constexpr (std::is_same_v<From, Complex<float>>) {
     return cast_value<To>(value.real);
   } else if constexpr (std::is_same_v<From, Boolean>) {
     return cast_value<To>(value.byte != 0 ? 1 : 0);
@@ -65,7 +60,7 @@ To cast_value(From value) {
     return cast_value<To>(static_cast<float>(value));
   } else if constexpr (std::is_same_v<To, Boolean>) {
     return {value != 0};
-  } else if constexpr (std::is_same_v<To, Complex>) {
+  } else if constexpr (std::is_same_v<To, Complex<float>>) {
     return {static_cast<float>(value), 0};
   } else if constexpr (std::is_same_v<To, Half>) {
     return Half(static_cast<float>(value));

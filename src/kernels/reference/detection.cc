@@ -4,25 +4,10 @@
 #include <cmath>
 #include <numeric>
 
+#include "kernels/api/box.h"
+
 namespace plumb::reference {
 namespace {
-
-struct DetectedBox {
-  float top;
-  float left;
-  float bottom;
-  float right;
-
-  [[nodiscard]] float area() const { return (bottom - top) * (right - left); }
-};
-
-// Intersection over union.
-float overlap(const DetectedBox& a, const DetectedBox& b) {
-  if (a.area() <= 0 || b.area() <= 0) return 0;
-  const float shared = std::max(std::min(a.bottom, b.bottom) - std::max(a.top, b.top), 0.F) *
-                       std::max(std::min(a.right, b.right) - std::max(a.left, b.left), 0.F);
-  return shared / (a.area() + b.area() - shared);
-}
 
 struct ScoredAnchor {
   float score;

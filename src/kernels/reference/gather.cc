@@ -3,16 +3,9 @@
 #include <cstring>
 
 #include "core/bytes.h"
+#include "kernels/api/index.h"
 
 namespace plumb::reference {
-namespace {
-
-std::int64_t index_component(const GatherParams& p, const std::byte* indices, std::int32_t k) {
-  if (p.index_bytes == 2) return load<std::int16_t>(indices, k);
-  return p.index_bytes == 4 ? load<std::int32_t>(indices, k) : load<std::int64_t>(indices, k);
-}
-
-}  // namespace
 
 void gather(const KernelCall& call) {
   const auto p = load<GatherParams>(call.params);
@@ -21,7 +14,7 @@ void gather(const KernelCall& call) {
       const std::int32_t first = (row / p.rows_per_batch * p.columns + column) * p.depth;
       std::int32_t slice = row;
       for (std::int32_t k = 0; k < p.depth; ++k) {
-        const std::int64_t index = index_component(p, call.inputs[1].data, first + k);
+        const std::int64_t index = load_index(call.inputs[1].data, p.index_bytes, first + k);
         if (index < 0 || index >= p.limits[k]) {
           *call.bad_data = true;
           return;

@@ -4,15 +4,9 @@
 #include <cstring>
 
 #include "core/bytes.h"
+#include "kernels/api/index.h"
 
 namespace plumb::reference {
-namespace {
-
-std::int64_t load_index(const std::byte* indices, std::int32_t index_bytes, std::int32_t k) {
-  return index_bytes == 4 ? load<std::int32_t>(indices, k) : load<std::int64_t>(indices, k);
-}
-
-}  // namespace
 
 void select_elements(const KernelCall& call) {
   const auto p = load<SelectParams>(call.params);

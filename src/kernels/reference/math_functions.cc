@@ -57,6 +57,10 @@ void sin_float(const KernelCall& call) {
   map_elements<float>(call, [](float x) { return std::sin(x); });
 }
 
+void atan2_float(const KernelCall& call) {
+  map_pairs<float>(call, [](float y, float x) { return std::atan2(y, x); });
+}
+
 void floor_mod(const KernelCall& call) {
   if (binary_type(call) == DType::float32) {
     return map_pairs<float>(call,

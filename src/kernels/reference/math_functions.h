@@ -16,8 +16,8 @@ KernelFunction sign;         // Of float32 or int32. That of NaN is 0.
 KernelFunction sin_float;
 
 // With Broadcast; see kernels/api/binary.h.
-KernelFunction
-    floor_mod;         // The result has the divisor's sign. An integer divisor of 0 is bad data.
-KernelFunction power;  // Of float32, or of int32, which wraps. Its negative power is bad data.
+KernelFunction atan2_float;
+KernelFunction floor_mod;  // It has the divisor's sign. An integer divisor of 0 is bad data.
+KernelFunction power;      // Of float32, or of int32, which wraps. Its negative power is bad data.
 
 }  // namespace plumb::reference

@@ -4,6 +4,7 @@
 #include "kernels/cortex_m/entry.h"
 #include "kernels/portable/arithmetic.h"
 #include "kernels/reference/compare.h"
+#include "kernels/reference/fourier.h"
 #include "kernels/reference/math_functions.h"
 #include "kernels/table/rows.h"
 #include "kernels/vector/arithmetic/arithmetic.h"
@@ -33,6 +34,12 @@ PLUMB_FAMILY(add_quantized,
     {PLUMB_CORTEX_M(dsp, dsp_add, "dsp_add.cc"), kOfInt8},
     {PLUMB_REFERENCE(add_quantized, "binary.cc")});
 
+PLUMB_FAMILY(add_saturating,
+    {PLUMB_REFERENCE(add_saturating, "binary.cc")});
+
+PLUMB_FAMILY(atan2_float,
+    {PLUMB_REFERENCE(atan2_float, "math_functions.cc")});
+
 PLUMB_FAMILY(binary_float,
     PLUMB_VECTOR_ROWS(binary_float, "arithmetic/binary.cc", needs_no_floor),
     {PLUMB_REFERENCE(binary_float, "binary.cc")});
@@ -56,10 +63,16 @@ PLUMB_FAMILY(linear_sum_8bit,
     {PLUMB_CORTEX_M(dsp, dsp_linear_sum, "dsp_sum.cc"), kOfInt8},
     {PLUMB_PORTABLE(linear_sum_8bit, "binary.cc")});
 
+PLUMB_FAMILY(mul_complex,
+    {PLUMB_REFERENCE(mul_complex, "fourier.cc")});
+
 PLUMB_FAMILY(mul_quantized,
     PLUMB_VECTOR_ROWS(mul_quantized, "arithmetic/binary.cc"),
     {PLUMB_PORTABLE(mul_8bit, "binary.cc"), kOfBytes},
     {PLUMB_REFERENCE(mul_quantized, "binary.cc")});
+
+PLUMB_FAMILY(mul_saturating,
+    {PLUMB_REFERENCE(mul_saturating, "binary.cc")});
 
 PLUMB_FAMILY(power,
     {PLUMB_REFERENCE(power, "math_functions.cc")});

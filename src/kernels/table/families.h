@@ -15,6 +15,7 @@
 #include "kernels/api/descriptor.h"
 #include "kernels/api/detection.h"
 #include "kernels/api/dynamic_range.h"
+#include "kernels/api/fourier.h"
 #include "kernels/api/indexing.h"
 #include "kernels/api/instance_norm.h"
 #include "kernels/api/log_softmax.h"
@@ -23,7 +24,11 @@
 #include "kernels/api/pool.h"
 #include "kernels/api/reduce.h"
 #include "kernels/api/resize.h"
+#include "kernels/api/response_norm.h"
+#include "kernels/api/scatter.h"
 #include "kernels/api/sequence.h"
+#include "kernels/api/slice.h"
+#include "kernels/api/suppression.h"
 #include "kernels/api/unary.h"
 
 // X(name, its parameters, and the type of the values that follow them, if any do).
@@ -32,6 +37,7 @@
   X(cast, Items)                                                          \
   X(ceil_float, Items)                                                    \
   X(clamp_float, UnaryParams<RealRange>)                                  \
+  X(complex_abs, Items)                                                   \
   X(cos_float, Items)                                                     \
   X(dequantize, UnaryParams<Affine>)                                      \
   X(dequantize_per_channel, Items, Affine)                                \
@@ -51,22 +57,28 @@
   X(tanh_int16, UnaryParams<SigmoidConstants>)                            \
   /* binary.cc */                                                         \
   X(add_quantized, BinaryParams<QuantizedBinaryConstants>)                \
+  X(add_saturating, BinaryParams<QuantizedBinaryConstants>)               \
+  X(atan2_float, Broadcast)                                               \
   X(binary_float, BinaryParams<PlainBinaryConstants>)                     \
   X(binary_integer, BinaryParams<PlainBinaryConstants>)                   \
   X(compare, BinaryParams<CompareConstants>)                              \
   X(div_quantized, BinaryParams<QuantizedBinaryConstants>)                \
   X(floor_mod, Broadcast)                                                 \
   X(linear_sum_8bit, BinaryParams<LinearSumConstants>) /* A shortcut. */  \
+  X(mul_complex, Broadcast)                                               \
   X(mul_quantized, BinaryParams<QuantizedBinaryConstants>)                \
+  X(mul_saturating, BinaryParams<QuantizedBinaryConstants>)               \
   X(power, Broadcast)                                                     \
   X(prelu_quantized, BinaryParams<QuantizedBinaryConstants>)              \
   X(squared_difference_quantized, BinaryParams<QuantizedBinaryConstants>) \
   /* reduce.cc */                                                         \
   X(arg_extreme, ArgParams)                                               \
+  X(argmax_pool, PoolParams)                                              \
   X(average_pool, PoolParams)                                             \
   X(cumulative_sum, CumsumParams)                                         \
   X(l2_pool_float, PoolParams)                                            \
   X(max_pool, PoolParams)                                                 \
+  X(max_unpool, PoolParams)                                               \
   X(product_quantized, ReduceParams)                                      \
   X(reduce, ReduceParams)                                                 \
   X(scaled_sum_8bit, ScaledSumParams) /* A shortcut. */                   \
@@ -74,10 +86,13 @@
   X(top_k, TopKParams)                                                    \
   /* movement.cc */                                                       \
   X(copy, CopyParams)                                                     \
+  X(dynamic_slice, DynamicSliceParams)                                    \
   X(gather, GatherParams)                                                 \
   X(join, JoinParams) /* A shortcut. */                                   \
   X(one_hot, OneHotParams)                                                \
   X(pad, PadParams)                                                       \
+  X(reverse_sequence, ReverseSequenceParams)                              \
+  X(scatter, ScatterParams)                                               \
   X(select_elements, SelectParams)                                        \
   X(strided_copy, StridedCopyParams, CopyAxis)                            \
   X(transposing_copy, StridedCopyParams, CopyAxis) /* A shortcut. */      \
@@ -97,11 +112,14 @@
   X(measure_range, DynamicRangeParams)                                    \
   X(quantize_to_bytes, DynamicRangeParams) /* A shortcut. */              \
   X(quantize_to_range, DynamicRangeParams)                                \
+  X(real_fourier_transform, FourierParams)                                \
   X(resize_bilinear, ResizeParams, ResizeTap)                             \
   X(resize_nearest, ResizeParams, ResizeTap)                              \
+  X(response_norm, UnaryParams<ResponseNormConstants>)                    \
   X(scale_from_range, DynamicRangeParams, float)                          \
   X(softmax_8bit, UnaryParams<Softmax8Constants>, std::int32_t)           \
   X(softmax_float, UnaryParams<SoftmaxFloatConstants>)                    \
+  X(suppress_boxes, SuppressionParams)                                    \
   X(softmax_int16, UnaryParams<Softmax16Constants>)
 
 namespace plumb::table {

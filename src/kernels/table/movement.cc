@@ -5,6 +5,8 @@
 #include "kernels/reference/gather.h"
 #include "kernels/reference/indexing.h"
 #include "kernels/reference/movement.h"
+#include "kernels/reference/scatter.h"
+#include "kernels/reference/slice.h"
 #include "kernels/table/rows.h"
 #include "kernels/vector/arithmetic/arithmetic.h"
 
@@ -24,6 +26,9 @@ bool moves_small_elements(const StridedCopyParams& p) {
 PLUMB_FAMILY(copy,
     {PLUMB_REFERENCE(copy, "copy.cc")});
 
+PLUMB_FAMILY(dynamic_slice,
+    {PLUMB_REFERENCE(dynamic_slice, "slice.cc")});
+
 PLUMB_FAMILY(gather,
     {PLUMB_REFERENCE(gather, "gather.cc")});
 
@@ -37,6 +42,12 @@ PLUMB_FAMILY(pad,
     {PLUMB_PORTABLE(pad, "movement.cc"), pads_with_a_constant},
     {PLUMB_PORTABLE(mirror_pad, "movement.cc"), pads_with_a_mirror},
     {PLUMB_REFERENCE(pad, "movement.cc")});
+
+PLUMB_FAMILY(reverse_sequence,
+    {PLUMB_REFERENCE(reverse_sequence, "slice.cc")});
+
+PLUMB_FAMILY(scatter,
+    {PLUMB_REFERENCE(scatter, "scatter.cc")});
 
 PLUMB_FAMILY(select_elements,
     {PLUMB_REFERENCE(select_elements, "indexing.cc")});

@@ -3,11 +3,14 @@
 #include "kernels/portable/resize.h"
 #include "kernels/reference/detection.h"
 #include "kernels/reference/dynamic_range.h"
+#include "kernels/reference/fourier.h"
 #include "kernels/reference/log_softmax.h"
 #include "kernels/reference/normalize.h"
 #include "kernels/reference/resize.h"
+#include "kernels/reference/response_norm.h"
 #include "kernels/reference/sequence.h"
 #include "kernels/reference/softmax.h"
+#include "kernels/reference/suppression.h"
 #include "kernels/table/rows.h"
 #include "kernels/vector/arithmetic/arithmetic.h"
 #include "kernels/vector/arithmetic/dynamic_range.h"
@@ -16,7 +19,8 @@
 namespace plumb::table {
 namespace {
 
-bool any_detection(const DetectionParams& /*params*/) { return true; }
+// For a row that goes on to give its scratch.
+constexpr auto kAcceptsAll = [](const auto& /*params*/) { return true; };
 
 template <DType kType>
 bool resizes(const ResizeParams& p) {
@@ -40,7 +44,7 @@ PLUMB_FAMILY(arithmetic_range,
     {PLUMB_REFERENCE(arithmetic_range, "sequence.cc")});
 
 PLUMB_FAMILY(detect,
-    {PLUMB_REFERENCE(detect, "detection.cc"), any_detection, reference::detection_scratch_bytes});
+    {PLUMB_REFERENCE(detect, "detection.cc"), kAcceptsAll, reference::detection_scratch_bytes});
 
 PLUMB_FAMILY(instance_norm,
     {PLUMB_REFERENCE(instance_norm, "normalize.cc")});
@@ -68,6 +72,10 @@ PLUMB_FAMILY(quantize_to_range,
     PLUMB_VECTOR_ROWS(quantize_to_range, "arithmetic/dynamic_range.cc"),
     {PLUMB_REFERENCE(quantize_to_range, "dynamic_range.cc")});
 
+PLUMB_FAMILY(real_fourier_transform,
+    {PLUMB_REFERENCE(real_fourier_transform, "fourier.cc"), kAcceptsAll,
+     [](const FourierParams& p) { return p.scratch_bytes(); }});
+
 PLUMB_FAMILY(resize_bilinear,
     PLUMB_VECTOR_ROWS(resize_coarse_i8, "arithmetic/resize.cc", resizes_coarsely<DType::int8>),
     PLUMB_VECTOR_ROWS(resize_coarse_u8, "arithmetic/resize.cc", resizes_coarsely<DType::uint8>),
@@ -83,6 +91,9 @@ PLUMB_FAMILY(resize_nearest,
     {PLUMB_PORTABLE(resize_nearest, "resize.cc")},
     {PLUMB_REFERENCE(resize_nearest, "resize.cc")});
 
+PLUMB_FAMILY(response_norm,
+    {PLUMB_REFERENCE(response_norm, "response_norm.cc")});
+
 PLUMB_FAMILY(scale_from_range,
     PLUMB_VECTOR_ROWS(scale_from_range, "arithmetic/dynamic_range.cc"),
     {PLUMB_REFERENCE(scale_from_range, "dynamic_range.cc")});
@@ -97,6 +108,10 @@ PLUMB_FAMILY(softmax_float,
 
 PLUMB_FAMILY(softmax_int16,
     {PLUMB_REFERENCE(softmax_int16, "softmax.cc")});
+
+PLUMB_FAMILY(suppress_boxes,
+    {PLUMB_REFERENCE(suppress_boxes, "suppression.cc"), kAcceptsAll,
+     reference::suppression_scratch_bytes});
 // clang-format on
 
 }  // namespace plumb::table

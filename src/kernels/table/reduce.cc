@@ -4,6 +4,7 @@
 #include "kernels/cortex_m/entry.h"
 #include "kernels/portable/arithmetic.h"
 #include "kernels/reference/arg.h"
+#include "kernels/reference/argmax_pool.h"
 #include "kernels/reference/pool.h"
 #include "kernels/reference/sequence.h"
 #include "kernels/table/rows.h"
@@ -67,6 +68,9 @@ PLUMB_FAMILY(arg_extreme,
     PLUMB_VECTOR_ROWS(arg_extreme, "arithmetic/arg.cc", searches_a_last_axis),
     {PLUMB_REFERENCE(arg_extreme, "arg.cc")});
 
+PLUMB_FAMILY(argmax_pool,
+    {PLUMB_REFERENCE(argmax_pool, "argmax_pool.cc")});
+
 PLUMB_FAMILY(average_pool,
     PLUMB_VECTOR_ROWS(average_pool_float, "arithmetic/pool.cc", pools_floats),
     PLUMB_VECTOR_ROWS(average_pool_quantized, "arithmetic/pool.cc", sums_integers),
@@ -89,6 +93,9 @@ PLUMB_FAMILY(max_pool,
     {PLUMB_PORTABLE(max_pool_8bit, "pool.cc"), pools_bytes},
     {PLUMB_REFERENCE(max_pool_float, "pool.cc"), pools_floats},
     {PLUMB_REFERENCE(max_pool_quantized, "pool.cc"), pools_integers});
+
+PLUMB_FAMILY(max_unpool,
+    {PLUMB_REFERENCE(max_unpool, "argmax_pool.cc")});
 
 PLUMB_FAMILY(product_quantized,
     {PLUMB_REFERENCE(product_quantized, "reduce.cc")});

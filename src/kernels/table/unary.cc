@@ -2,6 +2,7 @@
 #include "kernels/reference/unary.h"
 
 #include "kernels/reference/convert.h"
+#include "kernels/reference/fourier.h"
 #include "kernels/reference/math_functions.h"
 #include "kernels/table/rows.h"
 #include "kernels/vector/arithmetic/arithmetic.h"
@@ -30,6 +31,9 @@ PLUMB_FAMILY(ceil_float,
 PLUMB_FAMILY(clamp_float,
     PLUMB_VECTOR_ROWS(clamp_float, "arithmetic/unary.cc"),
     {PLUMB_REFERENCE(clamp_float, "unary.cc")});
+
+PLUMB_FAMILY(complex_abs,
+    {PLUMB_REFERENCE(complex_abs, "fourier.cc")});
 
 PLUMB_FAMILY(cos_float,
     {PLUMB_REFERENCE(cos_float, "math_functions.cc")});

@@ -35,8 +35,8 @@ Result<UnaryRecipe> two_slopes(const NodeView& view, float slope, const Activati
   PLUMB_TRY_VALUE(scales, unary_scales(view));
   const Affine from = scales.input;
   const Affine to = scales.output;
-  PLUMB_TRY_VALUE(positive, checked_multiplier(from.scale / to.scale));
-  PLUMB_TRY_VALUE(negative, checked_multiplier(from.scale * slope / to.scale));
+  PLUMB_TRY_VALUE(positive, saturating_multiplier(from.scale / to.scale, scales.type));
+  PLUMB_TRY_VALUE(negative, saturating_multiplier(from.scale * slope / to.scale, scales.type));
   return rescale_recipe(view,
                         {from.zero_point, positive, negative, to.zero_point,
                          stored_bounds(activation, scales.type, to.scale, to.zero_point)},
@@ -133,8 +133,7 @@ Result<UnaryRecipe> choose_rsqrt(const NodeView& view, Target target) {
     const float max = 32767 * scales.output.scale;
     return int16_table_recipe(scales, [&](float x) { return x > 0 ? 1 / std::sqrt(x) : max; });
   }
-  PLUMB_TRY_VALUE(table, rsqrt_table(scales));
-  return table_recipe(table, target);
+  return table_recipe(rsqrt_table(scales), target);
 }
 
 Result<UnaryRecipe> choose_hard_swish(const NodeView& view, Target target) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "ops/elementwise/broadcast.h"
 #include "ops/elementwise/linear_sum.h"
@@ -44,9 +45,20 @@ struct QuantizedBinary {
     return {};
   }
 
+  // Likewise, but it does not fail. It returns false if the ratio needs more than `max_shift`, and
+  // so a kernel that saturates where the usual one would overflow.
+  bool set_ratio_within(double ratio, std::int32_t max_shift) {
+    const Multiplier exact = to_multiplier(ratio);
+    constants.output_multiplier =
+        exact.shift <= Multiplier::kMaxShift ? exact : to_multiplier(kSaturatingRatio);
+    return exact.shift <= max_shift;
+  }
+
   // Brings both inputs to twice the larger scale, and returns that.
   double share_scale(std::int32_t left_shift) {
-    const double common = 2.0 * std::max(input_scales[0], input_scales[1]);
+    // Two constants may both have a scale of zero.
+    const double common = 2.0 * std::max({input_scales[0], input_scales[1],
+                                          std::numeric_limits<float>::denorm_min()});
     constants.left_shift = left_shift;
     for (int i = 0; i < 2; ++i) constants.multipliers[i] = to_multiplier(input_scales[i] / common);
     return common;
@@ -107,20 +119,28 @@ Result<BinaryRecipe> choose_add_or_sub(const NodeView& view, Target target) {
     const double common = sum.share_scale(left_shift);
     // A sum of int16 values takes 31 bits, so TFLite can shift it left once without overflow.
     const std::int32_t max_shift = type == int16 ? 1 : 0;
-    PLUMB_TRY(sum.set_ratio(std::ldexp(common, -left_shift) / sum.output_scale, max_shift));
+    if (!sum.set_ratio_within(std::ldexp(common, -left_shift) / sum.output_scale, max_shift)) {
+      return BinaryRecipe(table::add_saturating, sum.constants);
+    }
   }
   return sum_recipe(sum.constants, type, target);
 }
 
 Result<BinaryRecipe> choose_mul(const NodeView& view, Target /*target*/) {
   using enum DType;
-  PLUMB_TRY(check_binary_types(view, {float32, int8, uint8, int16, int32, int64}));
+  PLUMB_TRY(check_binary_types(view, {float32, int8, uint8, int16, int32, int64, complex64}));
+  if (view.input().type == complex64) {
+    if (view.node().activation != Activation::none())
+      return invalid("it cannot bound a complex64 result");
+    return BinaryRecipe(table::mul_complex);
+  }
   if (!is_scaled(view.output())) {
     return plain_binary(view, {BinaryFunction::mul, fused_real_bounds(view)});
   }
   PLUMB_TRY_VALUE(mul, quantized_binary(view));
-  PLUMB_TRY(mul.set_ratio(mul.input_scales[0] * mul.input_scales[1] / mul.output_scale));
-  return BinaryRecipe(table::mul_quantized, mul.constants);
+  const float ratio = mul.input_scales[0] * mul.input_scales[1] / mul.output_scale;
+  const bool is_usual = mul.set_ratio_within(ratio, Multiplier::kMaxShift);
+  return BinaryRecipe(is_usual ? table::mul_quantized : table::mul_saturating, mul.constants);
 }
 
 Result<BinaryRecipe> choose_div(const NodeView& view, Target /*target*/) {
@@ -154,6 +174,11 @@ Result<BinaryRecipe> choose_pow(const NodeView& view, Target /*target*/) {
   return BinaryRecipe(table::power);
 }
 
+Result<BinaryRecipe> choose_atan2(const NodeView& view, Target /*target*/) {
+  PLUMB_TRY(check_binary_types(view, {DType::float32}));
+  return BinaryRecipe(table::atan2_float);
+}
+
 // These compare stored values, which by then all have the output's quantization.
 template <BinaryFunction kFunction>
 Result<BinaryRecipe> choose_extreme(const NodeView& view, Target /*target*/) {
@@ -179,9 +204,12 @@ Result<BinaryRecipe> choose_prelu(const NodeView& view, Target /*target*/) {
   PLUMB_TRY(check_binary_types(view, {DType::float32, DType::int8, DType::uint8}));
   if (!is_scaled(view.output())) return plain_binary(view, {BinaryFunction::prelu});
   PLUMB_TRY_VALUE(prelu, quantized_binary(view));
-  PLUMB_TRY_VALUE(positive, checked_multiplier(prelu.input_scales[0] / prelu.output_scale));
+  const auto [input, slope] = prelu.input_scales;
+  const DType type = view.output().type;
+  PLUMB_TRY_VALUE(positive, saturating_multiplier(input / prelu.output_scale, type));
+  PLUMB_TRY_VALUE(negative, saturating_multiplier(input * slope / prelu.output_scale, type));
   prelu.constants.multipliers[0] = positive;
-  PLUMB_TRY(prelu.set_ratio(prelu.input_scales[0] * prelu.input_scales[1] / prelu.output_scale));
+  prelu.constants.output_multiplier = negative;
   return BinaryRecipe(table::prelu_quantized, prelu.constants);
 }
 
@@ -279,6 +307,10 @@ std::span<const OpDefinition> binary_ops() {
        .arity = {2, Arity::kAny},
        .traits = kUnbounded,
        .compute = {infer_add_n, lower_add_n}},
+      {.op = Op::atan2,
+       .arity = kTwo,
+       .traits = {.elementwise = true, .inexact_in_float = true},
+       .compute = binary<choose_atan2>()},
       {.op = Op::div,
        .arity = kTwo,
        .traits = kBounded,

@@ -1,5 +1,6 @@
 #include "ops/elementwise/function_tables.h"
 
+#include <algorithm>
 #include <iterator>
 #include <limits>
 
@@ -66,7 +67,8 @@ Result<ByteTable> hard_swish_table(const UnaryScales& scales) {
   // The input is widened to 16 bits. The gate takes -3 to 3 onto the whole of int16.
   const float fine_scale = scales.input.scale / 128;
   PLUMB_TRY_VALUE(to_output, checked_multiplier(fine_scale / scales.output.scale, 0));
-  PLUMB_TRY_VALUE(to_gate, checked_multiplier(fine_scale / (3.0F / 32768)));
+  const Multiplier to_gate =
+      to_multiplier(std::min<double>(fine_scale / (3.0F / 32768), kSaturatingRatio));
   return table_of_steps(scales, [&](std::int32_t steps) {
     const std::int32_t fine = steps * 128;
     const std::int32_t gate = (rescale_short(fine, to_gate) + 32768) >> 1;
@@ -75,10 +77,10 @@ Result<ByteTable> hard_swish_table(const UnaryScales& scales) {
   });
 }
 
-Result<ByteTable> rsqrt_table(const UnaryScales& scales) {
+ByteTable rsqrt_table(const UnaryScales& scales) {
   constexpr std::int32_t kFractionBits = 20;
-  PLUMB_TRY_VALUE(to_output,
-                  checked_multiplier(1.0 / (std::sqrt(scales.input.scale) * scales.output.scale)));
+  const Multiplier to_output = to_multiplier(
+      std::min(1.0 / (std::sqrt(scales.input.scale) * scales.output.scale), kSaturatingRatio));
   return table_of_steps(scales, [&](std::int32_t steps) {
     if (steps <= 0) return std::numeric_limits<std::int32_t>::max();
     const std::int32_t root =

@@ -21,7 +21,7 @@ ByteTable sampled_byte_table(const UnaryScales& scales, FunctionConstants functi
 
 // These two are defined in fixed point.
 Result<ByteTable> hard_swish_table(const UnaryScales& scales);
-Result<ByteTable> rsqrt_table(const UnaryScales& scales);
+ByteTable rsqrt_table(const UnaryScales& scales);
 
 // Samples `function` of scale * (stored - zero_point), in the precision of Real. Each knot is moved
 // by half of the error at the middle of the step that follows it.

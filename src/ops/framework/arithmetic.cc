@@ -25,7 +25,7 @@ Result<Affine> channel_affine(const Tensor& tensor, const char* role, std::size_
   const TensorQuantization& quant = tensor.quant;
   if (quant.scales.empty()) return invalid("its ", tensor.type, " ", role, " has no scale");
   const Affine affine = {quant.scales[channel], quant.zero_points[channel]};
-  if (!is_valid_scale(affine.scale)) {
+  if (!is_valid_scale(affine.scale) && !(affine.scale == 0 && tensor.is_constant())) {
     return invalid("the scale of its ", role, " is not a finite number above zero");
   }
   if (!is_8bit(tensor.type) && affine.zero_point != 0) {
@@ -52,7 +52,7 @@ Result<Affine> affine_of(const Tensor& tensor, const char* role) {
 }
 
 bool same_quantization(const Tensor& a, const Tensor& b) {
-  if (!a.quant.states_scale() || !b.quant.states_scale()) return true;
+  if (!a.quant.states_scale() || !b.quant.states_scale() || a.quant == b.quant) return true;
   if (a.quant.per_channel() || b.quant.per_channel()) {
     return a.quant.scales == b.quant.scales && a.quant.zero_points == b.quant.zero_points;
   }
@@ -72,10 +72,20 @@ Result<Multiplier> checked_multiplier(double ratio, std::int32_t max_shift) {
   return multiplier;
 }
 
+Result<Multiplier> saturating_multiplier(double ratio, DType output) {
+  const bool is_too_large = std::abs(ratio) > kSaturatingRatio &&
+                            to_multiplier(std::abs(ratio)).shift > Multiplier::kMaxShift;
+  if (!is_too_large) return checked_multiplier(ratio);
+  constexpr std::int32_t kOne = std::numeric_limits<std::int32_t>::max();
+  return Multiplier{ratio < 0 ? -kOne : kOne, is_8bit(output) ? 8 : 15};
+}
+
 Result<Multiplier> requantization_ratio(const Tensor& input, const Tensor& output) {
   PLUMB_TRY_VALUE(from, affine_of(input, "input"));
   PLUMB_TRY_VALUE(to, affine_of(output, "output"));
-  return checked_multiplier(static_cast<double>(from.scale) / to.scale);
+  const double ratio = static_cast<double>(from.scale) / to.scale;
+  const bool are_narrow = is_quantized(input.type) && is_quantized(output.type);
+  return are_narrow ? saturating_multiplier(ratio, output.type) : checked_multiplier(ratio);
 }
 
 Status check_plain_integers(const NodeView& view, std::size_t inputs, bool is_linear) {

@@ -19,7 +19,8 @@ Status check_same_type(const NodeView& view, std::initializer_list<DType> types)
 // Whether a tensor's integers have a scale, or need one: int16 may also stand for itself.
 bool is_scaled(const Tensor& tensor);
 
-// One scale and zero point of a tensor. `role` names the tensor in an error.
+// One scale and zero point of a tensor. `role` names the tensor in an error. Only a constant may
+// have a scale of zero, which converters give to one that is all zeros.
 Result<Affine> channel_affine(const Tensor& tensor, const char* role, std::size_t channel);
 
 // Likewise, of one block. A block of zeros may have a scale of zero, and GGML's have either sign.
@@ -35,6 +36,13 @@ bool same_quantization(const Tensor& a, const Tensor& b);
 
 // Fails if the ratio is not a number, or needs more than `max_shift`.
 Result<Multiplier> checked_multiplier(double ratio, std::int32_t max_shift = Multiplier::kMaxShift);
+
+// Likewise, for values of at most 16 bits on their way to the quantized type `output`. A ratio too
+// large for a multiplier saturates every value but zero, so it gets one that is just large enough.
+Result<Multiplier> saturating_multiplier(double ratio, DType output);
+
+// No quantized type has this many steps, so a higher ratio saturates exactly the same values.
+inline constexpr double kSaturatingRatio = 0x1p29;
 
 // The multiplier with which QUANTIZE goes from one quantized tensor's steps to another's.
 Result<Multiplier> requantization_ratio(const Tensor& input, const Tensor& output);

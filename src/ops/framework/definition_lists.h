@@ -12,15 +12,19 @@ using DefinitionList = std::span<const OpDefinition>();
 // Keep both lists sorted, a name to a line.
 DefinitionList activation_ops;
 DefinitionList arg_ops;
+DefinitionList argmax_pool_ops;
 DefinitionList batch_matmul_ops;
 DefinitionList binary_ops;
 DefinitionList body_ops;
 DefinitionList concatenation_ops;
+DefinitionList conv_3d_ops;
 DefinitionList convert_ops;
 DefinitionList convolution_ops;
 DefinitionList custom_ops;
 DefinitionList dense_ops;
 DefinitionList detection_ops;
+DefinitionList dynamic_slice_ops;
+DefinitionList fourier_ops;
 DefinitionList gather_ops;
 DefinitionList generate_ops;
 DefinitionList indexing_ops;
@@ -32,23 +36,30 @@ DefinitionList rearrange_ops;
 DefinitionList reduce_ops;
 DefinitionList reshape_ops;
 DefinitionList resize_ops;
+DefinitionList rope_ops;
+DefinitionList scatter_ops;
 DefinitionList sequence_ops;
 DefinitionList slice_ops;
+DefinitionList suppression_ops;
 DefinitionList transpose_conv_ops;
 DefinitionList variable_ops;
 
 inline constexpr DefinitionList* kDefinitionLists[] = {
     activation_ops,      //
     arg_ops,             //
+    argmax_pool_ops,     //
     batch_matmul_ops,    //
     binary_ops,          //
     body_ops,            //
     concatenation_ops,   //
+    conv_3d_ops,         //
     convert_ops,         //
     convolution_ops,     //
     custom_ops,          //
     dense_ops,           //
     detection_ops,       //
+    dynamic_slice_ops,   //
+    fourier_ops,         //
     gather_ops,          //
     generate_ops,        //
     indexing_ops,        //
@@ -60,8 +71,11 @@ inline constexpr DefinitionList* kDefinitionLists[] = {
     reduce_ops,          //
     reshape_ops,         //
     resize_ops,          //
+    rope_ops,            //
+    scatter_ops,         //
     sequence_ops,        //
     slice_ops,           //
+    suppression_ops,     //
     transpose_conv_ops,  //
     variable_ops,        //
 };

@@ -4,6 +4,8 @@
 #include <memory>
 #include <utility>
 
+#include "ops/framework/registry.h"
+
 namespace plumb::ops {
 
 Result<std::vector<std::int64_t>> NodeView::constant_integers(std::size_t position,
@@ -41,6 +43,14 @@ const Task* Lowering::writer_of(TensorId id) const {
 }
 
 void Lowering::alias(TensorId view, TensorId source) { lowered_.alias(view, source); }
+
+Result<TensorId> Lowering::emit_node(Node part) {
+  part.outputs = {add_tensor({.type = output().type})};
+  PLUMB_TRY(infer_node(graph(), part));
+  Lowering lowering(graph(), part, node_index_, options_, lowered_);
+  if (lowering.output().bytes() != 0) PLUMB_TRY(lowering.definition().compute.lower(lowering));
+  return part.outputs[0];
+}
 
 TensorId Lowering::add_tensor(Tensor tensor) { return lowered_.add(graph(), std::move(tensor)); }
 

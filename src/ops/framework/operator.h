@@ -103,6 +103,11 @@ class Lowering : public NodeView {
   // Makes `view` another name for the bytes of `source`, which has as many.
   void alias(TensorId view, TensorId source);
 
+  // Infers and lowers another operator as a part of this one. `part` has no outputs yet. It gets
+  // one, which is returned: a temporary with the type of this node's first output, and no scale.
+  // Invalidates references to tensors.
+  Result<TensorId> emit_node(Node part);
+
   // A temporary or a constant for this node's tasks. Invalidates references to tensors.
   TensorId add_tensor(Tensor tensor);
 

@@ -156,13 +156,13 @@ std::span<const OpDefinition> concatenation_ops() {
        .arity = {1, Arity::kAny},
        .options = ConcatenationOptions(),
        .traits = {.requantize = Requantize::inputs, .rescales_itself = {uint8}},
-       .portability = {.tflite_lacks = {float16}},
+       .portability = {.tflite_lacks = {float16, complex64}},
        .compute = {infer_concatenation, lower_concatenation}},
       {.op = Op::pack,
        .arity = {1, Arity::kAny},
        .options = PackOptions(),
        .traits = kMergesValues,
-       .portability = {.tflite_lacks = {float16, boolean}},
+       .portability = {.tflite_lacks = {float16, boolean, complex64}},
        .compute = {infer_concatenation, lower_concatenation}},
   };
   return kOps;

@@ -1,4 +1,4 @@
-// FILL, ZEROS_LIKE and RANGE, which make a tensor from a shape and a few scalars.
+// FILL, ZEROS_LIKE, RANGE and WHERE, which make a tensor from a shape, a few scalars or a constant.
 #include <algorithm>
 #include <cmath>
 
@@ -11,10 +11,9 @@ namespace plumb::ops {
 namespace {
 
 // Repeats the one element of `value` all over the node's output.
-void emit_fill(Lowering& lowering, TensorId value) {
-  const std::int64_t count = lowering.output().shape.elements();
-  emit_copy(lowering, {value, {0, {{count, 0}}}},
-            {lowering.node().outputs[0], Region::dense({count})});
+void fill_output(Lowering& lowering, TensorId value) {
+  emit_fill(lowering, value,
+            {lowering.node().outputs[0], Region::dense(dims_of(lowering.output().shape))});
 }
 
 Status infer_fill(Inference& inference) {
@@ -26,7 +25,7 @@ Status infer_fill(Inference& inference) {
 }
 
 Status lower_fill(Lowering& lowering) {
-  emit_fill(lowering, lowering.node().inputs[1]);
+  fill_output(lowering, lowering.node().inputs[1]);
   return {};
 }
 
@@ -38,7 +37,7 @@ Status infer_zeros_like(Inference& inference) {
 }
 
 Status lower_zeros_like(Lowering& lowering) {
-  emit_fill(lowering, add_zero_of(lowering, lowering.output()));
+  fill_output(lowering, add_zero_of(lowering, lowering.output()));
   return {};
 }
 
@@ -95,6 +94,51 @@ Status lower_range(Lowering& lowering) {
   return {};
 }
 
+// The flat positions of the elements of a constant that are not zero.
+std::vector<std::int32_t> find_nonzero(const Tensor& condition) {
+  const std::size_t size = size_of(condition.type);
+  std::vector<std::int32_t> found;
+  for (std::int32_t i = 0; i < condition.shape.elements(); ++i) {
+    const std::span<const std::byte> element = condition.data.bytes.subspan(i * size, size);
+    const bool is_zero = condition.type == DType::float32
+                             ? load<float>(element.data()) == 0
+                             : std::ranges::count(element, std::byte{0}) == std::ssize(element);
+    if (!is_zero) found.push_back(i);
+  }
+  return found;
+}
+
+Status infer_where(Inference& inference) {
+  using enum DType;
+  const Tensor& condition = inference.input();
+  if (!TypeSet{float32, int8, uint8, int32, int64, boolean}.contains(condition.type)) {
+    return unsupported("it does not take ", condition.type);
+  }
+  if (!condition.is_constant()) {
+    return unsupported(
+        "the shape of its result depends on the data, because it has a row for each true value");
+  }
+  if (condition.quant.states_scale())
+    return unsupported("its ", condition.type, " condition has a scale");
+  inference.set_output_type(int64, 0);
+  inference.set_output_shape(
+      {static_cast<std::int32_t>(find_nonzero(condition).size()), condition.shape.rank()});
+  return {};
+}
+
+Status lower_where(Lowering& lowering) {
+  const Shape shape = lowering.input().shape;
+  std::vector<std::int64_t> coordinates;
+  for (const std::int32_t position : find_nonzero(lowering.input())) {
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+      coordinates.push_back(position / product_of(shape, axis + 1, shape.rank()) % shape[axis]);
+    }
+  }
+  lowering.alias(lowering.node().outputs[0],
+                 add_vector<std::int64_t>(lowering, DType::int64, coordinates));
+  return {};
+}
+
 }  // namespace
 
 std::span<const OpDefinition> generate_ops() {
@@ -103,9 +147,12 @@ std::span<const OpDefinition> generate_ops() {
        .arity = {2, 2},
        .roles = {.data = 1},
        .traits = kMovesValues,
-       .portability = {.tflite_lacks = {DType::uint8}},
+       .portability = {.tflite_lacks = {DType::uint8, DType::complex64}},
        .compute = {infer_fill, lower_fill}},
       {.op = Op::range, .arity = {3, 3}, .compute = {infer_range, lower_range}},
+      {.op = Op::where,
+       .traits = {.meaning = Meaning::indices},
+       .compute = {infer_where, lower_where}},
       {.op = Op::zeros_like,
        .traits = {.reads_only_shape = true},
        .compute = {infer_zeros_like, lower_zeros_like}},

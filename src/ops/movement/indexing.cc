@@ -11,11 +11,6 @@
 namespace plumb::ops {
 namespace {
 
-Status check_index_type(const Tensor& indices, const char* name) {
-  if (indices.type == DType::int32 || indices.type == DType::int64) return {};
-  return invalid("its ", name, " must be int32 or int64, not ", indices.type);
-}
-
 // The shapes of the three inputs, such that they broadcast as in NumPy. The condition of SELECT may
 // be a vector that goes with the first axis, and not with the last.
 Result<std::array<Shape, 3>> selection_shapes(const NodeView& view) {
@@ -148,26 +143,26 @@ std::span<const OpDefinition> indexing_ops() {
       {.op = Op::dynamic_update_slice,
        .arity = {3, 3},
        .traits = kMergesValues,
-       .portability = {.tflite_lacks = {DType::uint8, DType::int16}},
+       .portability = {.tflite_lacks = {DType::uint8, DType::int16, DType::complex64}},
        .compute = {infer_update_slice, lower_update_slice}},
       {.op = Op::one_hot,
        .arity = {4, 4},
        .roles = {.data = 2},
        .options = OneHotOptions(),
        .traits = kMergesValues,
-       .portability = {.tflite_lacks = {DType::int16, DType::float16}},
+       .portability = {.tflite_lacks = {DType::int16, DType::float16, DType::complex64}},
        .compute = {infer_one_hot, lower_one_hot}},
       {.op = Op::select,
        .arity = {3, 3},
        .roles = {.data = 1},
        .traits = {.elementwise = true, .requantize = Requantize::inputs},
-       .portability = {.tflite_lacks = {DType::float16}},
+       .portability = {.tflite_lacks = {DType::float16, DType::complex64}},
        .compute = {infer_select, lower_select}},
       {.op = Op::select_v2,
        .arity = {3, 3},
        .roles = {.data = 1},
        .traits = {.elementwise = true, .requantize = Requantize::inputs},
-       .portability = {.tflite_lacks = {DType::float16}},
+       .portability = {.tflite_lacks = {DType::float16, DType::complex64}},
        .compute = {infer_select, lower_select}},
   };
   return kOps;

@@ -28,6 +28,11 @@ Status infer_index_type(Inference& inference) {
   return {};
 }
 
+Status check_index_type(const Tensor& indices, const char* name) {
+  if (indices.type == DType::int32 || indices.type == DType::int64) return {};
+  return invalid("its ", name, " must be int32 or int64, not ", indices.type);
+}
+
 Status check_rank(const Tensor& tensor, const char* role, int rank) {
   if (tensor.shape.rank() == rank) return {};
   return invalid("its ", role, " must have ", rank, " dimensions, not ", tensor.shape.rank());

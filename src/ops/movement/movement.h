@@ -22,6 +22,9 @@ Status check_moved_type(const NodeView& view, std::size_t position = 0);
 // For an operator with IndexOptions. As in TFLite, their type overrules that of the output.
 Status infer_index_type(Inference& inference);
 
+// The tensor is int32 or int64. `name` is for the error.
+Status check_index_type(const Tensor& indices, const char* name);
+
 Status check_rank(const Tensor& tensor, const char* role, int rank);
 
 // An axis in [-rank, rank), counted from the front.
@@ -53,6 +56,15 @@ inline std::int32_t element_bytes(const Tensor& tensor) {
 
 // A tensor with the type and quantization of `like`, for one node's own use.
 TensorId add_temporary(Lowering& lowering, const Tensor& like, const Shape& shape);
+
+// A constant of one dimension. T stores `type`.
+template <class T>
+TensorId add_vector(Lowering& lowering, DType type, std::span<const T> values) {
+  const std::span<const std::byte> bytes = std::as_bytes(values);
+  return lowering.add_tensor({.type = type,
+                              .shape = {static_cast<std::int32_t>(values.size())},
+                              .data = share({bytes.begin(), bytes.end()})});
+}
 
 // A constant of one element: what stands for zero in `tensor`.
 TensorId add_zero_of(Lowering& lowering, const Tensor& tensor);

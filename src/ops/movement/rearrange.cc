@@ -133,9 +133,8 @@ Status lower_space_and_batch(Lowering& lowering) {
   const TensorId input = lowering.node().inputs[0];
   const TensorId output = lowering.node().outputs[0];
   if (!to_space && batch.elements() != space.elements()) {
-    const std::vector<std::int64_t> all = {batch.elements()};
-    emit_copy(lowering, {add_zero_of(lowering, lowering.output()), {0, {{all[0], 0}}}},
-              {output, Region::dense(all)});
+    emit_fill(lowering, add_zero_of(lowering, lowering.output()),
+              {output, Region::dense(dims_of(batch))});
   }
   const Region blocked =
       Region::dense({blocks.sizes[0], blocks.sizes[1], space[0], batch[1], batch[2], batch[3]})
@@ -156,7 +155,7 @@ std::span<const OpDefinition> rearrange_ops() {
       {.op = Op::batch_to_space_nd,
        .arity = {3, 3},
        .traits = kMovesValues,
-       .portability = {.tflite_lacks = {float16, boolean}},
+       .portability = {.tflite_lacks = {float16, boolean, complex64}},
        .compute = {infer_space_and_batch, lower_space_and_batch}},
       {.op = Op::broadcast_to,
        .arity = {2, 2},
@@ -165,32 +164,32 @@ std::span<const OpDefinition> rearrange_ops() {
       {.op = Op::depth_to_space,
        .options = BlockOptions(),
        .traits = kKeepsValues,
-       .portability = {.tflite_lacks = {int16, float16, boolean}},
+       .portability = {.tflite_lacks = {int16, float16, boolean, complex64}},
        .compute = selecting<select_space_and_depth>()},
       {.op = Op::reverse_v2,
        .arity = {2, 2},
        .traits = kKeepsValues,
-       .portability = {.tflite_lacks = {float16}},
+       .portability = {.tflite_lacks = {float16, complex64}},
        .compute = selecting<select_reverse>()},
       {.op = Op::space_to_batch_nd,
        .arity = {3, 3},
        .traits = kMovesValues,
-       .portability = {.tflite_lacks = {float16, boolean}},
+       .portability = {.tflite_lacks = {float16, boolean, complex64}},
        .compute = {infer_space_and_batch, lower_space_and_batch}},
       {.op = Op::space_to_depth,
        .options = BlockOptions(),
        .traits = kKeepsValues,
-       .portability = {.tflite_lacks = {int16, float16, boolean}},
+       .portability = {.tflite_lacks = {int16, float16, boolean, complex64}},
        .compute = selecting<select_space_and_depth>()},
       {.op = Op::tile,
        .arity = {2, 2},
        .traits = kMovesValues,
-       .portability = {.tflite_lacks = {int16, float16}},
+       .portability = {.tflite_lacks = {int16, float16, complex64}},
        .compute = selecting<select_tile>()},
       {.op = Op::transpose,
        .arity = {2, 2},
        .traits = kKeepsValues,
-       .portability = {.tflite_lacks = {float16}},
+       .portability = {.tflite_lacks = {float16, complex64}},
        .compute = selecting<select_transpose>()},
   };
   return kOps;

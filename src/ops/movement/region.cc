@@ -163,6 +163,12 @@ void emit_copy(Lowering& lowering, const PlacedRegion& source, const PlacedRegio
   }
 }
 
+void emit_fill(Lowering& lowering, TensorId value, const PlacedRegion& target) {
+  Region repeated;
+  for (const std::int64_t count : target.region.dims()) repeated.axes.push_back({count, 0});
+  emit_copy(lowering, {value, repeated}, target);
+}
+
 void emit_selection(Lowering& lowering, std::size_t position, const Region& region,
                     TensorId target) {
   const PlacedRegion source = {lowering.node().inputs[position], region};

@@ -42,6 +42,9 @@ struct PlacedRegion {
 // Copies between regions of equal dimensions and of one type.
 void emit_copy(Lowering& lowering, const PlacedRegion& source, const PlacedRegion& target);
 
+// Repeats the one element of `value` all over a region.
+void emit_fill(Lowering& lowering, TensorId value, const PlacedRegion& target);
+
 // Makes `target` of a region of input `position`, in order: as a view if that is all of it.
 void emit_selection(Lowering& lowering, std::size_t position, const Region& region,
                     TensorId target);

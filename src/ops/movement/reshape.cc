@@ -1,4 +1,4 @@
-// RESHAPE, SQUEEZE and EXPAND_DIMS, which are views of their input. Also SHAPE, RANK and
+// RESHAPE, SQUEEZE, EXPAND_DIMS and DENSIFY, which are views of their input. Also SHAPE, RANK and
 // BROADCAST_ARGS, whose results are known when compiling.
 #include <algorithm>
 #include <utility>
@@ -77,6 +77,13 @@ Status infer_expand_dims(Inference& inference) {
   return set_checked_shape(inference, dims);
 }
 
+// A sparse constant is made dense when the file is read, which leaves nothing for this to do.
+Status infer_densify(Inference& inference) {
+  PLUMB_TRY(check_moved_type(inference));
+  inference.set_output_shape(inference.input().shape);
+  return {};
+}
+
 Status lower_view(Lowering& lowering) {
   lowering.alias(lowering.node().outputs[0], lowering.node().inputs[0]);
   return {};
@@ -150,6 +157,11 @@ std::span<const OpDefinition> reshape_ops() {
       {.op = Op::broadcast_args,
        .arity = {2, 2},
        .compute = {infer_broadcast_args, lower_broadcast_args}},
+      {.op = Op::densify,
+       .traits = kKeepsValues,
+       .portability = {.tflite_lacks = {DType::uint8, DType::int16, DType::int32, DType::int64,
+                                        DType::boolean, DType::complex64}},
+       .compute = {infer_densify, lower_view}},
       {.op = Op::expand_dims,
        .arity = {2, 2},
        .traits = kKeepsValues,

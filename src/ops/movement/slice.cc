@@ -1,114 +1,38 @@
 // SLICE, STRIDED_SLICE, SPLIT, SPLIT_V and UNPACK.
 #include <algorithm>
-#include <cstdlib>
 #include <numeric>
-#include <optional>
 
 #include "ops/framework/definition_lists.h"
-#include "ops/movement/selection.h"
+#include "ops/movement/dynamic_slice.h"
+#include "ops/movement/movement.h"
+#include "ops/movement/region.h"
 
 namespace plumb::ops {
 namespace {
 
-Result<Selection> select_slice(const NodeView& view) {
-  const Shape& shape = view.input().shape;
-  PLUMB_TRY_VALUE(begins, counted_integers(view, 1, "begin", shape.rank()));
-  PLUMB_TRY_VALUE(sizes, counted_integers(view, 2, "size", shape.rank()));
-  Region region = Region::dense(dims_of(shape));
-  for (int axis = 0; axis < shape.rank(); ++axis) {
-    const std::int64_t size = sizes[axis] == -1 ? shape[axis] - begins[axis] : sizes[axis];
-    if (begins[axis] < 0 || size < 0 || begins[axis] + size > shape[axis]) {
-      return invalid("a size of ", sizes[axis], " from ", begins[axis], " does not fit axis ", axis,
-                     " of ", shape);
-    }
-    region.narrow(axis, begins[axis], size);
+void emit_slice(Lowering& lowering, const Slicing& slicing) {
+  if (has_dynamic_bounds(lowering)) return emit_dynamic_slice(lowering, slicing);
+  Region region = Region::dense(dims_of(lowering.input().shape));
+  for (int k = 0; k < std::ssize(slicing.axes); ++k) {
+    const SlicedAxis& axis = slicing.axes[k];
+    region.narrow(k, axis.positions.first, axis.positions.count, axis.subscript.stride);
   }
-  return Selection{region, region.dims()};
+  emit_selection(lowering, 0, region, lowering.node().outputs[0]);
 }
 
-// One subscript of a STRIDED_SLICE, as Python would write it.
-struct Subscript {
-  enum class Kind : std::uint8_t { range, index, ellipsis, new_axis };
-
-  Kind kind = Kind::range;
-  std::optional<std::int64_t> begin = {};
-  std::optional<std::int64_t> end = {};
-  std::int64_t stride = 1;
-};
-
-Result<std::vector<Subscript>> read_subscripts(const NodeView& view) {
-  const std::int64_t count = view.input(1).shape.elements();
-  if (count > 2 * Shape::kMaxRank) return invalid("it has ", count, " subscripts");
-  PLUMB_TRY_VALUE(begins, counted_integers(view, 1, "begin", count));
-  PLUMB_TRY_VALUE(ends, counted_integers(view, 2, "end", count));
-  PLUMB_TRY_VALUE(strides, counted_integers(view, 3, "strides", count));
-  const auto& options = view.options<StridedSliceOptions>();
-  std::vector<Subscript> subscripts(count);
-  for (int k = 0; k < count; ++k) {
-    const auto is_set = [k](std::int32_t mask) { return (mask >> k & 1) != 0; };
-    subscripts[k] = {is_set(options.ellipsis_mask)      ? Subscript::Kind::ellipsis
-                     : is_set(options.new_axis_mask)    ? Subscript::Kind::new_axis
-                     : is_set(options.shrink_axis_mask) ? Subscript::Kind::index
-                                                        : Subscript::Kind::range,
-                     is_set(options.begin_mask) ? std::nullopt : std::optional(begins[k]),
-                     is_set(options.end_mask) ? std::nullopt : std::optional(ends[k]), strides[k]};
-  }
-  return subscripts;
-}
-
-// Replaces the ellipsis, which is at the end if there is none, with the axes that it stands for.
-Status expand_ellipsis(std::vector<Subscript>& subscripts, int rank) {
-  const auto count = [&](Subscript::Kind kind) {
-    return std::ranges::count(subscripts, kind, &Subscript::kind);
+template <Result<Slicing> (*kDescribe)(const NodeView&)>
+constexpr Computation slicing() {
+  const auto infer = [](Inference& inference) -> Status {
+    PLUMB_TRY(check_moved_type(inference));
+    PLUMB_TRY_VALUE(described, kDescribe(inference));
+    return set_checked_shape(inference, described.dims);
   };
-  if (count(Subscript::Kind::ellipsis) > 1) return invalid("it has more than one ellipsis");
-  const std::int64_t named = count(Subscript::Kind::range) + count(Subscript::Kind::index);
-  if (named > rank) return invalid("it has ", named, " subscripts for ", rank, " dimensions");
-  auto place = std::ranges::find(subscripts, Subscript::Kind::ellipsis, &Subscript::kind);
-  if (place != subscripts.end()) place = subscripts.erase(place);
-  subscripts.insert(place, rank - named, {});
-  return {};
-}
-
-Status apply_subscript(const Subscript& subscript, bool end_is_offset, int axis, Region& region) {
-  const std::int64_t size = region.axes[axis].count;
-  const std::int64_t stride = subscript.stride;
-  if (stride == 0) return invalid("its stride along axis ", axis, " is 0");
-  const std::int64_t lowest = stride > 0 ? 0 : -1;
-  const auto position = [&](std::int64_t given) {
-    return std::clamp(given < 0 ? given + size : given, lowest, size + lowest);
-  };
-  const std::int64_t first = position(subscript.begin.value_or(stride > 0 ? 0 : size));
-  if (subscript.kind == Subscript::Kind::index) {
-    if (first < 0 || first >= size) return invalid("its index along axis ", axis, " is outside");
-    region.narrow(axis, first, 1);
+  const auto lower = [](Lowering& lowering) -> Status {
+    PLUMB_TRY_VALUE(described, kDescribe(lowering));
+    emit_slice(lowering, described);
     return {};
-  }
-  const std::int64_t end = subscript.end ? position(*subscript.end + (end_is_offset ? first : 0))
-                                         : position(stride > 0 ? size : -size - 1);
-  const std::int64_t distance = std::max<std::int64_t>(stride > 0 ? end - first : first - end, 0);
-  region.narrow(axis, first, divide_up(distance, std::abs(stride)), stride);
-  return {};
-}
-
-Result<Selection> select_strided_slice(const NodeView& view) {
-  PLUMB_TRY_VALUE(subscripts, read_subscripts(view));
-  PLUMB_TRY(expand_ellipsis(subscripts, view.input().shape.rank()));
-  Selection selection = {Region::dense(dims_of(view.input().shape)), {}};
-  const bool end_is_offset = view.options<StridedSliceOptions>().end_is_offset;
-  int axis = 0;
-  for (const Subscript& subscript : subscripts) {
-    if (subscript.kind == Subscript::Kind::new_axis) {
-      selection.dims.push_back(1);
-      continue;
-    }
-    PLUMB_TRY(apply_subscript(subscript, end_is_offset, axis, selection.region));
-    if (subscript.kind == Subscript::Kind::range) {
-      selection.dims.push_back(selection.region.axes[axis].count);
-    }
-    ++axis;
-  }
-  return selection;
+  };
+  return {infer, lower};
 }
 
 // How one input divides into the outputs.
@@ -181,33 +105,34 @@ std::span<const OpDefinition> slice_ops() {
   static const OpDefinition kOps[] = {
       {.op = Op::slice,
        .arity = {3, 3},
+       .options = SliceOptions(),
        .traits = kMovesValues,
-       .portability = {.tflite_lacks = {float16}},
-       .compute = selecting<select_slice>()},
+       .portability = {.tflite_lacks = {float16, complex64}},
+       .compute = slicing<describe_slice>()},
       {.op = Op::split,
        .arity = {2, 2, Arity::kAny},
        .roles = {.data = 1},
        .options = SplitOptions(),
        .traits = kMovesValues,
-       .portability = {.tflite_lacks = {float16, boolean}},
+       .portability = {.tflite_lacks = {float16, boolean, complex64}},
        .compute = {infer_division, lower_division}},
       {.op = Op::split_v,
        .arity = {3, 3, Arity::kAny},
        .options = SplitOptions(),
        .traits = kMovesValues,
-       .portability = {.tflite_lacks = {float16, boolean}},
+       .portability = {.tflite_lacks = {float16, boolean, complex64}},
        .compute = {infer_division, lower_division}},
       {.op = Op::strided_slice,
        .arity = {4, 4},
        .options = StridedSliceOptions(),
        .traits = kMovesValues,
-       .portability = {.tflite_lacks = {float16}},
-       .compute = selecting<select_strided_slice>()},
+       .portability = {.tflite_lacks = {float16, complex64}},
+       .compute = slicing<describe_strided_slice>()},
       {.op = Op::unpack,
        .arity = {1, 1, Arity::kAny},
        .options = PackOptions(),
        .traits = kMovesValues,
-       .portability = {.tflite_lacks = {int64, float16}},
+       .portability = {.tflite_lacks = {int64, float16, complex64}},
        .compute = {infer_division, lower_division}},
   };
   return kOps;

@@ -2,12 +2,14 @@
 #include "ops/nn/convolution.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "conv/choice.h"
 #include "kernels/api/deferred_pack.h"
 #include "ops/framework/definition_lists.h"
 #include "ops/nn/dynamic_range.h"
+#include "ops/nn/empty_image.h"
 #include "ops/nn/tflite_layers.h"
 
 namespace plumb::ops {
@@ -17,7 +19,7 @@ Status infer_convolution(Inference& inference) {
   PLUMB_TRY_VALUE(layer, describe_conv(inference));
   PLUMB_TRY_VALUE(problem, conv::make_problem(layer.kind, layer.spec()));
   PLUMB_TRY(check_weights(inference, layer, problem.output_channels()));
-  inference.set_output_shape(conv::output_shape(problem));
+  inference.set_output_shape(emptied_like(conv::output_shape(problem), inference.input().shape));
   return {};
 }
 
@@ -99,12 +101,18 @@ ConvSpec ConvLayer::spec() const {
   return spec;
 }
 
+void avoid_zero_scales(Tensor& filter, DType data) {
+  if (!is_quantized(data)) return;
+  std::ranges::replace(filter.quant.scales, 0.0F, std::numeric_limits<float>::denorm_min());
+}
+
 Result<ConvLayer> describe_conv(const NodeView& view) {
   const Op op = view.node().op;
   ConvLayer layer = {op == Op::depthwise_conv_2d ? conv::ConvKind::depthwise
                                                  : conv::ConvKind::regular};
   ConvSpec& spec = layer.bare_spec;
   layer.filter = view.input(1);
+  avoid_zero_scales(layer.filter, view.input().type);
   spec.input = spec_of(view.input());
   spec.filter = spec_of(layer.filter);
   spec.output = spec_of(view.output());
@@ -121,6 +129,8 @@ Result<ConvLayer> describe_conv(const NodeView& view) {
   spec.stride = options.stride;
   spec.dilation = options.dilation;
   spec.padding = options.padding;
+  const Shape& filter = layer.filter.shape;
+  spec.input.shape = nonempty_image(spec.input.shape, {filter[1], filter[2]}, options.dilation);
   return layer;
 }
 

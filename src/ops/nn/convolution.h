@@ -27,6 +27,11 @@ struct ConvLayer {
 
 TensorSpec spec_of(const Tensor& tensor);
 
+// Converters give a scale of zero to weights that are all zero. The convolution library would take
+// that for a scale that was forgotten, so it becomes the smallest one, whose multiplier is zero
+// too.
+void avoid_zero_scales(Tensor& filter, DType data);
+
 // Describes a CONV_2D or DEPTHWISE_CONV_2D node.
 // A dynamic-range filter is described as float32, and `filter` still holds the integers.
 Result<ConvLayer> describe_conv(const NodeView& view);

@@ -40,6 +40,7 @@ ConvLayer as_convolution(const NodeView& view, const Product& product, RowLayout
   ConvLayer layer = {.filter = filter_of(view, product)};
   ConvSpec& spec = layer.bare_spec;
   spec.input = spec_of(view.tensor(product.left.tensor));
+  avoid_zero_scales(layer.filter, spec.input.type);
   spec.input.shape = {layout.images, layout.rows,
                       static_cast<std::int32_t>(product.rows() / layout.images / layout.rows),
                       layer.filter.shape[3]};

@@ -1,5 +1,6 @@
-// SOFTMAX, LOG_SOFTMAX, L2_NORMALIZATION and INSTANCE_NORM.
+// SOFTMAX, LOG_SOFTMAX, L2_NORMALIZATION, LOCAL_RESPONSE_NORMALIZATION and INSTANCE_NORM.
 
+#include <algorithm>
 #include <cmath>
 
 #include "kernels/api/fixed_point_functions.h"
@@ -131,6 +132,15 @@ Result<UnaryRecipe> choose_l2_normalization(const NodeView& view, Target /*targe
   return UnaryRecipe(table::l2_normalize_8bit, {input.zero_point});
 }
 
+Result<UnaryRecipe> choose_response_norm(const NodeView& view, Target /*target*/) {
+  PLUMB_TRY(check_same_type(view, {DType::float32}));
+  const auto& options = view.options<ResponseNormOptions>();
+  if (options.radius < 0) return invalid("its radius is ", options.radius);
+  const Shape& shape = view.input().shape;
+  return UnaryRecipe(table::response_norm, {std::min(options.radius, shape[shape.rank() - 1]),
+                                            options.bias, options.alpha, options.beta});
+}
+
 // Circle's rank-4 input is NHWC, but one of rank 3 has its channels first.
 std::int32_t instance_channels(const Shape& shape) { return shape[shape.rank() == 4 ? 3 : 1]; }
 
@@ -191,6 +201,10 @@ std::span<const OpDefinition> normalize_ops() {
       {.op = Op::l2_normalization,
        .traits = {.inexact_in_float = true, .meaning = Meaning::embedding},
        .compute = unary<choose_l2_normalization, Reach::last_axis>()},
+      {.op = Op::local_response_normalization,
+       .options = ResponseNormOptions(),
+       .traits = {.inexact_in_float = true},
+       .compute = unary<choose_response_norm, Reach::last_axis>()},
       {.op = Op::log_softmax,
        .traits = {.inexact_in_float = true},
        .compute = unary<choose_log_softmax, Reach::last_axis>()},

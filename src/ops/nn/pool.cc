@@ -2,9 +2,20 @@
 #include "ops/nn/pool.h"
 
 #include "ops/framework/definition_lists.h"
+#include "ops/nn/empty_image.h"
 
 namespace plumb::ops {
 namespace {
+
+template <const table::Family<PoolParams>& kFamily>
+Status lower_pool(Lowering& lowering) {
+  PLUMB_TRY_VALUE(params, describe_pool(lowering));
+  const PoolRecipe recipe(kFamily);
+  emit_pool(lowering, recipe, params, lowering.input().shape[0]).row_windows = {params.window.y};
+  return {};
+}
+
+}  // namespace
 
 Result<PoolParams> describe_pool(const NodeView& view) {
   if (view.node().op == Op::l2_pool_2d) PLUMB_TRY(check_same_type(view, {DType::float32}));
@@ -12,8 +23,9 @@ Result<PoolParams> describe_pool(const NodeView& view) {
   const Tensor& input = view.input();
   if (input.shape.rank() != 4) return invalid("its input has rank ", input.shape.rank(), ", not 4");
   const auto& options = view.options<PoolOptions>();
-  PLUMB_TRY_VALUE(window, make_window({input.shape[1], input.shape[2]}, options.filter,
-                                      options.stride, {}, options.padding));
+  const Shape image = nonempty_image(input.shape, options.filter, {});
+  PLUMB_TRY_VALUE(window, make_window({image[1], image[2]}, options.filter, options.stride, {},
+                                      options.padding));
   PoolParams params = {.window = window,
                        .channels = input.shape[3],
                        .type = input.type,
@@ -27,20 +39,11 @@ Result<PoolParams> describe_pool(const NodeView& view) {
 
 Status infer_pool(Inference& inference) {
   PLUMB_TRY_VALUE(p, describe_pool(inference));
+  const Shape& input = inference.input().shape;
   inference.set_output_shape(
-      {inference.input().shape[0], p.window.y.output, p.window.x.output, p.channels});
+      emptied_like({input[0], p.window.y.output, p.window.x.output, p.channels}, input));
   return {};
 }
-
-template <const table::Family<PoolParams>& kFamily>
-Status lower_pool(Lowering& lowering) {
-  PLUMB_TRY_VALUE(params, describe_pool(lowering));
-  const PoolRecipe recipe(kFamily);
-  emit_pool(lowering, recipe, params, lowering.input().shape[0]).row_windows = {params.window.y};
-  return {};
-}
-
-}  // namespace
 
 Task& emit_pool(Lowering& lowering, const PoolRecipe& recipe, const PoolParams& params,
                 std::int32_t images) {

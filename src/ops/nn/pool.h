@@ -11,4 +11,8 @@ using PoolRecipe = Recipe<PoolParams>;
 Task& emit_pool(Lowering& lowering, const PoolRecipe& recipe, const PoolParams& params,
                 std::int32_t images);
 
+// For any operator that has PoolOptions, and whose first output is the pooled tensor.
+Result<PoolParams> describe_pool(const NodeView& view);
+Status infer_pool(Inference& inference);
+
 }  // namespace plumb::ops

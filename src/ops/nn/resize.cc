@@ -152,7 +152,7 @@ std::span<const OpDefinition> resize_ops() {
        .arity = {2, 2},
        .options = ResizeOptions(),
        .traits = kMovesValues,
-       .portability = {.tflite_lacks = {int32, int64, float16, boolean}},
+       .portability = {.tflite_lacks = {int32, int64, float16, boolean, complex64}},
        .compute = {infer_resize, lower_resize}},
   };
   return kOps;

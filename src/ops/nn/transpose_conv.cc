@@ -89,6 +89,9 @@ Status infer_transpose_conv(Inference& inference) {
                    " channels from ", input.shape[3]);
   }
   dims[0] = input.shape[0];
+  if (input.bytes() == 0 && std::ranges::count(dims, 0) == 0) {
+    return invalid("its input of shape ", input.shape, " has no pixels, but its output has");
+  }
   return set_checked_shape(inference, dims);
 }
 

@@ -67,9 +67,11 @@ Result<SumScaling> reduction_scaling(const NodeView& view, const ReduceParams& p
                                               Multiplier::kMaxWideShift));
     return SumScaling{-from.zero_point, ratio, to.zero_point};
   }
-  PLUMB_TRY_VALUE(ratio, checked_multiplier(static_cast<double>(from.scale) / to.scale));
-  return SumScaling{static_cast<std::int32_t>(std::int64_t{-from.zero_point} * params.count),
-                    params.reducer == Reducer::mean ? divided_by(ratio, count) : ratio,
+  Multiplier ratio = to_multiplier(static_cast<double>(from.scale) / to.scale);
+  if (params.reducer == Reducer::mean) ratio = divided_by(ratio, count);
+  // Any sum but zero saturates long before this.
+  ratio.shift = std::min(ratio.shift, Multiplier::kMaxShift);
+  return SumScaling{static_cast<std::int32_t>(std::int64_t{-from.zero_point} * params.count), ratio,
                     to.zero_point};
 }
 

@@ -11,11 +11,22 @@ import numpy as np
 from flatbuffers import flexbuffers
 
 from goldens.case import ALL_TYPES, Array, Case, Quant, Tensor, usual_quant
-from goldens.families import activation, detection, logic, math_functions, normalize
+from goldens.families import (
+    activation,
+    argmax_pool,
+    conv_3d,
+    detection,
+    logic,
+    math_functions,
+    normalize,
+    rope,
+    sparse,
+    suppression,
+)
 from goldens.families.reduce import saturated_sum
 from goldens.oracle import DEFAULT, REFERENCE, first_outputs
 
-TYPES = (*ALL_TYPES, "float16", "bool")
+TYPES = (*ALL_TYPES, "float16", "bool", "complex64")
 IMAGE = (2, 4, 2, 4)
 SAME, RELU6, INT32, INT64 = 0, 3, 2, 4  # The schema's numbers.
 BIAS_TYPES = {"int8": "int32", "uint8": "int32", "int16": "int64"}
@@ -37,6 +48,8 @@ class Sample(Case):
         real = self.rng.uniform(1, 4, shape) * self.rng.choice([-1 if signed else 1, 1], shape)
         if quant:
             real = np.add(np.rint(np.divide(real, quant.scale)), quant.zero_point)
+        if self.dtype == "complex64":
+            real = real * np.exp(1j * self.rng.uniform(0, 6, shape))
         return np.asarray(real > 0 if self.dtype == "bool" else real).astype(self.dtype)
 
     def data(
@@ -65,6 +78,10 @@ def pair(case: Sample, options: str = "", rescales: bool = True, **fields: Any) 
     case.apply(inputs, [case.result(rescales)], options, **fields)
 
 
+def mul(case: Sample) -> None:
+    pair(case, "Mul", fusedActivationFunction=0 if case.dtype == "complex64" else RELU6)
+
+
 def plain_pair(case: Sample, signed: bool = True, second: Sequence[int] = (2, 1, 5)) -> None:
     """Its integers have no scale."""
     inputs = [case.input(case.values(shape, None, signed)) for shape in ([2, 1, 3, 5], second)]
@@ -74,7 +91,7 @@ def plain_pair(case: Sample, signed: bool = True, second: Sequence[int] = (2, 1,
 def comparison(case: Sample) -> None:
     """The second input repeats a row of the first, so that some pairs are equal."""
     first = case.data([3, 5])
-    case.apply([first, case.input(case.input_values[0][1], first.quant)], [case.output("bool")])
+    case.apply([first, case.input(case.input_values[0][1:2], first.quant)], [case.output("bool")])
 
 
 def select(case: Sample) -> None:
@@ -209,6 +226,41 @@ def shape_of(case: Sample) -> None:
     case.apply([case.data()], [case.output("int64")], "Shape", outType=INT64)
 
 
+def to_complex(case: Sample) -> None:
+    case.apply([case.data([2, 4]), case.integers([2, 4])], [case.output("complex64")])
+
+
+def same_shapes(case: Sample) -> None:
+    case.apply([case.data([3, 5]), case.data([3, 5])], [case.result()])
+
+
+def densify(case: Sample) -> None:
+    value = sparse.pruned(case, [3, 5], case.dtype)
+    quant = usual_quant(case.dtype)
+    case.apply([sparse.sparse_constant(case, value, sparse.Format("dc"), quant)], [case.result()])
+
+
+def suppress(case: Sample, *thresholds: float) -> None:
+    boxes = suppression.random_boxes(case, 6).astype(case.dtype)
+    suppression.add_suppression(case, boxes, case.values([6], None), 4, thresholds, fed=False)
+
+
+def mediapipe_pool(case: Sample, inputs: int, outputs: int) -> None:
+    operands = [case.data() for _ in range(inputs)], [case.result() for _ in range(outputs)]
+    case.custom_operator(case.op, *operands, argmax_pool.record((2, 2), (2, 2)))
+
+
+def scatter(case: Sample) -> None:
+    updates = case.input(case.values([3, 2], None))
+    inputs = [case.integers([[2], [0], [2]]), updates, case.integers([4, 2])]
+    case.apply(inputs, [case.output(case.dtype)])
+
+
+def sparse_to_dense(case: Sample) -> None:
+    inputs = [case.integers([0, 2]), case.integers([4]), case.data([2]), case.data([])]
+    case.apply(inputs, [case.result()], "SparseToDense")
+
+
 def given(build: Callable[..., None], *arguments: Any, **fields: Any) -> Callable[[Sample], None]:
     return lambda case: build(case, *arguments, **fields)
 
@@ -216,12 +268,13 @@ def given(build: Callable[..., None], *arguments: Any, **fields: Any) -> Callabl
 WINDOW = {"padding": SAME, "strideH": 2, "strideW": 1}
 POOL = {"options": "Pool2D", "filterHeight": 3, "filterWidth": 2, **WINDOW}
 MARGINS = [[0, 0], [1, 2], [1, 0], [0, 0]]
-BUILDERS: dict[str, Callable[[Sample], None]] = {
+BUILDERS: dict[str, Callable[[Sample], object]] = {
     "ABS": function,
     "ADD": given(pair, "Add", fusedActivationFunction=RELU6, potScaleInt16=False),
     "ADD_N": given(plain_pair, second=[2, 1, 3, 5]),
     "ARG_MAX": given(arg, "ArgMax"),
     "ARG_MIN": given(arg, "ArgMin"),
+    "ATAN2": same_shapes,
     "AVERAGE_POOL_2D": given(moved, **POOL),
     "BATCH_MATMUL": batch_matmul,
     "BATCH_TO_SPACE_ND": given(moved, [2, 1], [[1, 0], [0, 0]]),
@@ -229,11 +282,17 @@ BUILDERS: dict[str, Callable[[Sample], None]] = {
     "BROADCAST_TO": given(moved, [1, *IMAGE]),
     "CAST": to_float,
     "CEIL": function,
+    "COMPLEX_ABS": to_float,
     "CONCATENATION": given(joined, "Concatenation"),
     "CONV_2D": given(layer, "Conv2D", [4, 2, 2, 4], **WINDOW),
+    "CONV_3D": lambda case: conv_3d.add_forward(case, conv_3d.LAYERS["only_depth"], case.dtype),
+    "CONV_3D_TRANSPOSE": lambda case: conv_3d.add_transposed(
+        case, conv_3d.LAYERS["only_depth"], case.dtype
+    ),
     "Convolution2DTransposeBias": transpose_bias,
     "COS": function,
     "CUMSUM": given(moved, 1, options="Cumsum"),
+    "DENSIFY": densify,
     "DEPTH_TO_SPACE": given(moved, options="DepthToSpace", blockSize=2),
     "DEPTHWISE_CONV_2D": given(layer, "DepthwiseConv2D", [1, 3, 2, 4], depthMultiplier=1, **WINDOW),
     "DEQUANTIZE": to_float,
@@ -252,10 +311,14 @@ BUILDERS: dict[str, Callable[[Sample], None]] = {
     "GATHER_ND": given(moved, [[1, 3], [0, 2]]),
     "GELU": given(function, "Gelu"),
     "HARD_SWISH": function,
+    "IMAG": to_float,
     "INSTANCE_NORM": instance_norm,
     "L2_NORMALIZATION": given(function, "L2Norm"),
     "L2_POOL_2D": given(moved, fusedActivationFunction=RELU6, **POOL),
     "LEAKY_RELU": given(function, "LeakyRelu", alpha=0.2),
+    "LOCAL_RESPONSE_NORMALIZATION": given(
+        function, "LocalResponseNormalization", radius=4, bias=1, alpha=0.5, beta=0.75
+    ),
     "LOG": given(function, signed=False),
     "LOG_SOFTMAX": function,
     "LOGICAL_AND": plain_pair,
@@ -267,8 +330,12 @@ BUILDERS: dict[str, Callable[[Sample], None]] = {
     "MEAN": given(reduction, rescales=True),
     "MINIMUM": given(pair, rescales=False),
     "MIRROR_PAD": given(moved, MARGINS, options="MirrorPad"),
-    "MUL": given(pair, "Mul", fusedActivationFunction=RELU6),
+    "MUL": mul,
+    "MaxPoolingWithArgmax2D": given(mediapipe_pool, 1, 2),
+    "MaxUnpooling2D": given(mediapipe_pool, 2, 1),
     "NEG": function,
+    "NON_MAX_SUPPRESSION_V4": given(suppress, 0.5, 0),
+    "NON_MAX_SUPPRESSION_V5": given(suppress, 0.5, 0, 0.3),
     "ONE_HOT": one_hot,
     "PACK": given(joined, "Pack", valuesCount=2),
     "PAD": given(moved, MARGINS),
@@ -278,6 +345,7 @@ BUILDERS: dict[str, Callable[[Sample], None]] = {
     "QUANTIZE": quantize,
     "RANGE": given(of_constants, 1, 8, 2),
     "RANK": rank_of,
+    "REAL": to_float,
     "REDUCE_ALL": reduction,
     "REDUCE_ANY": reduction,
     "REDUCE_MAX": reduction,
@@ -290,9 +358,14 @@ BUILDERS: dict[str, Callable[[Sample], None]] = {
     "RESHAPE": given(moved, [4, -1]),
     "RESIZE_BILINEAR": given(moved, [3, 3], options="ResizeBilinear", halfPixelCenters=True),
     "RESIZE_NEAREST_NEIGHBOR": given(moved, [3, 3], options="ResizeNearestNeighbor"),
+    "REVERSE_SEQUENCE": given(moved, [3, 4], options="ReverseSequence", seqDim=1),
     "REVERSE_V2": given(moved, [1]),
+    "RFFT2D": to_complex,
+    "ROPE": lambda case: rope.add_rope(case, [1, 2, 1, 4], [4], case.dtype),
     "ROUND": function,
     "RSQRT": given(function, signed=False),
+    "SCATTER_ND": scatter,
+    "SEGMENT_SUM": given(moved, [0, 0]),
     "SELECT": select,
     "SELECT_V2": select,
     "SHAPE": shape_of,
@@ -302,6 +375,7 @@ BUILDERS: dict[str, Callable[[Sample], None]] = {
     "SOFTMAX": given(function, "Softmax", beta=1),
     "SPACE_TO_BATCH_ND": given(moved, [2, 1], [[1, 1], [0, 0]]),
     "SPACE_TO_DEPTH": given(moved, options="SpaceToDepth", blockSize=2),
+    "SPARSE_TO_DENSE": sparse_to_dense,
     "SPLIT": split,
     "SPLIT_V": given(moved, [1, -1], 3, options="SplitV", count=2, numSplits=2),
     "SQRT": given(function, signed=False),
@@ -318,6 +392,13 @@ BUILDERS: dict[str, Callable[[Sample], None]] = {
     "TRANSPOSE": given(moved, [0, 3, 1, 2]),
     "TRANSPOSE_CONV": transpose_conv,
     "UNPACK": given(moved, options="Unpack", count=2, num=2, axis=2),
+    "UNSORTED_SEGMENT_MAX": given(moved, [1, 1], [2]),
+    "UNSORTED_SEGMENT_MIN": given(moved, [1, 1], [2]),
+    "UNSORTED_SEGMENT_PROD": given(moved, [1, 1], [2]),
+    "UNSORTED_SEGMENT_SUM": given(moved, [1, 1], [2]),
+    "WHERE": lambda case: case.apply(
+        [case.constant(np.eye(2, dtype=case.dtype))], [case.output("int64")]
+    ),
     "ZEROS_LIKE": moved,
     **dict.fromkeys(logic.COMPARISONS, comparison),
 }

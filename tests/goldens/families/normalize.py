@@ -1,4 +1,4 @@
-"""SOFTMAX, L2_NORMALIZATION and Circle's INSTANCE_NORM."""
+"""SOFTMAX, L2_NORMALIZATION, LOCAL_RESPONSE_NORMALIZATION and Circle's INSTANCE_NORM."""
 
 from collections.abc import Iterator
 
@@ -8,6 +8,7 @@ import numpy as np
 from goldens import arithmetic
 from goldens.arithmetic import LOOSE, RELU, apply, random_quant
 from goldens.case import ACTIVATION_TYPES, Case, Quant
+from goldens.oracle import expect_default_kernel
 
 SOFTMAX_OUTPUTS = {"int8": Quant(1 / 256, -128), "uint8": Quant(1 / 256), "int16": Quant(1 / 32768)}
 L2_OUTPUTS = {"float32": None, "int8": Quant(1 / 128), "uint8": Quant(1 / 128, 128)}
@@ -78,6 +79,16 @@ def instance_norm(shape: list[int], factors: int, activation: int = 0, refusal: 
     return case
 
 
+def response_norm(depth: int, radius: int, beta: float, refusal: str = "") -> Case:
+    """TFLite's reference kernel leaves out the last channel of each window."""
+    case = Case(f"LOCAL_RESPONSE_NORMALIZATION_{depth}_{radius}", LOOSE, refusal)
+    fields = {"radius": radius, "bias": 2, "alpha": 0.3, "beta": beta}
+    inputs, outputs = [case.random_input([2, 2, 3, depth], "float32")], [case.output("float32")]
+    options = "LocalResponseNormalizationOptions"
+    case.operator("LOCAL_RESPONSE_NORMALIZATION", inputs, outputs, options, **fields)
+    return expect_default_kernel(case)
+
+
 def cases() -> Iterator[Case]:
     for number in arithmetic.ROUNDS:
         for dtype in ACTIVATION_TYPES:
@@ -92,6 +103,9 @@ def cases() -> Iterator[Case]:
     yield apply(case, "SOFTMAX", np.ones(3, np.int8), [Quant(0.1)] * 2, "SoftmaxOptions", beta=1)
     case = Case("SOFTMAX_scalar", refusal="its input is a scalar")
     yield apply(case, "SOFTMAX", np.array(1, np.float32), options="SoftmaxOptions", beta=1)
+
+    yield from (response_norm(*each) for each in ((11, 2, 0.75), (3, 5, 0.5), (4, 0, 1)))
+    yield response_norm(2, -1, 1, "its radius is -1")
 
     yield instance_norm([2, 3, 2, 19], 19)
     yield instance_norm([1, 4, 3, 2], 1, RELU)

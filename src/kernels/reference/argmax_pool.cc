@@ -1,0 +1,46 @@
+#include "kernels/reference/argmax_pool.h"
+
+#include <cstring>
+#include <limits>
+
+namespace plumb::reference {
+
+void argmax_pool(const KernelCall& call) {
+  const auto p = load<PoolParams>(call.params);
+  const std::int32_t image = call.tile.image;
+  for (std::int32_t y = call.tile.rows.begin; y < call.tile.rows.end; ++y) {
+    const Range tap_rows = p.window.y.taps(y);
+    for (std::int32_t x = 0; x < p.window.x.output; ++x) {
+      const std::ptrdiff_t pixel = pooled_offset(p, image, y, x);
+      for (std::int32_t c = 0; c < p.channels; ++c) {
+        float max = std::numeric_limits<float>::lowest();
+        float number = 0;
+        for_each_numbered_tap(p, image, y, x, tap_rows, [&](NumberedTap tap) {
+          const auto value = load<float>(call.inputs[0].data + tap.offset, c);
+          if (!(value > max)) return;
+          max = value;
+          number = tap.number;
+        });
+        store(call.outputs[0].data + pixel, c, p.real_bounds.clamp(max));
+        store(call.outputs[1].data + pixel, c, number + kPositionMargin);
+      }
+    }
+  }
+}
+
+void max_unpool(const KernelCall& call) {
+  const auto p = load<PoolParams>(call.params);
+  const Tile& tile = call.tile;
+  std::byte* const output = call.outputs[0].data;
+  const std::ptrdiff_t first = unpooled_offset(p, tile.image, tile.rows.begin, 0);
+  std::memset(output + first, 0, unpooled_offset(p, tile.image, tile.rows.end, 0) - first);
+  for_each_tap_in_tile(p, tile, [&](std::ptrdiff_t pooled, NumberedTap tap) {
+    for (std::int32_t c = 0; c < p.channels; ++c) {
+      const auto position = load<float>(call.inputs[1].data + pooled, c);
+      if (!(position >= tap.number && position < tap.number + 1)) continue;
+      store(output + tap.offset, c, load<float>(call.inputs[0].data + pooled, c));
+    }
+  });
+}
+
+}  // namespace plumb::reference

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "kernels/api/response_norm.h"
+#include "kernels/api/unary.h"
+
+namespace plumb::reference {
+
+KernelFunction response_norm;  // Of each float32 item, with ResponseNormConstants.
+
+}  // namespace plumb::reference

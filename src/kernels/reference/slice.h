@@ -1,0 +1,12 @@
+// Copies parts of a tensor whose bounds come from data. See kernels/api/slice.h.
+#pragma once
+
+#include "kernels/api/kernel.h"
+#include "kernels/api/slice.h"
+
+namespace plumb::reference {
+
+KernelFunction dynamic_slice;
+KernelFunction reverse_sequence;
+
+}  // namespace plumb::reference
