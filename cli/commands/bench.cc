@@ -94,7 +94,7 @@ void report_whole_cost(const Program& program, const Profile& profile, const Cos
     reply.json.insert(reply.json.end(), {{"compiler", profile.compiler},
                                          {"flash_bytes", profile.flash_bytes},
                                          {"code_bytes", profile.code_bytes},
-                                         {"constant_bytes", program.constants.size()},
+                                         {"constant_bytes", program.constant_bytes()},
                                          {"stack_bytes", profile.stack_bytes}});
   } else {
     rows = {

@@ -39,7 +39,7 @@ Outcome<Reply> export_command(const Arguments& arguments) {
     rows.push_back(
         {"state", concat(bytes(program.state_bytes), " of RAM, which ", name, "_reset sets up")});
   }
-  rows.push_back({"constants", bytes(program.constants.size()) + " of flash"});
+  rows.push_back({"constants", bytes(program.constant_bytes()) + " of flash"});
   reply.text += table("ll", rows);
   const firmware::CustomFunctions custom(name, program);
   Json::Array functions;
@@ -56,7 +56,7 @@ Outcome<Reply> export_command(const Arguments& arguments) {
                                        {"files", paths},
                                        {"arena_bytes", program.arena_bytes},
                                        {"state_bytes", program.state_bytes},
-                                       {"constant_bytes", program.constants.size()}});
+                                       {"constant_bytes", program.constant_bytes()}});
   return reply;
 }
 

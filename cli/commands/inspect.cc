@@ -136,12 +136,12 @@ Row device_row(const Program& program) {
 void report_totals(const formats::ModelFile& file, const Program& program, Reply& reply) {
   const std::int64_t work = analysis::multiply_adds(program);
   reply.json.insert(reply.json.end(), {{"multiply_adds", work},
-                                       {"constant_bytes", program.constants.size()},
+                                       {"constant_bytes", program.constant_bytes()},
                                        {"arena_bytes", program.arena_bytes},
                                        {"state_bytes", program.state_bytes}});
   std::vector<Row> rows = {
       {"work", grouped(work), "multiply-adds"},
-      bytes_row("constants", program.constants.size(), " of packed weights and parameters"),
+      bytes_row("constants", program.constant_bytes(), " of packed weights and parameters"),
       bytes_row("arena", program.arena_bytes, " for inputs, outputs, activations and scratch")};
   if (!program.steps.empty()) rows.push_back(report_peak(program, reply));
   if (program.state_bytes != 0) {

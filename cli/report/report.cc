@@ -87,7 +87,7 @@ Html headline_figures(const Program& program) {
   if (program.file_arena_bytes) {
     figures += figure(*program.file_arena_bytes, "bytes in the file's own plan");
   }
-  figures += figure(program.constants.size(), "bytes of constants") +
+  figures += figure(program.constant_bytes(), "bytes of constants") +
              figure(analysis::multiply_adds(program), "multiply-adds") +
              figure(program.layers.size(), "layers");
   return Html::element("div", {{"class", "figures"}}, figures);

@@ -151,7 +151,7 @@ void bind_program(nb::module_& module) {
       .def("inputs", [](Self self) { return describe_ends(self.model().inputs); })
       .def("outputs", [](Self self) { return describe_ends(self.model().outputs); })
       .def("arena_bytes", [](Self self) { return self.program().arena_bytes; })
-      .def("constant_bytes", [](Self self) { return self.program().constants.size(); })
+      .def("constant_bytes", [](Self self) { return self.program().constant_bytes(); })
       .def("target", [](Self self) { return name_of(self.program().target); });
 }
 

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <functional>
 #include <iterator>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -39,8 +40,13 @@ class PackingKey {
     return *this;
   }
 
-  // Constants are told apart by their addresses, which cannot be reused while the key lives.
+  // Constants are compared by value, so it does not matter which tensor, subgraph or pass they came
+  // from. The key keeps them alive.
   std::strong_ordering operator<=>(const PackingKey& other) const;
+
+  // The key as bytes that keep nothing alive. A constant within `file` is named by its place there,
+  // and any other by a 64-bit hash of its value.
+  [[nodiscard]] std::string fingerprint(std::span<const std::byte> file) const;
 
  private:
   std::string values_;

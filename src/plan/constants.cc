@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <functional>
 #include <map>
+#include <memory>
+#include <string>
 #include <utility>
 
 #include "core/error.h"
@@ -13,88 +14,159 @@
 namespace plumb::plan {
 namespace {
 
-class ConstantPlacer {
+using Base = Operand::Base;
+
+// Finding a smaller tensor in a cache takes about as long, and as much memory, as packing it again.
+constexpr std::size_t kMinCachedBytes = 256;
+
+// Some constants, one after another, that have yet to be written.
+class Blob {
  public:
-  explicit ConstantPlacer(std::int64_t alignment) : alignment_(alignment) {}
+  explicit Blob(std::int64_t alignment) : alignment_(alignment) {}
 
-  ConstantOffsets place(const Workload& work) {
-    ConstantOffsets offsets = {.tensors = std::vector(work.uses.size(), ConstantOffsets::kNone)};
-    for (const ops::Task& task : work.tasks) {
-      offsets.params.push_back(take(task.params_bytes));
-      for_each_read(task, [&](TensorId view) {
-        const TensorId id = work.storage[view];
-        const Tensor& tensor = work.tensor(id);
-        if (!tensor.is_constant() || offsets.tensors[id] != ConstantOffsets::kNone) return;
-        std::int64_t& offset = offset_of(tensor);
-        if (offset == ConstantOffsets::kNone) {
-          offset = take(tensor.bytes());
-          offsets.stored.push_back(id);
-        }
-        offsets.tensors[id] = offset;
-      });
-    }
-    offsets.end = end_;
-    return offsets;
-  }
+  [[nodiscard]] std::int64_t size() const { return size_; }
 
- private:
-  std::int64_t take(std::size_t bytes) {
-    const std::int64_t offset = round_up(end_, alignment_);
-    end_ = offset + static_cast<std::int64_t>(bytes);
+  // Returns their offset.
+  std::int64_t append(std::size_t bytes, PackFunction write) {
+    const std::int64_t offset = round_up(size_, alignment_);
+    size_ = offset + static_cast<std::int64_t>(bytes);
+    pieces_.push_back({offset, size_, std::move(write)});
     return offset;
   }
 
-  std::int64_t& offset_of(const Tensor& tensor) {
-    constexpr std::int64_t kNone = ConstantOffsets::kNone;
-    if (tensor.packing != nullptr) return packed_.emplace(tensor.packing->key, kNone).first->second;
-    return plain_.emplace(std::pair(tensor.data.bytes.data(), tensor.bytes()), kNone).first->second;
+  [[nodiscard]] Result<platform::AlignedBytes> write() const {
+    PLUMB_TRY_VALUE(bytes, platform::AlignedBytes::allocate(size_));
+    std::int64_t cleared = 0;
+    for (const Piece& piece : pieces_) {
+      PLUMB_TRY(platform::check_interrupt());
+      // Cleared a piece at a time, the bytes are still in the cache when it is written.
+      std::memset(bytes.data() + cleared, 0, piece.end - cleared);
+      cleared = piece.end;
+      piece.write(bytes.data() + piece.begin);
+    }
+    return std::move(bytes);
   }
+
+ private:
+  struct Piece {
+    std::int64_t begin;
+    std::int64_t end;
+    PackFunction write;
+  };
 
   std::int64_t alignment_;
-  std::int64_t end_ = 0;
-  std::map<std::reference_wrapper<const PackingKey>, std::int64_t, std::less<PackingKey>> packed_;
-  std::map<std::pair<const std::byte*, std::size_t>, std::int64_t> plain_;
+  std::int64_t size_ = 0;
+  std::vector<Piece> pieces_;
 };
 
-Status pack(const Workload& work, const ConstantOffsets& offsets, std::int64_t begin,
-            std::byte* blob) {
-  for (std::int32_t time = 0; time < work.size(); ++time) {
-    const ops::Task& task = work.tasks[time];
-    PLUMB_TRY(platform::check_interrupt());
-    // Cleared a task at a time, the bytes are still in the cache when it writes them.
-    const std::int64_t end = time + 1 < work.size() ? offsets.params[time + 1] : offsets.end;
-    std::memset(blob + begin, 0, end - begin);
-    begin = end;
-    if (task.write_params) {
-      task.write_params(blob + offsets.params[time]);
-    }
-  }
-  for (const TensorId id : offsets.stored) {
-    const Tensor& tensor = work.tensor(id);
-    PLUMB_TRY(platform::check_interrupt());
-    std::ranges::copy(tensor.data.bytes, blob + offsets.tensors[id]);
-    if (tensor.packing != nullptr) tensor.packing->write(blob + offsets.tensors[id]);
-  }
-  return {};
+// A constant that is stored as it is, is packed by copying.
+Packing packing_of(const Tensor& constant) {
+  if (constant.packing != nullptr) return *constant.packing;
+  return {PackingKey("plain").add({.data = constant.data}),
+          [data = constant.data](std::byte* to) { std::ranges::copy(data.bytes, to); }};
 }
+
+class ConstantPacker {
+ public:
+  ConstantPacker(std::int64_t alignment, WeightCache* cache)
+      : cache_(cache), own_(alignment), new_block_(alignment) {}
+
+  ConstantOperands place(const Workload& work) {
+    ConstantOperands operands = {.tensors = std::vector<Operand>(work.uses.size())};
+    std::vector<bool> is_placed(work.uses.size());
+    for (const ops::Task& task : work.tasks) {
+      operands.params.push_back(place_params(task));
+      for (const TensorId view : task.inputs) {
+        const TensorId id = work.storage[view];
+        if (!work.tensor(id).is_constant() || is_placed[id]) continue;
+        is_placed[id] = true;
+        operands.tensors[id] = place_tensor(work.tensor(id));
+      }
+    }
+    return operands;
+  }
+
+  Status write(Program& program) && {
+    if (const std::int64_t total = own_.size() + new_block_.size() + found_bytes_;
+        total > kMaxBytes) {
+      return unsupported("the constants need ", total, " bytes, but the limit is ", kMaxBytes);
+    }
+    PLUMB_TRY_VALUE(own, own_.write());
+    program.constants = std::move(own);
+    if (cache_ == nullptr) return {};
+
+    PLUMB_TRY_VALUE(block, new_block_.write());
+    blocks_[0] = std::make_shared<const platform::AlignedBytes>(std::move(block));
+    cache_->add(blocks_[0], new_offsets_);
+    for (const WeightCache::Block& used : blocks_)
+      program.weights.addresses.push_back(used->data());
+    program.weights.blocks = std::move(blocks_);
+    program.weights.bytes = static_cast<std::size_t>(new_block_.size() + found_bytes_);
+    return {};
+  }
+
+ private:
+  // An offset that is too large is never used, as `write` then fails.
+  static Operand operand_at(Base base, std::int64_t offset, std::ptrdiff_t block = 0) {
+    return {base, static_cast<std::int32_t>(block), static_cast<std::int32_t>(offset)};
+  }
+
+  Operand place_params(const ops::Task& task) {
+    std::vector<std::byte> bytes(task.params_bytes);
+    if (task.write_params) task.write_params(bytes.data());
+    const Tensor params = {.data = share(std::move(bytes))};
+    return place_once(packing_of(params), task.params_bytes, false);
+  }
+
+  Operand place_tensor(const Tensor& tensor) {
+    return place_once(packing_of(tensor), tensor.bytes(),
+                      cache_ != nullptr && tensor.bytes() >= kMinCachedBytes);
+  }
+
+  Operand place_once(Packing packing, std::size_t bytes, bool is_cached) {
+    auto& placed = is_cached ? cached_ : uncached_;
+    const auto [entry, is_new] = placed.try_emplace(std::move(packing.key));
+    if (!is_new) return entry->second;
+    return entry->second = is_cached ? place_in_block(entry->first, bytes, std::move(packing.write))
+                                     : operand_at(Base::constants,
+                                                  own_.append(bytes, std::move(packing.write)));
+  }
+
+  Operand place_in_block(const PackingKey& key, std::size_t bytes, PackFunction write) {
+    std::string name = cache_->name_of(key);
+    const std::optional<WeightCache::Place> found = cache_->find(name);
+    if (!found) {
+      const std::int64_t offset = new_block_.append(bytes, std::move(write));
+      new_offsets_.emplace(std::move(name), offset);
+      return operand_at(Base::weights, offset);
+    }
+    found_bytes_ += static_cast<std::int64_t>(bytes);
+    const std::ptrdiff_t block = std::ranges::find(blocks_, found->block) - blocks_.begin();
+    if (block == std::ssize(blocks_)) blocks_.push_back(found->block);
+    return operand_at(Base::weights, found->offset, block);
+  }
+
+  WeightCache* cache_;
+  Blob own_;
+  std::map<PackingKey, Operand> uncached_;
+  std::map<PackingKey, Operand> cached_;
+
+  Blob new_block_;
+  std::map<std::string, std::int64_t> new_offsets_;
+  std::vector<WeightCache::Block> blocks_ = {nullptr};  // The first will be the new one.
+  std::int64_t found_bytes_ = 0;                        // Of what is read from the others.
+};
 
 }  // namespace
 
-std::vector<ConstantOffsets> place_constants(std::span<const Plan> plans, std::int64_t alignment) {
-  ConstantPlacer placer(alignment);
-  std::vector<ConstantOffsets> offsets;
-  offsets.reserve(plans.size());
-  for (const Plan& plan : plans) offsets.push_back(placer.place(*plan.work));
-  return offsets;
-}
-
-Result<platform::AlignedBytes> pack_constants(std::span<const Plan> plans,
-                                              std::span<const ConstantOffsets> offsets) {
-  PLUMB_TRY_VALUE(blob, platform::AlignedBytes::allocate(offsets.empty() ? 0 : offsets.back().end));
-  for (std::size_t k = 0; k < plans.size(); ++k) {
-    PLUMB_TRY(pack(*plans[k].work, offsets[k], k == 0 ? 0 : offsets[k - 1].end, blob.data()));
-  }
-  return std::move(blob);
+Result<std::vector<ConstantOperands>> pack_constants(std::span<const Plan> plans,
+                                                     WeightCache* cache, Program& program) {
+  ConstantPacker packer(program.alignment, cache);
+  std::vector<ConstantOperands> operands;
+  operands.reserve(plans.size());
+  for (const Plan& plan : plans) operands.push_back(packer.place(*plan.work));
+  PLUMB_TRY(std::move(packer).write(program));
+  return operands;
 }
 
 }  // namespace plumb::plan

@@ -24,7 +24,7 @@ std::int32_t narrow(std::integral auto number) {
 // Turns the tensors of one plan into operands.
 class Binder {
  public:
-  Binder(const Plan& plan, const ConstantOffsets& constants, const StateLayout& state)
+  Binder(const Plan& plan, const ConstantOperands& constants, const StateLayout& state)
       : work_(*plan.work), plan_(plan.arena), constants_(constants), state_(state) {}
 
   [[nodiscard]] Contents contents_of(TensorId id) const {
@@ -42,7 +42,7 @@ class Binder {
     layer.kernel = task.kernel;
     layer.run = task.kernel.run;
     layer.custom = task.custom;
-    layer.params = {Operand::Base::constants, 0, narrow(constants_.params[time])};
+    layer.params = constants_.params[time];
     layer.params_contents.bytes = narrow(task.params_bytes);
     for (std::size_t k = 0; k < task.inputs.size(); ++k) {
       layer.inputs.push_back(operand_for(task.inputs[k]));
@@ -91,7 +91,9 @@ class Binder {
     if (use.output >= 0) return {Operand::Base::output, use.output, position};
     if (use.state >= 0) return state_operand(work_.states[use.state], id);
     if (work_.tensor(owner).is_constant()) {
-      return {Operand::Base::constants, 0, narrow(constants_.tensors[owner] + position)};
+      Operand constant = constants_.tensors[owner];
+      constant.offset += position;
+      return constant;
     }
     return {Operand::Base::arena, 0, narrow(plan_.offsets[owner] + position),
             plan_.ring_rows[owner]};
@@ -128,7 +130,7 @@ class Binder {
 
   const Workload& work_;
   const ArenaPlan& plan_;
-  const ConstantOffsets& constants_;
+  const ConstantOperands& constants_;
   const StateLayout& state_;
 };
 
@@ -239,22 +241,15 @@ void add_entry_point(const Plan& plan, const Binder& binder, const TargetTraits&
 }  // namespace
 
 Result<Program> emit_program(std::span<const Plan> plans, std::span<const Tensor> variables,
-                             const TargetTraits& traits) {
-  const std::vector<ConstantOffsets> constants = place_constants(plans, traits.alignment);
-  for (std::size_t k = 0; k < plans.size(); ++k) {
-    if (plans[k].arena.arena_bytes <= kMaxBytes && constants[k].end <= kMaxBytes) continue;
-    return unsupported("the arena needs ", plans[k].arena.arena_bytes, " bytes and the constants ",
-                       constants[k].end, ", but the limit for each is ", kMaxBytes);
-  }
+                             const TargetTraits& traits, WeightCache* cache) {
   PLUMB_TRY_VALUE(state, lay_out_state(plans, variables, traits.alignment));
   Program program = {.alignment = narrow(traits.alignment),
                      .state_bytes = static_cast<std::size_t>(state.bytes),
                      .variables = state.variables};
+  PLUMB_TRY_VALUE(constants, pack_constants(plans, cache, program));
   for (std::size_t k = 0; k < plans.size(); ++k) {
     add_entry_point(plans[k], Binder(plans[k], constants[k], state), traits, program);
   }
-  PLUMB_TRY_VALUE(blob, pack_constants(plans, constants));
-  program.constants = std::move(blob);
   return program;
 }
 

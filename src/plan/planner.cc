@@ -89,8 +89,10 @@ class Planner {
     return Plan{std::make_shared<const Workload>(std::move(work)), std::move(*arena)};
   }
 
-  Result<Program> emit(std::span<const Plan> plans, std::span<const Tensor> variables) const {
-    PLUMB_TRY_VALUE(program, emit_program(plans, variables, traits_));
+  Result<Program> emit(std::span<const Plan> plans, std::span<const Tensor> variables,
+                       WeightCache* cache) const {
+    const bool can_share = options_.target != Target::opencl && runs_here(options_.target);
+    PLUMB_TRY_VALUE(program, emit_program(plans, variables, traits_, can_share ? cache : nullptr));
     program.target = options_.target;
     program.threads = threads_;
     return std::move(program);
@@ -153,7 +155,7 @@ Result<Workload, LoadError> make_ordered_workload(Graph& graph, const ModelOptio
 }
 
 Result<Program, LoadError> make_program(Module& module, const std::optional<FilePlan>& file_plan,
-                                        const ModelOptions& options) {
+                                        const ModelOptions& options, WeightCache* cache) {
   const Planner planner(module, options);
   Graph no_graph;
   const Plan no_plan = {
@@ -176,7 +178,7 @@ Result<Program, LoadError> make_program(Module& module, const std::optional<File
       file_arena_bytes = arena_bytes_of(signature.graph, *file_plan);
     }
   }
-  PLUMB_TRY_VALUE(program, planner.emit(plans, module.variables));
+  PLUMB_TRY_VALUE(program, planner.emit(plans, module.variables, cache));
   program.file_arena_bytes = file_arena_bytes;
   if (options.plan == PlanSource::file && file_plan) {
     program.alignment = 1;

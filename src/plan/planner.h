@@ -21,6 +21,7 @@
 
 #include "ir/file_plan.h"
 #include "ir/module.h"
+#include "plan/weight_cache.h"
 #include "plan/workload/workload.h"
 #include "plumb/model.h"
 #include "program/program.h"
@@ -32,9 +33,11 @@ namespace plumb::plan {
 
 // The Program has an entry point for each signature, in order. That of a signature with a refusal
 // is empty, and one that cannot be planned gets its refusal here. `file_plan` is what the model's
-// file carries, which is for its first subgraph.
+// file carries, which is for its first subgraph. Programs that are made with one `cache` share
+// their weights, if they are for this machine's own CPU. Firmware and devices take theirs as one
+// blob.
 Result<Program, LoadError> make_program(Module& module, const std::optional<FilePlan>& file_plan,
-                                        const ModelOptions& options);
+                                        const ModelOptions& options, WeightCache* cache = nullptr);
 
 // The min `arena_limit` with which `make_program` accepts every signature that has no refusal,
 // given the other options.

@@ -33,11 +33,13 @@ constexpr std::size_t operand_table_bytes(std::size_t inputs, std::size_t output
 
 // Where a kernel finds a tensor, its parameters or its scratch: an offset from a base.
 struct Operand {
-  // `frame` is the newest frame of a ring in the state, which state_ring.h describes.
-  enum class Base : std::uint8_t { arena, constants, input, output, state, frame };
+  // `frame` is the newest frame of a ring in the state, which state_ring.h describes. `weights` is
+  // a block of constants that other Programs may share.
+  enum class Base : std::uint8_t { arena, constants, input, output, state, frame, weights };
 
   Base base = Base::arena;
-  std::int32_t position = 0;  // Which input or output, or where in the state a ring's cursor is.
+  // Which input, output or block of weights, or where in the state a ring's cursor is.
+  std::int32_t position = 0;
   std::int32_t offset = 0;
   std::int32_t ring_rows = 0;  // 0 for a whole tensor.
 };
@@ -72,6 +74,7 @@ struct Memory {
   // Added to the offsets of scratch and rings, of which each thread has its own.
   std::ptrdiff_t part_offset = 0;
   std::byte* state = nullptr;
+  const std::byte* const* weights = nullptr;
 
   [[nodiscard]] std::byte* writable(const Operand& operand) const {
     if (operand.base == Operand::Base::arena) {
@@ -86,6 +89,7 @@ struct Memory {
   [[nodiscard]] const std::byte* readable(const Operand& operand) const {
     if (operand.base == Operand::Base::constants) return constants + operand.offset;
     if (operand.base == Operand::Base::input) return inputs[operand.position] + operand.offset;
+    if (operand.base == Operand::Base::weights) return weights[operand.position] + operand.offset;
     return writable(operand);
   }
 

@@ -58,7 +58,8 @@ inline Memory memory_of(const Program& program, const Bindings& bindings) {
           .constants = program.constants.data(),
           .inputs = bindings.inputs,
           .outputs = bindings.outputs,
-          .state = bindings.state};
+          .state = bindings.state,
+          .weights = program.weights.addresses.data()};
 }
 
 // Runs one part of a step, under a DefaultFloatMode of the caller's. False if a kernel met bad

@@ -18,7 +18,8 @@ Result<Footprint> Locator::footprint_of(const Layer& layer, const RowSpan* rows,
   }
   for (std::size_t k = 0; k < layer.outputs.size(); ++k) {
     const Operand& output = layer.outputs[k];
-    if (output.base == Base::constants || output.base == Base::input) {
+    if (output.base == Base::constants || output.base == Base::weights ||
+        output.base == Base::input) {
       return invalid("an input or a constant is written");
     }
     if (output.base == Base::state && output.ring_rows != 0) {
@@ -56,10 +57,12 @@ Status Locator::locate_input(const PlacedContents& input, const RowSpan* rows,
 Status Locator::locate(const PlacedContents& what, const RowSpan& span, std::int64_t part_offset,
                        Pieces& pieces) const {
   const auto& [operand, contents] = what;
-  if (operand.base == Base::constants) {
-    const bool is_inside =
-        operand.offset >= 0 && std::int64_t{operand.offset} + contents.bytes <=
-                                   static_cast<std::int64_t>(program_.constants.size());
+  if (operand.base == Base::constants || operand.base == Base::weights) {
+    const platform::AlignedBytes& blob = operand.base == Base::constants
+                                             ? program_.constants
+                                             : *program_.weights.blocks[operand.position];
+    const bool is_inside = operand.offset >= 0 && std::int64_t{operand.offset} + contents.bytes <=
+                                                      static_cast<std::int64_t>(blob.size());
     return is_inside ? Status() : invalid("an operand lies outside the constants");
   }
   if (contents.bytes == 0 || span.rows.empty()) return {};

@@ -4,7 +4,8 @@
 // but for the jumps of jump.h. A step is one layer, or a chain of layers, as chain.h defines them.
 // A step may be split into parts, which threads can run at once.
 //
-// The entry points share all memory. Weights and parameters are in one blob of constants. Variables
+// The entry points share all memory. Weights and parameters are in one blob of constants, but for
+// any weights that are shared with other Programs. Variables
 // are in the state. All other RAM is in one arena, which holds nothing from one run to the next.
 #pragma once
 
@@ -150,6 +151,13 @@ struct EntryPoint {
   }
 };
 
+// Constants that other Programs of the same model may have too. See plan/weight_cache.h.
+struct SharedWeights {
+  std::vector<std::shared_ptr<const platform::AlignedBytes>> blocks = {};
+  std::vector<const std::byte*> addresses = {};  // Of each block.
+  std::size_t bytes = 0;                         // Those of them that this Program reads.
+};
+
 struct Program {
   Target target = Target::portable;
   int threads = 1;
@@ -157,6 +165,7 @@ struct Program {
   std::vector<Step> steps = {};               // They cover the layers, in order.
   std::vector<EntryPoint> entry_points = {};  // They cover the steps, in order.
   platform::AlignedBytes constants = {};
+  SharedWeights weights = {};  // Empty unless it was compiled with a cache.
   std::size_t arena_bytes = 0;
   std::int32_t alignment = 1;  // Of every tensor in the arena, if more than its element's size.
   bool keeps_inputs = false;
@@ -166,6 +175,8 @@ struct Program {
   // For people.
   std::vector<ArenaAllocation> allocations = {};
   std::optional<std::size_t> file_arena_bytes = {};  // What the file's own plan gives its tensors.
+
+  [[nodiscard]] std::size_t constant_bytes() const { return constants.size() + weights.bytes; }
 };
 
 }  // namespace plumb::inline program

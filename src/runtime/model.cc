@@ -78,7 +78,7 @@ std::size_t Model::state_bytes() const { return compiled_->program.state_bytes; 
 std::size_t Model::saved_state_bytes() const {
   return plumb::saved_state_bytes(compiled_->program);
 }
-std::size_t Model::constant_bytes() const { return compiled_->program.constants.size(); }
+std::size_t Model::constant_bytes() const { return compiled_->program.constant_bytes(); }
 Target Model::target() const { return compiled_->program.target; }
 
 std::optional<std::size_t> Model::find_input(std::string_view name) const {

@@ -86,6 +86,11 @@ class Lowering : public NodeView {
   [[nodiscard]] Target target() const { return options_.target; }
   [[nodiscard]] Preference prefer() const { return options_.prefer; }
 
+  // False if other nodes may read the tensor too.
+  [[nodiscard]] bool is_only_reader(TensorId id) const {
+    return id < std::ssize(lowered_.reads) && lowered_.reads[id] == 1;
+  }
+
   // Adds a call. The reference is good until the next one.
   Task& emit(BoundKernel bound, std::vector<TensorId> inputs, std::vector<TensorId> outputs);
 

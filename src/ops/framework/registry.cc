@@ -172,6 +172,12 @@ Status lower_node(Graph& graph, const Node& node, std::int32_t index,
 Result<Lowered, LoadError> lower_graph(Graph& graph, const LoweringOptions& options) {
   Lowered lowered;
   lowered.adopt_new_tensors(graph);
+  lowered.reads.resize(graph.tensors.size());
+  for (const Node& node : graph.nodes) {
+    for (const TensorId id : node.inputs) {
+      if (id != kAbsent) ++lowered.reads[id];
+    }
+  }
   for (std::int32_t index = 0; index < std::ssize(graph.nodes); ++index) {
     const Status status = lower_node(graph, graph.nodes[index], index, options, lowered);
     if (!status) return blame(graph.nodes[index], status.error());

@@ -98,6 +98,8 @@ struct Lowered {
   std::vector<std::int32_t> writers = {};
   // By TensorId: the tensor whose value this is. Only a view names another.
   std::vector<TensorId> values = {};
+  // By TensorId, for the graph's own tensors and not those of its bodies: how often nodes read it.
+  std::vector<std::int32_t> reads = {};
 
   // Adds a tensor with bytes of its own. Invalidates references to tensors.
   TensorId add(Graph& graph, Tensor tensor);
