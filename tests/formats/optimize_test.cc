@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include "analysis/runner.h"
 #include "formats/raw_model.h"
 #include "formats/tflite/verified_file.h"
@@ -239,13 +240,26 @@ std::vector<runtime::Bytes> results_on(const SharedBytes& file, const StoredCase
   return *analysis::run_once(*model, inputs);
 }
 
+bool has_blocks(const SharedBytes& file) {
+  return std::ranges::any_of(formats::read_model(file)->graph().tensors,
+                             [](const Tensor& tensor) { return tensor.quant.block_size != 0; });
+}
+
 TEST(Optimize, EveryStoredOperatorCaseSurvives) {
   int count = 0;
   for (const std::string& family : stored_families()) {
     for (const StoredCase& stored : read_family(family)) {
       if (stored.outputs.empty()) continue;
       const SharedBytes source = shared_text(stored.model);
-      const formats::Format format = kBothFormats[count++ % 2];
+      formats::Format format = kBothFormats[count++ % 2];
+      if (has_blocks(source)) {
+        // Each format has its own kind of blocks.
+        const bool is_circle =
+            stored.model.substr(4, 4) == formats::identifier_of(formats::Format::circle);
+        format = kBothFormats[is_circle ? 1 : 0];
+        EXPECT_FALSE(analysis::optimize(source, kBothFormats[is_circle ? 0 : 1], {}))
+            << stored.name;
+      }
       const analysis::Optimized once = optimized(source, format);
       const SharedBytes file = share(once.file);
       const PlanSource plan = once.plan_table.empty() ? PlanSource::fresh : PlanSource::file;

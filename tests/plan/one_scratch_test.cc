@@ -28,6 +28,13 @@ TEST(OneScratch, ADepthwiseLayerGetsAWindowIfItTakesTheFastKernel) {
   EXPECT_EQ(scratch_of_layer(DType::float32, {1, 6, 6, 5}, {.filter = 3}), 0);
 }
 
+TEST(OneScratch, AProductGetsAnAreaForEachOperand) {
+  GraphBuilder b(DType::float32);
+  const Graph graph = b.finish({b.add(Op::batch_matmul, {b.input({2, 3}), b.input({3, 4})})});
+  EXPECT_EQ(plan::one_scratch_bytes(graph, graph.nodes[0]), 32 + 48);
+  EXPECT_EQ(plan::one_scratch_areas(graph, graph.nodes[0]), (std::vector<std::int64_t>{0, 32}));
+}
+
 TEST(OneScratch, LiesClearOfTheTensorsThatItsOperatorUses) {
   GraphBuilder b(DType::int8);
   const TensorId depthwise = b.conv(b.input({1, 2, 2, 24}), {.filter = 3});

@@ -32,7 +32,7 @@ Result<UnaryRecipe> choose_affine(const NodeView& view) {
   if (tensor.quant.block_size != 0) {
     std::vector<Affine> affines;
     for (std::size_t block = 0; block < tensor.quant.scales.size(); ++block) {
-      PLUMB_TRY_VALUE(affine, block_affine(tensor, role, block));
+      PLUMB_TRY_VALUE(affine, weight_affine(tensor, role, block));
       affines.push_back(affine);
     }
     return UnaryRecipe(table::dequantize_per_channel, std::move(affines));

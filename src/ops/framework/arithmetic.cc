@@ -39,11 +39,14 @@ Result<Affine> channel_affine(const Tensor& tensor, const char* role, std::size_
   return affine;
 }
 
-Result<Affine> block_affine(const Tensor& tensor, const char* role, std::size_t block) {
-  const Affine affine = {tensor.quant.scales[block], tensor.quant.zero_points[block]};
-  if (std::isfinite(affine.scale) && range_of(tensor.type).contains(affine.zero_point))
-    return affine;
-  return invalid("block ", block, " of its ", role, " has no usable scale and zero point");
+Result<Affine> weight_affine(const Tensor& tensor, const char* role, std::size_t index) {
+  const TensorQuantization& quant = tensor.quant;
+  if (quant.scales.empty()) return invalid("its ", tensor.type, " ", role, " has no scale");
+  const Affine affine = {quant.scales[index], quant.zero_points[index]};
+  if (!std::isfinite(affine.scale)) return invalid("a scale of its ", role, " is not finite");
+  if (range_of(tensor.type).contains(affine.zero_point)) return affine;
+  return invalid("the zero point of its ", role, ", ", affine.zero_point, ", is outside ",
+                 tensor.type);
 }
 
 Result<Affine> affine_of(const Tensor& tensor, const char* role) {

@@ -23,8 +23,9 @@ bool is_scaled(const Tensor& tensor);
 // have a scale of zero, which converters give to one that is all zeros.
 Result<Affine> channel_affine(const Tensor& tensor, const char* role, std::size_t channel);
 
-// Likewise, of one block. A block of zeros may have a scale of zero, and GGML's have either sign.
-Result<Affine> block_affine(const Tensor& tensor, const char* role, std::size_t block);
+// Likewise, for weights. Those that are all zero may have a scale of zero, and GGML's scales have
+// either sign.
+Result<Affine> weight_affine(const Tensor& tensor, const char* role, std::size_t index);
 
 // Likewise, for a tensor that may have only one.
 Result<Affine> affine_of(const Tensor& tensor, const char* role);

@@ -104,18 +104,14 @@ std::int32_t packing_offset(const Tensor& tensor, MatrixForm form) {
 Status check_matrix_scales(const Tensor& tensor, const Region& region, const char* role) {
   const TensorQuantization& quant = tensor.quant;
   const Region::Axis columns = region.axes.back();
-  if (quant.block_size != 0) {
-    for (std::size_t block = 0; block < quant.scales.size(); ++block)
-      PLUMB_TRY(block_affine(tensor, role, block));
-    return {};
-  }
-  if (quant.per_channel() && (std::ssize(quant.scales) != columns.count ||
-                              step_along(tensor.shape, quant.axis) != columns.step)) {
+  if (quant.per_channel() && quant.block_size == 0 &&
+      (std::ssize(quant.scales) != columns.count ||
+       step_along(tensor.shape, quant.axis) != columns.step)) {
     return invalid("its ", role, " has ", quant.scales.size(), " scales along axis ", quant.axis,
                    ", which is not that of its ", columns.count, " output channels");
   }
   for (std::size_t k = 0; k < std::max<std::size_t>(quant.scales.size(), 1); ++k) {
-    PLUMB_TRY(channel_affine(tensor, role, k));
+    PLUMB_TRY(weight_affine(tensor, role, k));
   }
   return {};
 }

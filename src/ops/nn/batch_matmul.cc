@@ -77,9 +77,6 @@ Status infer_batch_matmul(Inference& inference) {
   if (output.type != type && (type != DType::int8 || output.type != DType::int32)) {
     return invalid("its input is ", type, ", but its output is ", output.type);
   }
-  if (output.type == DType::int32 && inference.node().activation != Activation::none()) {
-    return unsupported("its int32 output has an activation");
-  }
   const std::vector<std::int64_t>& order = inference.options<BatchMatmulOptions>().output_order;
   const Region& region = product.output.region;
   return set_checked_shape(inference, (order.empty() ? region : region.permuted(order)).dims());
@@ -121,7 +118,7 @@ std::span<const OpDefinition> batch_matmul_ops() {
       {.op = Op::batch_matmul,
        .arity = {2, 2},
        .options = BatchMatmulOptions(),
-       .traits = {.inexact_in_float = true},
+       .traits = {.takes_activation = true, .inexact_in_float = true},
        .portability = {.tflite_lacks = {DType::uint8}, .find_obstacle = find_obstacle},
        .compute = {infer_batch_matmul, lower_batch_matmul}},
   };

@@ -15,8 +15,8 @@
 namespace plumb::ops {
 namespace {
 
-// From this many rows on, an integer layer gains more from a convolution's loops, whose weights
-// are packed for its scales, than it loses by fetching more bytes.
+// From this many rows on, a convolution's loops repay weights that are packed for one layer's
+// scales.
 constexpr std::int64_t kMinConvolutionRows = 16;
 
 // As a convolution has them: [columns, 1, 1, depth]. Only a constant can lie in another order.
@@ -108,8 +108,12 @@ bool prefers_convolution(const Lowering& lowering, const Product& product) {
   if (!choice) return false;
   const Cost cost = product_kernel(lowering, product).cost;
   if (choice->row->kernel.cost != cost) return choice->row->kernel.cost < cost;
-  return product.rows() >= kMinConvolutionRows &&
-         (kind == MatmulKind::integers || cost == Cost::scalar);
+  // The portable convolutions compute several rows at once, and NEON's multiply integers by lane or
+  // as matrices. The products do neither.
+  const bool has_better_loops =
+      cost == Cost::scalar ||
+      (kind == MatmulKind::integers && features_of(lowering.target()).has(Feature::neon));
+  return has_better_loops && product.rows() >= kMinConvolutionRows;
 }
 
 Status emit_as_convolution(Lowering& lowering, const Product& product) {

@@ -67,6 +67,7 @@ Result<std::vector<Multiplier>> product_multipliers(const NodeView& view, const 
   PLUMB_TRY_VALUE(output, affine_of(view.tensor(product.output.tensor), "output"));
   std::vector<Multiplier> multipliers;
   for (const float scale : right.quant.scales) {
+    if (scale < 0) return invalid("a scale of its filter is negative");
     // With one scale, and for uint8, TFLite rounds the product of the scales to float32.
     const float rounded = input.scale * scale;
     const bool rounds =

@@ -7,6 +7,7 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "formats/plans/keyed_table.h"
+#include "plan/foreign/one_scratch.h"
 #include "plan/foreign/one_walk.h"
 
 namespace plumb::plan {
@@ -136,7 +137,10 @@ Result<EncodedOnePlan> encode_one_plan(const FilePlan& plan, std::int64_t arena_
     table[key] = {places[key], static_cast<std::uint32_t>(offset)};
     if (node.kind == OneNode::Kind::operation &&
         plan.scratch_offsets[node.operation] != FilePlan::kUnplaced) {
-      table[key].push_back(static_cast<std::uint32_t>(plan.scratch_offsets[node.operation]));
+      for (const std::int64_t area : one_scratch_areas(graph, graph.nodes[node.operation])) {
+        table[key].push_back(
+            static_cast<std::uint32_t>(plan.scratch_offsets[node.operation] + area));
+      }
     }
   }
   if (arena_bytes > kMaxBytes) {

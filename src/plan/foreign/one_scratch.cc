@@ -46,12 +46,20 @@ std::int64_t average_pool_scratch(const Graph& graph, const Node& node) {
   return input.type == DType::int8 ? capped_product(input.shape[3], sizeof(std::int32_t)) : 0;
 }
 
+// BATCH_MATMUL has an area for a transposed copy of each operand.
+std::int64_t operand_copy_bytes(const Graph& graph, TensorId operand) {
+  constexpr std::int64_t kAlignment = 16;
+  return round_up(static_cast<std::int64_t>(graph.tensors[operand].bytes()), kAlignment);
+}
+
 }  // namespace
 
 std::int64_t one_scratch_bytes(const Graph& graph, const Node& node) {
   switch (node.op) {
     case Op::average_pool_2d:
       return average_pool_scratch(graph, node);
+    case Op::batch_matmul:
+      return operand_copy_bytes(graph, node.inputs[0]) + operand_copy_bytes(graph, node.inputs[1]);
     case Op::conv_2d:
       return convolution_scratch(graph, node);
     case Op::depthwise_conv_2d:
@@ -59,6 +67,11 @@ std::int64_t one_scratch_bytes(const Graph& graph, const Node& node) {
     default:
       return 0;
   }
+}
+
+std::vector<std::int64_t> one_scratch_areas(const Graph& graph, const Node& node) {
+  if (node.op == Op::batch_matmul) return {0, operand_copy_bytes(graph, node.inputs[0])};
+  return {0};
 }
 
 }  // namespace plumb::plan

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "ir/graph.h"
 
@@ -13,5 +14,8 @@ namespace plumb::plan {
 
 // `node` has been inferred. Most operators need 0 bytes.
 std::int64_t one_scratch_bytes(const Graph& graph, const Node& node);
+
+// Where each of the operator's areas starts, within those bytes.
+std::vector<std::int64_t> one_scratch_areas(const Graph& graph, const Node& node);
 
 }  // namespace plumb::plan

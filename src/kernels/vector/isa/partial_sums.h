@@ -6,6 +6,8 @@
 //                                     takes at most kMaxPartialProducts products in each lane. If
 //                                     the ByteInstruction is `none`, one factor must fit in 4 bits.
 //   finish_partial(partial, factor)   Its value, times a small constant.
+//
+// x86 adds dot_pairs_in_place, which is dot_pairs.
 #pragma once
 
 #include "kernels/vector/isa/vector.h"

@@ -11,20 +11,16 @@ namespace plumb::PLUMB_ISA::matmul {
 // `rescale` with a multiplier for each lane.
 class ColumnRescaler {
  public:
-  PLUMB_INLINE ColumnRescaler(const MatmulParams& p, const std::byte* tail, std::int32_t strip) {
-    const std::byte* const shifts = tail + p.multipliers * sizeof(std::int32_t);
-    I32 shift;
-    if (p.multipliers == 1) {
-      mantissas_ = splat<I32>(load<std::int32_t>(tail));
-      shift = splat<I32>(load<std::int8_t>(shifts));
-    } else {
-      mantissas_ = load_vector<I32>(tail + std::ptrdiff_t{strip} * kVectorBytes);
-      shift = load_widened<std::int8_t>(shifts + std::ptrdiff_t{strip} * kLanes);
-    }
-    left_ = as<U32>(max(shift, I32{}));
-    right_ = as<I32>(left_) - shift;
-    dropped_ = as<I32>((splat<U32>(1) << as<U32>(right_)) - 1);
-  }
+  ColumnRescaler() = default;
+
+  PLUMB_INLINE explicit ColumnRescaler(Multiplier shared)
+      : ColumnRescaler(splat<I32>(shared.mantissa), splat<I32>(shared.shift)) {}
+
+  // For a product with a multiplier for each column.
+  PLUMB_INLINE ColumnRescaler(const MatmulParams& p, const std::byte* tail, std::ptrdiff_t strip)
+      : ColumnRescaler(load_vector<I32>(tail + strip * kVectorBytes),
+                       load_widened<std::int8_t>(tail + p.multipliers * sizeof(std::int32_t) +
+                                                 strip * kLanes)) {}
 
   PLUMB_INLINE I32 operator()(U32 sums) const {
     const I32 product = multiply_fraction(as<I32>(sums << left_), mantissas_);
@@ -33,6 +29,12 @@ class ColumnRescaler {
   }
 
  private:
+  PLUMB_INLINE ColumnRescaler(I32 mantissas, I32 shifts)
+      : mantissas_(mantissas),
+        left_(as<U32>(max(shifts, I32{}))),
+        right_(as<I32>(left_) - shifts),
+        dropped_(as<I32>((splat<U32>(1) << as<U32>(right_)) - 1)) {}
+
   I32 mantissas_;
   U32 left_;
   I32 right_;
@@ -58,7 +60,10 @@ class ByteOutputs {
                                  : store_floats<false>(rows, strips);
     }
     if (!is_8bit(p_.left_type)) return store_singly(rows, strips);
-    if (is_8bit(p_.output_type)) return store_bytes(rows, strips);
+    if (is_8bit(p_.output_type)) {
+      return p_.multipliers == 1 ? store_bytes<true>(rows, strips)
+                                 : store_bytes<false>(rows, strips);
+    }
     p_.output_type == DType::int32 ? store_words(rows, strips) : store_singly(rows, strips);
   }
 
@@ -80,52 +85,58 @@ class ByteOutputs {
     return tile_.right + std::ptrdiff_t{strip} * p_.strip_stride;
   }
 
-  // For an operand of 8 bits. It makes a function of a row's StagedRow and sums, which gives the
-  // whole sums of one strip of the group.
-  [[nodiscard]] PLUMB_INLINE auto summer(Range strips, std::int32_t strip) const {
-    // Every row has the same offset.
-    const auto offset = static_cast<std::uint32_t>(load<StagedRow>(staged_rows_).offset);
-    const U32 start = StripColumns(p_.right, strip).read<U32>(tile_.bias) +
-                      load_vector<U32>(head_of(strip)) * offset;
-    return [start, at = (strip - strips.begin) * kVectorBytes](
-               const std::byte* row, const std::byte* sums) PLUMB_INLINE_LAMBDA {
-      return load_vector<U32>(sums + at) + start -
-             load<std::uint32_t>(row + offsetof(StagedRow, correction));
-    };
+  // What the sums of a strip start from, for a left operand of 8 bits. All its rows have the same
+  // offset.
+  [[nodiscard]] PLUMB_INLINE U32 start_of(std::int32_t strip, const StripColumns& columns) const {
+    const auto offset = load<std::uint32_t>(staged_rows_ + offsetof(StagedRow, offset));
+    return columns.read<U32>(tile_.bias) + load_vector<U32>(head_of(strip)) * offset;
+  }
+
+  PLUMB_INLINE static U32 correction_of(const std::byte* row) {
+    return splat<U32>(load<std::uint32_t>(row + offsetof(StagedRow, correction)));
   }
 
   PLUMB_NOINLINE PLUMB_FLATTEN void store_words(Range rows, Range strips) const {
     for (std::int32_t strip = strips.begin; strip < strips.end; ++strip) {
       const StripColumns columns(p_.right, strip);
-      const auto sum = summer(strips, strip);
+      const U32 start = start_of(strip, columns);
+      const std::ptrdiff_t at = (strip - strips.begin) * kVectorBytes;
       for_each_row(rows, [&](const std::byte* row, const std::byte* sums, std::byte* output) {
-        columns.write(output, sum(row, sums));
+        columns.write(output, load_vector<U32>(sums + at) + start - correction_of(row));
       });
     }
   }
 
+  // Four strips narrow to one vector of bytes. Those of the last four that are missing repeat the
+  // last one.
+  template <bool kSharesMultiplier>
   PLUMB_NOINLINE PLUMB_FLATTEN void store_bytes(Range rows, Range strips) const {
-    // Each strip's levels take the place of its sums, so that a row's can be narrowed together.
-    for (std::int32_t strip = strips.begin; strip < strips.end; ++strip) {
-      const ColumnRescaler rescaled(p_, tail_, strip);
-      const auto sum = summer(strips, strip);
-      for_each_row(rows, [&](const std::byte* row, std::byte* sums, std::byte* /*output*/) {
-        store_vector(sums + (strip - strips.begin) * kVectorBytes, rescaled(sum(row, sums)));
-      });
-    }
     const IntegerRange bounds = p_.stored_bounds;
     const auto from_lower =
         splat<I16>(static_cast<std::int16_t>(p_.output_zero_point - bounds.min));
     const auto span = splat<U8>(static_cast<std::uint8_t>(bounds.max - bounds.min));
-    const std::int32_t first = strips.begin * kLanes;
-    const std::int32_t count = min(strips.size() * kLanes, p_.right.columns - first);
-    for_each_row(rows, [&](const std::byte* /*row*/, const std::byte* sums, std::byte* output) {
-      I32 levels[ByteLayout::kGroupStrips];
-      PLUMB_UNROLL (s, ByteLayout::kGroupStrips)
-        levels[s] = load_vector<I32>(sums + s * kVectorBytes);
-      const U8 above_lower = min(narrow_with_offset<std::uint8_t>(levels, from_lower), span);
-      store_first(output + first, above_lower + static_cast<std::uint8_t>(bounds.min), count);
-    });
+    const auto lower = splat<U8>(static_cast<std::uint8_t>(bounds.min));
+    const std::int32_t end = min(strips.end * kLanes, p_.right.columns);
+    ColumnRescaler rescalers[kSharesMultiplier ? 1 : 4];
+    if constexpr (kSharesMultiplier) rescalers[0] = ColumnRescaler(column_multiplier(p_, tail_, 0));
+    for (std::int32_t first = strips.begin; first < strips.end; first += 4) {
+      const std::int32_t count = min(end - first * kLanes, kVectorBytes);
+      U32 starts[4];
+      PLUMB_UNROLL (s, 4) {
+        const std::int32_t strip = min(first + s, strips.end - 1);
+        starts[s] = start_of(strip, StripColumns(p_.right, strip));
+        if constexpr (!kSharesMultiplier) rescalers[s] = ColumnRescaler(p_, tail_, strip);
+      }
+      for_each_row(rows, [&](const std::byte* row, const std::byte* sums, std::byte* output) {
+        I32 levels[4];
+        PLUMB_UNROLL (s, 4) {
+          const auto sum = load_vector<U32>(sums + (first - strips.begin + s) * kVectorBytes);
+          levels[s] = rescalers[kSharesMultiplier ? 0 : s](sum + starts[s] - correction_of(row));
+        }
+        const U8 bytes = min(narrow_with_offset<std::uint8_t>(levels, from_lower), span) + lower;
+        store_first(output + first * kLanes, bytes, count);
+      });
+    }
   }
 
   template <bool kHasOneSpan>

@@ -2,18 +2,16 @@
 #pragma once
 
 #include "kernels/vector/arithmetic/float_ranges.h"
-#include "kernels/vector/matmul/byte_layout.h"
+#include "kernels/vector/matmul/digit_forms.h"
 
 namespace plumb::PLUMB_ISA::matmul {
 
 // It writes whole vectors. What follows the last digit is harmless, as it meets weights of zero.
+template <class Form>
 class RowStager {
  public:
   PLUMB_INLINE RowStager(const MatmulParams& p, const ByteLayout& layout)
-      : p_(p),
-        depth_(p.right.depth),
-        stride_(layout.digit_stride),
-        halves_(layout.byte_digits == 2) {}
+      : p_(p), depth_(p.right.depth), stride_(layout.digit_stride) {}
 
   PLUMB_INLINE StagedRow stage(const std::byte* row, std::byte* digits) const {
     if (p_.kind == MatmulKind::dynamic_range) return stage_floats(row, digits);
@@ -21,32 +19,23 @@ class RowStager {
   }
 
  private:
-  // What a byte loses when it becomes digits.
-  static constexpr std::int32_t kByteOffset = kTraits.signed_byte_inputs ? 128 : 0;
-
-  // `bytes` count up from the lowest value of their type.
-  PLUMB_INLINE void store_digits(std::byte* digits, U8 bytes) const {
-    if (halves_) {
-      store_vector(digits, bytes & 0xf);
-      store_vector(digits + stride_, as<U8>(as<U16>(bytes) >> 4) & 0xf);
-    } else {
-      store_vector(digits, bytes ^ std::uint8_t{kByteOffset});
-    }
-  }
-
   // Calls visit(k, the values from k on) for enough vectors of values to cover a row. The last
-  // overlaps the one before it, so only a row that is shorter than a vector is copied and padded.
+  // overlaps the one before it if it then starts at an even k, and otherwise is a padded copy.
   template <int kValueBytes, class Visit>
   PLUMB_INLINE void for_each_vector(const std::byte* row, const Visit& visit) const {
     PaddedTail<kValueBytes * kVectorBytes> padded;
-    if (depth_ < kVectorBytes) {
-      padded = {row, depth_ * kValueBytes};
-      row = padded.bytes;
-    }
-    const std::ptrdiff_t last = max<std::ptrdiff_t>(depth_ - kVectorBytes, 0);
-    for (std::ptrdiff_t next = 0; next < depth_; next += kVectorBytes) {
-      const std::ptrdiff_t k = min(next, last);
-      visit(k, row + k * kValueBytes);
+    for (std::ptrdiff_t k = 0; k < depth_; k += kVectorBytes) {
+      const std::byte* values = row + k * kValueBytes;
+      if (PLUMB_UNLIKELY(k + kVectorBytes > depth_)) {
+        if (k > 0 && depth_ % 2 == 0) {
+          k = depth_ - kVectorBytes;
+          values = row + k * kValueBytes;
+        } else {
+          padded = {values, (depth_ - k) * kValueBytes};
+          values = padded.bytes;
+        }
+      }
+      visit(k, values);
     }
   }
 
@@ -58,12 +47,12 @@ class RowStager {
     std::ptrdiff_t counted = 0;
     for_each_vector<1>(row, [&](std::ptrdiff_t k, const std::byte* values) {
       const U8 bytes = load_vector<U8>(values) ^ flip;
-      store_digits(digits + k, bytes);
+      Form::store(digits + k, stride_, bytes);
       if (!needs_total) return;
       const auto positions = as<I8>(kLaneNumbers * 0x04040404 + 0x03020100);
       const auto is_new =
           positions >= static_cast<std::int8_t>(counted - k) &&
-          positions < static_cast<std::int8_t>(min<std::ptrdiff_t>(depth_, kVectorBytes));
+          positions < static_cast<std::int8_t>(min<std::ptrdiff_t>(depth_ - k, kVectorBytes));
       const auto halves = as<U16>(bytes & as<U8>(is_new));
       const auto pairs = as<U32>((halves & 0xff) + (halves >> 8));
       totals += (pairs & 0xffff) + (pairs >> 16);
@@ -83,9 +72,9 @@ class RowStager {
         lows[part] = shorts & 0xff;
         highs[part] = shorts >> 8;
       }
-      store_digits(digits + k, narrow_with_offset<std::uint8_t>(lows, I16{}));
-      store_digits(digits + k + (halves_ ? 2 : 1) * stride_,
-                   narrow_with_offset<std::uint8_t>(highs, splat<I16>(128)));
+      Form::store(digits + k, stride_, narrow_with_offset<std::uint8_t>(lows, I16{}));
+      Form::store(digits + k + Form::kDigitRows * stride_, stride_,
+                  narrow_with_offset<std::uint8_t>(highs, splat<I16>(128)));
     });
     return {range_of(DType::int16).min + kByteOffset + 256 * kByteOffset, 0, 0};
   }
@@ -93,7 +82,7 @@ class RowStager {
   PLUMB_INLINE StagedRow stage_floats(const std::byte* row, std::byte* digits) const {
     const DynamicRange range = measure_floats(row, depth_, p_.symmetric);
     for_each_vector<sizeof(float)>(row, [&](std::ptrdiff_t k, const std::byte* values) {
-      store_digits(digits + k, quantize_floats(values, range));
+      Form::store(digits + k, stride_, quantize_floats(values, range));
     });
     const std::int32_t zero_point =
         static_cast<std::int32_t>(range.zero_point) + kDynamicByteOffset;
@@ -103,7 +92,6 @@ class RowStager {
   const MatmulParams& p_;
   const std::ptrdiff_t depth_;
   const std::ptrdiff_t stride_;
-  const bool halves_;
 };
 
 }  // namespace plumb::PLUMB_ISA::matmul

@@ -4,37 +4,74 @@
 #include "kernels/vector/matmul/byte_staging.h"
 
 namespace plumb::PLUMB_ISA {
+namespace matmul {
+namespace {
 
-PLUMB_FLATTEN void matmul_bytes(const KernelCall& call) {
-  using namespace matmul;
-  const auto p = load<MatmulParams>(call.params);
+template <class Form>
+PLUMB_NOINLINE PLUMB_FLATTEN void stage_rows(const MatmulParams& p, const ByteLayout& layout,
+                                             const std::byte* left, Range rows,
+                                             std::byte* scratch) {
+  const RowStager<Form> stager(p, layout);
+  const std::ptrdiff_t row_bytes = layout.value_bytes * Form::kDigitRows * layout.digit_stride;
+  for (std::ptrdiff_t r = rows.begin; r < rows.end; ++r) {
+    store(scratch + layout.rows_offset, r,
+          stager.stage(left + r * p.left_stride, scratch + layout.digits_offset + r * row_bytes));
+  }
+}
+
+// As many rows as fill tall microtiles take the form `Tall`, and the others `Flat`.
+template <class Tall, int kTallRows, class Flat>
+PLUMB_NOINLINE PLUMB_FLATTEN void multiply_tile(const KernelCall& call, const MatmulParams& p) {
+  static_assert(Tall::kDigitRows == Flat::kDigitRows && kTallRows % 2 == 0);
+  constexpr int kTallStrips = kRegisters < 32 ? 2 : 4;
   const MatmulTile tile = locate_tile(call, p);
   const ByteLayout layout(kTraits, p);
   std::byte* const scratch = align_up(call.scratch, kCacheLine);
-  std::byte* const digits = scratch + layout.digits_offset;
-  const RowStager stager(p, layout);
-  const ByteProducts<4> by_nibbles(p, layout);
-  const ByteProducts<8> by_bytes(p, layout);
+  const std::byte* const digits = scratch + layout.digits_offset;
+  const ByteProducts products(p, layout);
   const ByteOutputs outputs(p, call.params + sizeof p, tile, layout, scratch);
 
   for (Range rows = {0, 0}; rows.end < tile.rows;) {
     rows = {rows.end, min(rows.end + layout.rows, tile.rows)};
-    for (std::ptrdiff_t r = 0; r < rows.size(); ++r) {
-      store(
-          scratch + layout.rows_offset, r,
-          stager.stage(tile.left + (rows.begin + r) * p.left_stride,
-                       digits + r * layout.value_bytes * layout.byte_digits * layout.digit_stride));
-    }
-    const std::int32_t byte_rows = rows.size() * layout.value_bytes;
+    // These two count rows of bytes.
+    const std::int32_t flat = rows.size() * layout.value_bytes % kTallRows;
+    const std::int32_t tall = rows.size() * layout.value_bytes - flat;
+    const std::byte* const left = tile.left + std::ptrdiff_t{rows.begin} * p.left_stride;
+    const std::int32_t first_flat = layout.value_bytes == 1 ? tall : tall / 2;
+    if (tall > 0) stage_rows<Tall>(p, layout, left, {0, first_flat}, scratch);
+    if (flat > 0) stage_rows<Flat>(p, layout, left, {first_flat, rows.size()}, scratch);
+
     for (Range strips = {0, tile.strips.begin}; strips.end < tile.strips.end;) {
-      strips = {strips.end, min(strips.end + ByteLayout::kGroupStrips, tile.strips.end)};
+      strips = {strips.end, min(strips.end + layout.group_strips, tile.strips.end)};
       const std::byte* const group = tile.right + std::ptrdiff_t{strips.begin} * p.strip_stride;
-      p.right.value_bits == 4
-          ? by_nibbles.multiply(digits, byte_rows, group, strips.size(), scratch)
-          : by_bytes.multiply(digits, byte_rows, group, strips.size(), scratch);
+      if (tall > 0)
+        products.multiply<Tall, kTallRows, kTallStrips>(digits, tall, group, strips.size(),
+                                                        scratch);
+      if (flat > 0) {
+        products.multiply<Flat, 1, ByteLayout::kGroupStrips>(
+            digits + tall * Tall::kDigitRows * layout.digit_stride, flat, group, strips.size(),
+            scratch + tall * kSumStride);
+      }
       outputs.store_group(rows, strips);
     }
   }
+}
+
+}  // namespace
+}  // namespace matmul
+
+void matmul_bytes(const KernelCall& call) {
+  using namespace matmul;
+  // Six rows of sums take three quarters of the registers. With only 16 of those, the rest are too
+  // few to unpack 4-bit weights.
+  constexpr int kTallRows = 6;
+  constexpr int kTallRowsFor4Bits = kRegisters < 32 ? 4 : kTallRows;
+  constexpr bool kSplits = ByteLayout::digit_rows(kTraits, 8) == 2;
+  using Tall = std::conditional_t<kSplits, WidenedPairs, WholeBytes<8>>;
+  using Flat = std::conditional_t<kSplits, SplitNibbles, WholeBytes<8>>;
+  const auto p = load<MatmulParams>(call.params);
+  p.right.value_bits == 4 ? multiply_tile<WholeBytes<4>, kTallRowsFor4Bits, WholeBytes<4>>(call, p)
+                          : multiply_tile<Tall, kTallRows, Flat>(call, p);
 }
 
 }  // namespace plumb::PLUMB_ISA

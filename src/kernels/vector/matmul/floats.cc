@@ -1,5 +1,6 @@
 // The product of float32 matrices. See matmul.h.
 #include "kernels/vector/matmul/columns.h"
+#include "kernels/vector/matmul/lookahead.h"
 
 namespace plumb::PLUMB_ISA {
 namespace matmul {
@@ -29,9 +30,8 @@ class Microtile {
     PLUMB_UNROLL (s, kStrips) strips_[s] = tile.right + std::ptrdiff_t{strip + s} * p.strip_stride;
   }
 
-  // Each step also prefetches from `ahead`, and advances that by `pace`.
-  PLUMB_INLINE void add_products(F32 (&sums)[kRows][kStrips], std::uintptr_t& ahead,
-                                 std::ptrdiff_t pace) const {
+  PLUMB_INLINE void add_products(F32 (&sums)[kRows][kStrips],
+                                 Lookahead<kRows, kStrips>& ahead) const {
     const std::ptrdiff_t depth = p_.right.depth;
     std::ptrdiff_t k = 0;
     if constexpr (kTraits.multiplies_by_lane) {
@@ -45,11 +45,7 @@ class Microtile {
     }
     for (; k < depth; ++k) {
       add_step(sums, k, [&](int r) { return load<float>(left_[r], k); });
-      if constexpr (kRows > 1) {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie beyond the operand.
-        __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
-        ahead += pace;
-      }
+      ahead.prefetch();
     }
   }
 
@@ -73,11 +69,8 @@ class Microtile {
 template <int kRows, int kStrips>
 PLUMB_NOINLINE PLUMB_FLATTEN void multiply_strips(const MatmulParams& p, const MatmulTile& tile,
                                                   Range rows, std::int32_t strip) {
-  // The next strips are prefetched evenly, over all the microtiles of these.
-  auto ahead = reinterpret_cast<std::uintptr_t>(tile.right) +
-               std::uintptr_t{1} * (strip + kStrips) * p.strip_stride;
-  const std::ptrdiff_t pace =
-      kRows == 1 ? 0 : min(kStrips * kVectorBytes * kRows / rows.size(), kCacheLine);
+  Lookahead<kRows, kStrips> ahead(tile.right + std::ptrdiff_t{strip + kStrips} * p.strip_stride,
+                                  rows.size());
   const StripColumns last(p.right, strip + kStrips - 1);
   const std::ptrdiff_t offset = std::ptrdiff_t{strip} * kVectorBytes;
   for (; !rows.empty(); rows.begin += kRows) {
@@ -88,7 +81,7 @@ PLUMB_NOINLINE PLUMB_FLATTEN void multiply_strips(const MatmulParams& p, const M
                                          : last.read<F32>(tile.bias);
       PLUMB_UNROLL (r, kRows) sums[r][s] = bias;
     }
-    Microtile<kRows, kStrips>(p, tile, rows, strip).add_products(sums, ahead, pace);
+    Microtile<kRows, kStrips>(p, tile, rows, strip).add_products(sums, ahead);
     PLUMB_UNROLL (r, kRows) {
       PLUMB_UNROLL (s, kStrips) sums[r][s] = clamp_output(in_register(sums[r][s]), p);
     }

@@ -10,7 +10,7 @@
 //
 //   floats.cc         float32, with both operands read where they lie
 //   weights_only.cc   float32 by integers, which are converted as they are loaded
-//   bytes.cc          integers and dynamic-range: see byte_layout.h
+//   bytes.cc          integers and dynamic-range, which byte_layout.h explains
 //   packer.cc         packs a right operand that is made at run time
 #pragma once
 

@@ -28,6 +28,12 @@ PLUMB_INLINE PartialSum partial_dot_quads(PartialSum partial, I32 data, I32 weig
   }
 }
 
+// dot_pairs, in assembly for the same reason.
+PLUMB_INLINE I32 dot_pairs_in_place(I32 sum, I32 a, I32 b) {
+  asm("vpaddd %1, %0, %0" : "+v"(sum) : "v"(PLUMB_X86_OP(madd_epi16)(raw(a), raw(b))));
+  return sum;
+}
+
 PLUMB_INLINE I32 finish_partial(PartialSum partial, std::int16_t factor) {
   const auto lanes = as<I32>(partial);
   return kHasShortPartials ? dot_pairs(I32{}, lanes, as<I32>(splat<I16>(factor))) : lanes * factor;
