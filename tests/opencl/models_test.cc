@@ -15,7 +15,9 @@
 #include "plan/foreign/exported_plan.h"
 #include "runtime/instance.h"
 #include "support/random_graph.h"
+#include "support/random_stateful_graph.h"
 #include "support/running.h"
+#include "support/stateful_runs.h"
 #include "support/stored_case.h"
 
 namespace plumb::opencl_test {
@@ -126,6 +128,23 @@ TEST_F(Models, RandomGraphsEqualTheReferenceWhereverLayersRun) {
     test::expect_outputs(model, graph, expected);
   }
   EXPECT_GT(crossings, is_simulated() ? 0 : 20);
+}
+
+TEST_F(Models, StateAndLoopsEqualTheReferenceWhereverLayersRun) {
+  conv_test::Random random(1);
+  for (std::uint32_t seed = 0; seed < (is_simulated() ? 3 : 45) && !HasFailure(); ++seed) {
+    const Graph graph = test::random_stateful_graph(seed);
+    if (graph.tensors[graph.inputs[0]].type != DType::int8) continue;
+    SCOPED_TRACE(testing::Message() << "seed " << seed);
+    const std::vector<test::ExpectedRun> runs = test::expected_runs(graph);
+    const auto model = std::make_shared<runtime::CompiledModel>(
+        value_of(runtime::compile_graph(graph, {}, on_device)));
+    test::expect_runs(model, runs);
+    for (Layer& layer : model->program.layers) {
+      if (layer.run != nullptr && random.percent(50)) layer.device = Device::cpu;
+    }
+    test::expect_runs(model, runs);
+  }
 }
 
 TEST_F(Models, AWorkGroupSharesALargeWindow) {

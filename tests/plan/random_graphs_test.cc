@@ -11,7 +11,9 @@
 #include "plan/planner.h"
 #include "plan/schedule/chain_survey.h"
 #include "support/random_graph.h"
+#include "support/random_stateful_graph.h"
 #include "support/running.h"
+#include "support/stateful_runs.h"
 
 namespace plumb::test {
 namespace {
@@ -87,6 +89,30 @@ TEST(RandomGraphs, EveryPlanEqualsTheUnplannedReference) {
   }
   EXPECT_GT(coverage.chains, 500);
   EXPECT_GT(coverage.splits, 100);
+}
+
+TEST(RandomGraphs, WithStateAndLoopsEqualTheirNodesOneByOne) {
+  constexpr std::uint32_t kGraphs = 150;
+  std::size_t rings = 0;
+  std::ptrdiff_t loops = 0;
+  for (std::uint32_t seed = 0; seed < kGraphs && !HasFailure(); ++seed) {
+    const Graph graph = random_stateful_graph(seed);
+    const std::vector<ExpectedRun> runs = expected_runs(graph);
+    const ModelOptions all_options[] = {
+        {.target = Target::portable, .prefer = Preference::memory, .keep_inputs = seed % 2 == 0},
+        {.threads = 2},
+        {.prefer = Preference::memory}};
+    for (const ModelOptions& options : all_options) {
+      SCOPED_TRACE(testing::Message() << "seed " << seed << ", options " << &options - all_options);
+      const SharedModel model = compiled(graph, options);
+      expect_runs(model, runs);
+      rings += model->program.entry_points[0].rings.size();
+      loops += std::ranges::count_if(model->program.steps,
+                                     [](const Step& step) { return step.jump.closes_loop(); });
+    }
+  }
+  EXPECT_GT(rings, 50);
+  EXPECT_GT(loops, 200);
 }
 
 // Any steps that a planner could choose, however unwise.

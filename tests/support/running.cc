@@ -12,6 +12,16 @@
 namespace plumb::test {
 namespace {
 
+Tensors run_on_own_buffers(runtime::Instance& instance, const Tensors& inputs) {
+  Tensors outputs;
+  for (const TensorInfo& info : instance.model().outputs) outputs.emplace_back(info.bytes);
+  EXPECT_TRUE(instance.run(std::vector<ConstBuffer>(inputs.begin(), inputs.end()),
+                           std::vector<Buffer>(outputs.begin(), outputs.end())));
+  return outputs;
+}
+
+}  // namespace
+
 bool agree(DType type, ConstBuffer actual, const Bytes& expected) {
   if (actual.size() != expected.size()) return false;
   if (type != DType::float32) return std::equal(expected.begin(), expected.end(), actual.data());
@@ -26,16 +36,6 @@ bool agree(DType type, ConstBuffer actual, const Bytes& expected) {
   }
   return true;
 }
-
-Tensors run_on_own_buffers(runtime::Instance& instance, const Tensors& inputs) {
-  Tensors outputs;
-  for (const TensorInfo& info : instance.model().outputs) outputs.emplace_back(info.bytes);
-  EXPECT_TRUE(instance.run(std::vector<ConstBuffer>(inputs.begin(), inputs.end()),
-                           std::vector<Buffer>(outputs.begin(), outputs.end())));
-  return outputs;
-}
-
-}  // namespace
 
 SharedModel compiled(const Graph& graph, const ModelOptions& options,
                      const std::optional<FilePlan>& plan) {

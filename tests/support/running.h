@@ -12,6 +12,9 @@ namespace plumb::test {
 
 using SharedModel = std::shared_ptr<const runtime::CompiledModel>;
 
+// Integers must be equal, and floats within the bound that the manual states.
+bool agree(DType type, ConstBuffer actual, const Bytes& expected);
+
 // Throws if the graph is refused.
 SharedModel compiled(const Graph& graph, const ModelOptions& options = {},
                      const std::optional<FilePlan>& plan = {});

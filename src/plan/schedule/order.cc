@@ -141,20 +141,7 @@ class DepthFirstOrder {
   std::vector<std::int32_t> tasks_;
 };
 
-// An elementwise task is taken to work in place.
-std::int64_t peak_bytes(const Workload& work) {
-  const std::vector<std::int64_t> live = live_bytes_before(work);
-  std::int64_t peak = 0;
-  for (std::int32_t time = 0; time < work.size(); ++time) {
-    std::int64_t bytes = live[time];
-    for (const TensorId id : work.tasks[time].outputs) {
-      if (work.use(id).first_write == time) bytes += work.use(id).bytes;
-    }
-    peak =
-        std::max(peak, work.tasks[time].elementwise ? std::max(live[time], live[time + 1]) : bytes);
-  }
-  return peak;
-}
+std::int64_t peak_bytes(const Workload& work) { return std::ranges::max(live_bytes_during(work)); }
 
 void permute(Workload& work, const std::vector<std::int32_t>& order) {
   std::vector<ops::Task> tasks;

@@ -23,9 +23,8 @@ struct Slice {
 class SliceViewer {
  public:
   SliceViewer(Workload& work, Preference prefer)
-      : work_(work), prefer_(prefer), writes_(work.uses.size()), needed_(live_bytes_before(work)) {
+      : work_(work), prefer_(prefer), writes_(work.uses.size()), needed_(live_bytes_during(work)) {
     for (std::int32_t time = 0; time < work.size(); ++time) {
-      needed_[time] = std::max(needed_[time], needed_[time + 1]);
       for (const TensorId id : work.tasks[time].outputs) writes_[work.storage[id]].push_back(time);
     }
     peak_ = std::ranges::max(needed_);
@@ -100,8 +99,8 @@ class SliceViewer {
       if (copied < bytes) return false;
     } else {
       // Chains may bring the peak down, so a plan for memory compares with the time of slicing.
-      const std::int64_t ceiling = std::max(prefer_ == Preference::speed ? peak_ : 0,
-                                            live_at_slicing(slices.back().time, bytes));
+      const std::int64_t ceiling =
+          prefer_ == Preference::speed ? peak_ : needed_[slices.back().time];
       const auto span = std::span(needed_).subspan(added.begin, added.size());
       std::vector<std::int64_t> with_views(span.begin(), span.end());
       add_source_for_slices(with_views, added, bytes, slices);
@@ -110,11 +109,6 @@ class SliceViewer {
     }
     last_uses_[owner] = last_use(longest);
     return true;
-  }
-
-  // A task's source and its copy are both alive while it runs.
-  [[nodiscard]] std::int64_t live_at_slicing(std::int32_t time, std::int64_t source_bytes) const {
-    return std::max(needed_[time], needed_[time + 1] + source_bytes);
   }
 
   // `needed` has the bytes at `times`. The source takes the place of the slices that are alive.

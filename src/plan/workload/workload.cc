@@ -185,4 +185,19 @@ std::vector<std::int64_t> live_bytes_before(const Workload& work, std::int64_t a
   return live;
 }
 
+std::vector<std::int64_t> live_bytes_during(const Workload& work) {
+  std::vector<std::int64_t> live = live_bytes_before(work);
+  for (std::int32_t time = 0; time < work.size(); ++time) {
+    if (work.tasks[time].elementwise) {
+      live[time] = std::max(live[time], live[time + 1]);
+      continue;
+    }
+    for (const TensorId id : work.tasks[time].outputs) {
+      if (work.use(id).first_write == time) live[time] += work.use(id).bytes;
+    }
+  }
+  live.pop_back();
+  return live;
+}
+
 }  // namespace plumb::plan

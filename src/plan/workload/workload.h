@@ -96,4 +96,8 @@ void make_views(Workload& work, const std::map<TensorId, Part>& parts);
 // For each task, the bytes of the tensors that exist when it starts and are still needed.
 std::vector<std::int64_t> live_bytes_before(const Workload& work, std::int64_t alignment = 1);
 
+// For each time, the end included, the bytes of the tensors that are alive while its task runs. An
+// elementwise task is taken to work in place.
+std::vector<std::int64_t> live_bytes_during(const Workload& work);
+
 }  // namespace plumb::plan
