@@ -1,5 +1,6 @@
 #include "passes/pipeline.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "passes/passes.h"
@@ -41,6 +42,16 @@ PassOptions pass_options(const ModelOptions& options) {
   return {rewrites, options.target, options.shapes};
 }
 
+PassOptions pass_options(const ModelOptions& options, const Module& module) {
+  PassOptions result = pass_options(options);
+  for (InputShape& shape : std::exchange(result.shapes, {})) {
+    const auto owner = std::ranges::find(module.signatures, shape.signature, &Signature::key);
+    const auto position = shape.signature.empty() ? 0 : owner - module.signatures.begin();
+    (position == 0 ? result.shapes : result.other_shapes[position]).push_back(std::move(shape));
+  }
+  return result;
+}
+
 Result<void, LoadError> run_passes(Module& module, const PassOptions& options) {
   // A device's kernels take only float weights for float data.
   if (options.rewrites != Rewrites::none && options.target != Target::opencl) {
@@ -61,7 +72,7 @@ Result<void, LoadError> run_passes(Module& module, const PassOptions& options) {
     for_each_graph(graph, [&](Graph& part) { rewrite(part, options.rewrites, &part != &graph); });
   }
   if (options.rewrites == Rewrites::expressible) spell_out_variables(module);
-  if (const auto& refusal = module.signatures[options.signature].refusal) return *refusal;
+  if (const auto& refusal = module.signatures[0].refusal) return *refusal;
   return {};
 }
 

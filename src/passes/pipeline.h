@@ -25,17 +25,18 @@ enum class Rewrites : std::uint8_t {
 struct PassOptions {
   Rewrites rewrites = Rewrites::all;
   Target target = Target::host;  // Its kernels fold constants if they run here, else the host's.
-  std::vector<InputShape> shapes = {};  // Of the chosen signature.
-  std::size_t signature = 0;            // The chosen one, in Module::signatures.
+  std::vector<InputShape> shapes = {};                               // Of the first signature.
   std::map<std::size_t, std::vector<InputShape>> other_shapes = {};  // By signature.
 };
 
-// For a model that is compiled to run.
+// For a model that is compiled to run, and whose shapes are all for the first signature.
 PassOptions pass_options(const ModelOptions& options);
+// Likewise, but a shape may name any signature of the module.
+PassOptions pass_options(const ModelOptions& options, const Module& module);
 
 // Checks the graphs, infers every shape, folds constants, simplifies and drops dead code. A
-// signature that fails gets a refusal that lists every reason, and that of the chosen one is
-// returned. Where two signatures disagree about a variable, the chosen one is right.
+// signature that fails gets a refusal that lists every reason, and that of the first one is
+// returned. Where two signatures disagree about a variable, the earlier one is right.
 //
 // Integer results never change, and every output of a signature keeps its id and its value,
 // although it may become a constant. Tensors are never removed, only left unused.

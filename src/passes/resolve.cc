@@ -27,10 +27,10 @@ std::vector<std::vector<Graph>> prepare_signatures(Module& module) {
 
 class ModuleResolver {
  public:
-  ModuleResolver(Module& module, Target target)
+  ModuleResolver(Module& module, Target target, Rewrites rewrites)
       : module_(module),
         initializers_(prepare_signatures(module)),
-        resolution_{ConstantFolder(target), Variables(module)},
+        resolution_{ConstantFolder(target), Variables(module), rewrites},
         refusals_(module.signatures.size()) {
     for (const Signature& signature : module.signatures) {
       resolution_.folder.add_constants_of(signature.graph);
@@ -38,7 +38,7 @@ class ModuleResolver {
     run_initializers();
   }
 
-  void resolve(std::size_t index, std::span<const InputShape> shapes, Rewrites rewrites) {
+  void resolve(std::size_t index, std::span<const InputShape> shapes) {
     Signature& signature = module_.signatures[index];
     if (signature.refusal) return;
     Graph& graph = signature.graph;
@@ -48,7 +48,8 @@ class ModuleResolver {
       signature.refusal = result.error();
       return;
     }
-    if (rewrites == Rewrites::expressible) for_each_graph(graph, freeze_computed_shapes);
+    if (resolution_.rewrites == Rewrites::expressible)
+      for_each_graph(graph, freeze_computed_shapes);
     drop_dead_code(graph);
     resolution_.variables.settle(graph);
   }
@@ -108,7 +109,8 @@ class ModuleResolver {
       refusal = resolve_in(trial, graph);
     }
     if (refusal.is_empty()) {
-      resolution_ = {trial.folder, std::move(trial.variables), trial.copied_bytes};
+      resolution_ = {trial.folder, std::move(trial.variables), trial.rewrites,
+                     trial.growth_bytes_left};
     }
     return refusal;
   }
@@ -122,21 +124,20 @@ class ModuleResolver {
 }  // namespace
 
 void resolve_module(Module& module, const PassOptions& options) {
-  ModuleResolver resolver(module, options.target);
-  resolver.resolve(options.signature, options.shapes, options.rewrites);
-  for (std::size_t index = 0; index < module.signatures.size(); ++index) {
-    if (index == options.signature) continue;
+  ModuleResolver resolver(module, options.target, options.rewrites);
+  resolver.resolve(0, options.shapes);
+  for (std::size_t index = 1; index < module.signatures.size(); ++index) {
     const auto given = options.other_shapes.find(index);
     std::span<const InputShape> shapes;
     if (given != options.other_shapes.end()) shapes = given->second;
-    resolver.resolve(index, shapes, options.rewrites);
+    resolver.resolve(index, shapes);
   }
   resolver.store_variables();
 }
 
-Originals find_originals(Module module, std::size_t signature) {
-  const ModuleResolver resolver(module, Target::reference);
-  return resolver.originals_of(module.signatures[signature].graph);
+Originals find_originals(Module module) {
+  const ModuleResolver resolver(module, Target::reference, Rewrites::all);
+  return resolver.originals_of(module.signatures[0].graph);
 }
 
 }  // namespace plumb::passes

@@ -6,8 +6,6 @@
 // unrolls a loop whose shapes change.
 #pragma once
 
-#include <cstddef>
-
 #include "ir/module.h"
 #include "passes/input_shapes.h"
 #include "passes/pipeline.h"
@@ -19,8 +17,8 @@ namespace plumb::passes {
 // CALL_ONCE is left, and Module::variables is filled.
 void resolve_module(Module& module, const PassOptions& options);
 
-// What one signature's graphs are like at the file's own input shapes, as far as they work at
+// What the first signature's graphs are like at the file's own input shapes, as far as they work at
 // those.
-Originals find_originals(Module module, std::size_t signature);
+Originals find_originals(Module module);
 
 }  // namespace plumb::passes

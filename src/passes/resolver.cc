@@ -91,7 +91,7 @@ void Resolver::resolve_nodes() {
   for (std::size_t id = 0; id < found.size(); ++id) {
     found[id].is_stored = graph_.tensors[id].is_constant();
   }
-  RowUpdates row_updates(graph_);
+  RowUpdates row_updates(graph_, resolution_.rewrites, resolution_.growth_bytes_left);
   for (Node& node : graph_.nodes) {
     if (row_updates.is_waiting(node)) {
       replacements_[&node] = {};

@@ -10,6 +10,7 @@
 #include "ir/graph.h"
 #include "passes/fold_constants.h"
 #include "passes/input_shapes.h"
+#include "passes/pipeline.h"
 #include "passes/refusal.h"
 #include "passes/slice_sizes.h"
 #include "passes/variables.h"
@@ -17,15 +18,17 @@
 namespace plumb::passes {
 
 // A loop whose shapes change is replaced by a copy of its body for each iteration, if constants
-// decide how many there are. These bound one loop, and the copies made for a whole model.
+// decide how many there are, and they are at most this many.
 inline constexpr int kMaxUnrolledIterations = 1024;
-inline constexpr std::int64_t kMaxCopiedGraphBytes = 64 << 20;
+// For a whole model: the copies of bodies, and the tables of row updates.
+inline constexpr std::int64_t kMaxGraphGrowthBytes = 64 << 20;
 
 // What all the graphs of a module share while they are resolved.
 struct Resolution {
   ConstantFolder folder;
   Variables variables;
-  std::int64_t copied_bytes = 0;
+  Rewrites rewrites = Rewrites::all;
+  std::int64_t growth_bytes_left = kMaxGraphGrowthBytes;
   // If the inputs have been resized: what is known of the graphs at the file's own shapes.
   const Originals* originals = nullptr;
   std::optional<Batch> batch = {};

@@ -26,7 +26,10 @@ std::int64_t bytes_of_copy(const Graph& graph) {
       bytes += sizeof tensor + tensor.name.size() + 2 * tensor.quant.scales.size() * sizeof(float);
     }
     for (const Node& node : part.nodes) {
-      bytes += sizeof node + (node.inputs.size() + node.outputs.size()) * sizeof(TensorId);
+      std::size_t words = node.inputs.size() + node.outputs.size() + node.intermediates.size();
+      if (const auto* own = std::get_if<ReshapeOptions>(&node.options)) words += own->shape.size();
+      if (const auto* own = std::get_if<SqueezeOptions>(&node.options)) words += own->axes.size();
+      bytes += sizeof node + words * sizeof(std::int32_t);
     }
   });
   return static_cast<std::int64_t>(bytes);
@@ -171,9 +174,9 @@ bool Resolver::replace(const Node& node, std::span<const TensorId> results,
 }
 
 bool Resolver::may_copy(const Graph& body) {
-  if (resolution_.copied_bytes > kMaxCopiedGraphBytes) return false;
-  resolution_.copied_bytes += bytes_of_copy(body);
-  return resolution_.copied_bytes <= kMaxCopiedGraphBytes;
+  if (resolution_.growth_bytes_left < 0) return false;
+  resolution_.growth_bytes_left -= bytes_of_copy(body);
+  return resolution_.growth_bytes_left >= 0;
 }
 
 }  // namespace plumb::passes

@@ -150,18 +150,20 @@ class RowUpdateMatcher {
   const Dataflow& flow_;
 };
 
-// Each place at which an update of `rows` rows can start in an array.
-TensorId add_table_of_starts(Graph& graph, const std::string& name, Shape array,
-                             std::int32_t rows) {
-  const std::int32_t places = array[0] - rows + 1;
-  std::vector<std::int32_t> starts(static_cast<std::size_t>(places) * array.rank());
-  for (std::int32_t row = 0; row < places; ++row) starts[row * array.rank()] = row;
-  return add_constant<std::int32_t>(graph, {name, DType::int32, {places, array.rank()}}, starts);
+// `table` has a row for each place at which an update can start, and a column for each axis.
+template <class T>
+TensorId add_table_of_starts(Graph& graph, const Tensor& table) {
+  std::vector<T> starts(table.shape.elements());
+  for (std::int32_t row = 0; row < table.shape[0]; ++row) {
+    starts[row * table.shape[1]] = static_cast<T>(row);
+  }
+  return add_constant<T>(graph, table, starts);
 }
 
 }  // namespace
 
-RowUpdates::RowUpdates(Graph& graph) : graph_(graph), flow_(graph) {
+RowUpdates::RowUpdates(Graph& graph, Rewrites rewrites, std::int64_t& bytes_left)
+    : graph_(graph), rewrites_(rewrites), bytes_left_(bytes_left), flow_(graph) {
   const auto has_form = [](const Node* node, Op op) {
     return node != nullptr && node->op == op && node->inputs.size() == 3 &&
            node->outputs.size() == 1 && std::ranges::count(node->inputs, kAbsent) == 0 &&
@@ -185,19 +187,31 @@ std::vector<Node> RowUpdates::nodes_for(const Node& join) {
   const std::optional<RowUpdate> found = RowUpdateMatcher(graph_, flow_).match(head, join, tail);
   if (!found) return {head, tail, join};
 
-  std::vector<Node> nodes;
   const std::string name = graph_.tensors[join.outputs[0]].name;
+  const Shape array = graph_.tensors[found->array].shape;
+  const std::int32_t places = array[0] - graph_.tensors[join.inputs[1]].shape[0] + 1;
+  // tflite-micro gathers no int32, so a file has the starts as floats, which hold them exactly.
+  const bool has_floats = rewrites_ == Rewrites::expressible;
+  const Tensor table = {
+      name + "/starts", has_floats ? DType::float32 : DType::int32, {places, array.rank()}};
+  bytes_left_ -= static_cast<std::int64_t>(table.bytes());
+  if (bytes_left_ < 0) return {head, tail, join};
+
+  std::vector<Node> nodes;
   TensorId index = found->index;
   if (graph_.tensors[index].shape.rank() != 0) {
     index = graph_.add({name + "/row", graph_.tensors[index].type});
     nodes.push_back(derived_node(head, Op::reshape, {found->index}, {index}));
     set_new_shape(graph_, nodes.back(), {});
   }
-  const TensorId starts =
-      add_table_of_starts(graph_, name + "/starts", graph_.tensors[found->array].shape,
-                          graph_.tensors[join.inputs[1]].shape[0]);
-  const TensorId start = graph_.add({name + "/start", DType::int32});
+  const TensorId starts = has_floats ? add_table_of_starts<float>(graph_, table)
+                                     : add_table_of_starts<std::int32_t>(graph_, table);
+  TensorId start = graph_.add({name + "/start", table.type});
   nodes.push_back(derived_node(head, Op::gather, {starts, index}, {start}));
+  if (has_floats) {
+    const TensorId integers = graph_.add({name + "/start/int32", DType::int32});
+    nodes.push_back(derived_node(head, Op::cast, {std::exchange(start, integers)}, {integers}));
+  }
   nodes.push_back(derived_node(join, Op::dynamic_update_slice,
                                {found->array, join.inputs[1], start}, join.outputs));
   return nodes;

@@ -11,6 +11,7 @@
 // An update would clamp an i that lies outside the array. The GATHER fails the run instead.
 #pragma once
 
+#include <cstdint>
 #include <set>
 #include <vector>
 
@@ -22,7 +23,8 @@ namespace plumb::passes {
 // Serves a graph whose nodes are being resolved in order, and stay in their places meanwhile.
 class RowUpdates {
  public:
-  explicit RowUpdates(Graph& graph);
+  // The tables that it adds are taken from `bytes_left`.
+  RowUpdates(Graph& graph, Rewrites rewrites, std::int64_t& bytes_left);
 
   // Whether the node is a SLICE that must wait for its CONCATENATION, or is that CONCATENATION.
   [[nodiscard]] bool is_waiting(const Node& node) const { return slices_.contains(&node); }
@@ -34,6 +36,8 @@ class RowUpdates {
 
  private:
   Graph& graph_;
+  Rewrites rewrites_;
+  std::int64_t& bytes_left_;
   Dataflow flow_;
   std::set<const Node*> slices_;
   std::set<const Node*> joins_;

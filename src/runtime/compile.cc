@@ -40,18 +40,6 @@ Status check_options(const ModelOptions& options) {
   return {};
 }
 
-// The module's first signature is the default one.
-passes::PassOptions pass_options_for(const Module& module, const ModelOptions& options) {
-  passes::PassOptions chosen = passes::pass_options(options);
-  for (InputShape& shape : std::exchange(chosen.shapes, {})) {
-    const auto owner = std::ranges::find(module.signatures, shape.signature, &Signature::key);
-    (shape.signature.empty() ? chosen.shapes
-                             : chosen.other_shapes[owner - module.signatures.begin()])
-        .push_back(std::move(shape));
-  }
-  return chosen;
-}
-
 // Fails if one of the first `count` signatures has been refused.
 Outcome<> check_signatures(const Module& module, std::size_t count) {
   for (const Signature& signature : std::span(module.signatures).first(count)) {
@@ -77,7 +65,7 @@ Outcome<CompiledModel> compile_module(Module module, const std::optional<FilePla
       options.signatures.empty() ? module.signatures.size() : options.signatures.size();
   // A signature that is not compiled still has a say in what the variables are.
   if (module.variables.empty()) module.signatures.resize(kept);
-  const Outcome<> resolved = passes::run_passes(module, pass_options_for(module, options));
+  const Outcome<> resolved = passes::run_passes(module, passes::pass_options(options, module));
   if (!resolved && (required != 0 || !module.signatures[0].refusal)) return resolved.error();
   module.signatures.resize(kept);
   PLUMB_TRY_VALUE(program, plan::make_program(module, file_plan, options));

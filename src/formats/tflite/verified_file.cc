@@ -50,7 +50,7 @@ Result<VerifiedFile> VerifiedFile::open(const SharedBytes& file) {
     return invalid("the file is truncated or corrupt: its ", file.bytes.size(),
                    " bytes do not hold a whole model");
   }
-  const VerifiedFile verified(file, format);
+  VerifiedFile verified(file, format);
   if (length_of(verified.model().subgraphs()) == 0) return invalid("the model has no graph");
   PLUMB_TRY(verified.check_expansion(unshared_metadata_bytes(verified)));
   return verified;
