@@ -102,14 +102,18 @@ void add_signatures(CLI::App& app, ModelOptions& options) {
       ->allow_extra_args(false);
 }
 
+CLI::Option* add_steps(CLI::App& app, analysis::Sequence& sequence) {
+  return add_parsed(app, "--steps", sequence.runs, parse_steps,
+                    "Run this often with shared state; every array gets a first axis of this size")
+      ->type_name("N");
+}
+
 void add_sequence(CLI::App& app, analysis::Sequence& sequence) {
-  CLI::Option* steps =
-      add_parsed(app, "--steps", sequence.runs, parse_steps,
-                 "Run this often with shared state; every array gets a first axis of this size");
+  CLI::Option* const steps = add_steps(app, sequence);
   add_repeated(app, "--reset-before", sequence.reset_before, parse_step_number,
                "Reset the state before this step, counted from 0")
       ->type_name("I")
-      ->needs(steps->type_name("N"));
+      ->needs(steps);
 }
 
 // A command on a model, with the common flags. `threads` is where --threads goes.
@@ -195,6 +199,7 @@ void add_verify(CLI::App& app, Arguments& arguments) {
                                  "Compare a target with the reference kernels");
   add_signature(verify, arguments.options);
   add_inputs(verify, arguments);
+  add_steps(verify, arguments.sequence);
 }
 
 void add_eval(CLI::App& app, Arguments& arguments) {
@@ -215,6 +220,7 @@ void add_eval(CLI::App& app, Arguments& arguments) {
 void add_optimize(CLI::App& app, Arguments& arguments) {
   CLI::App& optimize = add_command(app, arguments, "optimize", optimize_command,
                                    "Fold and simplify a model, and embed a memory plan");
+  add_signatures(optimize, arguments.options);
   add_custom_operators(optimize, arguments.options);
   add_path(optimize, "-o,--output", arguments.output, "Write a .tflite or .circle file here")
       ->check([](const std::string& path) {

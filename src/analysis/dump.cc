@@ -1,5 +1,7 @@
 #include "analysis/dump.h"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "analysis/runner.h"
@@ -10,8 +12,11 @@ namespace {
 
 std::vector<TensorId> all_results(const Graph& graph) {
   std::vector<TensorId> ids;
-  for (const Node& node : graph.nodes)
-    ids.insert(ids.end(), node.outputs.begin(), node.outputs.end());
+  for (const Node& node : graph.nodes) {
+    // A handle has no value.
+    std::ranges::copy_if(node.outputs, std::back_inserter(ids),
+                         [&](TensorId id) { return !graph.tensors[id].is_handle; });
+  }
   return ids;
 }
 

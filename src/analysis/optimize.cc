@@ -19,6 +19,7 @@
 #include "plan/foreign/exported_plan.h"
 #include "plan/foreign/one_plan.h"
 #include "plan/foreign/one_walk.h"
+#include "runtime/signatures.h"
 
 namespace plumb::analysis {
 namespace {
@@ -159,6 +160,19 @@ Outcome<> run_passes_on_all(Module& module, const passes::PassOptions& options) 
   return {};
 }
 
+// The signature that `options` chooses is the one that its shapes are for.
+Outcome<Module> simplified(Module module, ModelOptions options) {
+  PLUMB_TRY(runtime::choose_signatures(module, options));
+  passes::PassOptions pass_options = passes::pass_options(options, module);
+  pass_options.rewrites = passes::Rewrites::expressible;
+  pass_options.target = Target::reference;  // Its floats fold to the same bits on every machine.
+  PLUMB_TRY(run_passes_on_all(module, pass_options));
+  std::ranges::stable_sort(module.signatures, {}, [](const Signature& signature) {
+    return signature.graph.file_subgraph;
+  });
+  return module;
+}
+
 // The sentences that `examine` returns for each graph of the module, without repeats.
 std::vector<std::string> examine_graphs(Module& module,
                                         std::vector<std::string> (*examine)(Graph&)) {
@@ -216,10 +230,7 @@ Outcome<Optimized> optimize(const SharedBytes& source, formats::Format format,
                             const ModelOptions& options) {
   PLUMB_TRY_VALUE(file, formats::read_model(source));
   PLUMB_TRY(ops::bind_custom_operators(file.module, options.custom_operators));
-  Module module = file.module;
-  // The reference kernels fold floats to the same bits on every machine.
-  PLUMB_TRY(run_passes_on_all(module,
-                              {passes::Rewrites::expressible, Target::reference, options.shapes}));
+  PLUMB_TRY_VALUE(module, simplified(file.module, options));
 
   const ForeignPlanner planner = {format, options.keep_inputs};
   Optimized result = {.before = size_of_source(file.module, source, planner)};

@@ -33,8 +33,9 @@ struct Optimized {
   std::vector<std::string> warnings = {};  // Why the format's own runtime may not do as asked.
 };
 
-// Of `options`, only `shapes`, `keep_inputs` and `arena_limit` matter. The result is the same on
-// every machine, and optimizing it again gives the same bytes.
+// Of `options`, only the shapes and their signatures, the custom operators, `keep_inputs` and
+// `arena_limit` matter. The result is the same on every machine, and optimizing it again gives the
+// same bytes.
 Outcome<Optimized> optimize(const SharedBytes& source, formats::Format format,
                             const ModelOptions& options = {});
 

@@ -30,13 +30,15 @@ class Excerpt {
       if (id != kAbsent) id = read(id);
     }
     for (TensorId& id : node.outputs) id = write(id);
+    for (TensorId& id : node.intermediates) id = graph_.add(whole_.tensors[id]);
     graph_.nodes.push_back(std::move(node));
   }
 
   // Stores each output among the results.
   Outcome<> run(const ModelOptions& options, const Compiler& compile) && {
     PLUMB_TRY_VALUE(model, compile({module_of(std::move(graph_))}, options));
-    PLUMB_TRY_VALUE(outputs, run_to_tensors(model, inputs_));
+    PLUMB_TRY_VALUE(bytes, run_once(model, inputs_));
+    std::vector<Tensor> outputs = as_tensors(*model, std::move(bytes));
     for (std::size_t k = 0; k < outputs.size(); ++k) results_[written_[k]] = std::move(outputs[k]);
     return {};
   }
@@ -86,12 +88,11 @@ class Excerpt {
 
 }  // namespace
 
-Outcome<std::vector<Tensor>> run_to_tensors(const runtime::SharedModel& model,
-                                            std::span<const runtime::Bytes> inputs) {
-  PLUMB_TRY_VALUE(outputs, run_once(model, inputs));
+std::vector<Tensor> as_tensors(const runtime::CompiledModel& model,
+                               std::vector<runtime::Bytes> outputs) {
   std::vector<Tensor> tensors;
   for (std::size_t k = 0; k < outputs.size(); ++k) {
-    const TensorInfo& info = model->outputs[k];
+    const TensorInfo& info = model.outputs[k];
     tensors.push_back(
         {.type = info.type, .shape = info.shape, .data = share(std::move(outputs[k]))});
   }

@@ -12,12 +12,12 @@ namespace plumb::analysis {
 using Compiler =
     std::function<Outcome<runtime::SharedModel>(formats::ModelFile, const ModelOptions&)>;
 
-// Runs a model once. Each output has its type, its shape and its data.
-Outcome<std::vector<Tensor>> run_to_tensors(const runtime::SharedModel& model,
-                                            std::span<const runtime::Bytes> inputs);
+// Gives each output of a run its type and its shape.
+std::vector<Tensor> as_tensors(const runtime::CompiledModel& model,
+                               std::vector<runtime::Bytes> outputs);
 
-// Returns the tensors of an inferred graph, with the data that the target computes for them. The
-// nodes are neither fused nor chained.
+// Returns the tensors of an inferred graph without variables, with the data that the target
+// computes for them. The nodes are neither fused nor chained.
 //
 // `given` has the values of the graph's inputs. Where `is_overridden` marks a result, its readers
 // get the value in `given` too, in place of the computed one. Both are indexed by TensorId, and

@@ -8,6 +8,11 @@
 //   3. The whole model runs as it is compiled. An output that has drifted from the reference must
 //      have the very bytes that the nodes of 2 give when each feeds the next. This finds a wrong
 //      chain or memory plan.
+//
+// A model with state runs several times. 3 compares every run, and 1 and 2 the last, by when the
+// variables hold more than their initial values. In 1, the operators inside bodies count one by
+// one. In 2, an IF or a WHILE is one node, in which rounding may build up. So its floats may also
+// be excused, if the node is right on the reference kernels.
 #pragma once
 
 #include <cstdint>
@@ -15,6 +20,8 @@
 #include <optional>
 #include <span>
 
+#include <cstddef>
+#include <vector>
 #include "analysis/compare.h"
 #include "analysis/run_nodes.h"
 #include "analysis/runner.h"
@@ -24,18 +31,20 @@
 namespace plumb::analysis {
 
 struct Mismatch {
-  TensorId tensor = kAbsent;
+  TensorId tensor = kAbsent;  // Its index in its subgraph, unless a pass made it.
   TensorInfo info = {};
   Shape expected_shape = {};
   Op op = Op::foreign;  // Its producer, and that one's position in the file.
   std::int32_t op_index = -1;
+  std::int32_t subgraph = 0;
+  std::size_t step = 0;        // The run, from 0.
   Difference difference = {};  // If the shapes are equal.
 };
 
 struct Comparison {
   std::int64_t identical = 0;  // Tensors with the same bytes.
   std::int64_t close = 0;      // Float tensors within the tolerance.
-  std::int64_t excused = 0;    // Outputs that differ by amplified rounding alone.
+  std::int64_t excused = 0;    // Floats that differ by amplified rounding alone.
   std::int64_t different = 0;
   std::optional<Mismatch> first = {};  // Of the different ones, in the file's order.
 };
@@ -49,16 +58,17 @@ struct Verification {
 
 // What is being verified. Tests put faulty parts in its place.
 struct Engine {
-  std::function<Outcome<>(Graph&, const passes::PassOptions&)> run_passes =
-      [](Graph& graph, const passes::PassOptions& options) {
-        return passes::run_passes(graph, options);
+  std::function<Outcome<>(Module&, const passes::PassOptions&)> run_passes =
+      [](Module& module, const passes::PassOptions& options) {
+        return passes::run_passes(module, options);
       };
   Compiler compile = compile_shared;
 };
 
-// `model` is `file` compiled with `options`.
-Outcome<Verification> verify(const formats::ModelFile& file, const ModelOptions& options,
+// `model` is `file` compiled with `options`. `steps` has the inputs of each run, and at least one.
+Outcome<Verification> verify(const formats::ModelFile& file, ModelOptions options,
                              const runtime::SharedModel& model,
-                             std::span<const runtime::Bytes> inputs, const Engine& engine = {});
+                             std::span<const std::vector<runtime::Bytes>> steps,
+                             const Engine& engine = {});
 
 }  // namespace plumb::analysis

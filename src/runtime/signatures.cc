@@ -54,13 +54,15 @@ Status move_to_front(std::vector<Signature>& signatures, std::vector<std::string
 
 }  // namespace
 
+TensorInfo describe_tensor(const Tensor& tensor) {
+  return {tensor.name,    tensor.type,          tensor.shape,
+          tensor.bytes(), tensor.quant.scale(), tensor.quant.zero_point()};
+}
+
 std::vector<TensorInfo> describe_tensors(const Graph& graph, const std::vector<TensorId>& ids) {
   std::vector<TensorInfo> infos;
-  for (const TensorId id : ids) {
-    const Tensor& tensor = graph.tensors[id];
-    infos.push_back({tensor.name, tensor.type, tensor.shape, tensor.bytes(), tensor.quant.scale(),
-                     tensor.quant.zero_point()});
-  }
+  infos.reserve(ids.size());
+  for (const TensorId id : ids) infos.push_back(describe_tensor(graph.tensors[id]));
   return infos;
 }
 

@@ -12,6 +12,7 @@
 
 namespace plumb::runtime {
 
+TensorInfo describe_tensor(const Tensor& tensor);
 std::vector<TensorInfo> describe_tensors(const Graph& graph, const std::vector<TensorId>& ids);
 
 // With the shapes that its graph has now.

@@ -56,8 +56,8 @@ double real_value(const TensorInfo& tensor, double stored) {
   return (stored - tensor.zero_point) * tensor.scale;
 }
 
-std::vector<Bytes> random_inputs(std::span<const TensorInfo> inputs) {
-  std::mt19937 generator;
+std::vector<Bytes> random_inputs(std::span<const TensorInfo> inputs, std::uint32_t step) {
+  std::mt19937 generator(std::mt19937::default_seed + step);
   std::vector<Bytes> values;
   for (const TensorInfo& input : inputs) {
     Bytes& bytes = values.emplace_back(input.bytes);

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include <cstdint>
 #include <string>
 #include "plumb/model.h"
 
@@ -22,7 +23,7 @@ double real_value(const TensorInfo& tensor, double stored);
 std::string describe_type(const TensorInfo& tensor);
 
 // The same on every run and machine: quantized types fill their range and floats lie in [-1, 1).
-// Wider integers may be indices, so they are 0.
-std::vector<Bytes> random_inputs(std::span<const TensorInfo> inputs);
+// Wider integers may be indices, so they are 0. Each `step` has other values.
+std::vector<Bytes> random_inputs(std::span<const TensorInfo> inputs, std::uint32_t step = 0);
 
 }  // namespace plumb::runtime

@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "analysis/dump.h"
+#include "support/bodies.h"
 #include "support/random_graph.h"
 #include "support/running.h"
 
@@ -17,10 +18,15 @@ namespace {
 using analysis::Engine;
 using analysis::Verification;
 
+constexpr std::uint32_t kSteps = 4;
+
 Verification verified(const Graph& graph, const ModelOptions& options, const SharedModel& model,
                       const Engine& engine = {}) {
-  const auto result = analysis::verify({module_of(graph)}, options, model,
-                                       runtime::random_inputs(model->inputs), engine);
+  std::vector<Tensors> steps;
+  for (std::uint32_t step = 0; step < (model->program.state_bytes == 0 ? 1 : kSteps); ++step) {
+    steps.push_back(runtime::random_inputs(model->inputs, step));
+  }
+  const auto result = analysis::verify({module_of(graph)}, options, model, steps, engine);
   if (!result) throw std::runtime_error(result.error().message());
   return *result;
 }
@@ -34,7 +40,7 @@ std::array<std::int64_t, 3> differences(const Verification& result) {
 template <class Damage>
 Engine with_faulty_kernel(Damage damage) {
   return {.compile = [=](formats::ModelFile file, const ModelOptions& options) {
-    for (Node& node : file.graph().nodes) damage(node);
+    for_each_graph(file.graph(), [&](Graph& graph) { std::ranges::for_each(graph.nodes, damage); });
     return analysis::compile_shared(std::move(file), options);
   }};
 }
@@ -106,14 +112,15 @@ TEST(Verify, FindsAFaultyPass) {
   for (const DType type : {DType::float32, DType::int8}) {
     GraphBuilder b(type);
     const Graph graph = b.finish({b.add(Op::relu, {b.conv(b.input({1, 4, 4, 3}), {4})})});
-    Graph rewritten = graph;
-    const Engine engine = {.run_passes = [](Graph& damaged, const passes::PassOptions& options) {
+    Module rewritten = module_of(graph);
+    const Engine engine = {.run_passes = [](Module& damaged, const passes::PassOptions& options) {
       const Outcome<> status = passes::run_passes(damaged, options);
-      damaged.nodes[0].activation = Activation::none();
+      damaged.signatures[0].graph.nodes[0].activation = Activation::none();
       return status;
     }};
     ASSERT_TRUE(engine.run_passes(rewritten, {}));
-    const Verification result = verified(graph, {}, compiled(rewritten), engine);
+    const Verification result =
+        verified(graph, {}, compiled(rewritten.signatures[0].graph), engine);
     EXPECT_EQ(result.layers.different, 0);
     ASSERT_EQ(result.after_passes.different, 1);
     EXPECT_EQ(result.after_passes.first->op, Op::relu);
@@ -189,6 +196,66 @@ TEST(Verify, PaysNoHeedToTheShapesThatTheFileDeclaresForResults) {
   const SharedModel model = compiled(graph, options);
   ASSERT_EQ(model->outputs[0].shape, (Shape{1, 12, 12, 5}));
   EXPECT_THAT(differences(verified(graph, options, model)), testing::Each(0));
+}
+
+// A loop that negates its value, and adds that to a variable. It gives the variable's old value.
+Graph loop_with_state(DType type) {
+  GraphBuilder b(type);
+  add_initializer(b, "total", {1, 4});
+  const TensorId old = b.read(b.handle("total"), b.activation({1, 4}));
+  add_counted_loop(b, b.integers({}, {3}), {b.input({1, 4})},
+                   [](GraphBuilder& body, const TensorIds& in) {
+                     const TensorId total = body.handle("total");
+                     const TensorId before = body.read(total, body.activation({1, 4}));
+                     const TensorId smaller = body.add(Op::minimum, {in[0], before});
+                     body.assign(total, body.add(Op::sub, {in[0], before}));
+                     return TensorIds{smaller};
+                   });
+  return b.finish({old});
+}
+
+TEST(Verify, PassesStateAndLoopsOverEveryStep) {
+  for (const DType type : {DType::float32, DType::int8}) {
+    const Graph graph = loop_with_state(type);
+    for (const std::int32_t batch : {1, 3}) {
+      const ModelOptions options = {.shapes = {{"", {batch, 4}}}};
+      const Verification result = verified(graph, options, compiled(graph, options));
+      EXPECT_THAT(differences(result), testing::Each(0));
+      EXPECT_EQ(result.fused.identical, kSteps);
+    }
+  }
+}
+
+TEST(Verify, BlamesAKernelInsideALoop) {
+  const Graph graph = loop_with_state(DType::int8);
+  const Engine engine = with_faulty_kernel([](Node& node) {
+    if (node.op == Op::minimum) node.op = Op::maximum;
+  });
+  const Verification result = verified(graph, {}, *engine.compile({module_of(graph)}, {}), engine);
+  ASSERT_TRUE(result.layers.first);
+  EXPECT_EQ(result.layers.first->op, Op::minimum);
+  EXPECT_GT(result.after_passes.different, 0);
+  // The first run gives only the initial value.
+  ASSERT_TRUE(result.fused.first);
+  EXPECT_EQ(result.fused.first->step, 1);
+}
+
+TEST(Verify, FindsAPassThatLosesAnAssignment) {
+  const Graph graph = loop_with_state(DType::int8);
+  const Engine engine = {.run_passes = [](Module& damaged, const passes::PassOptions& options) {
+    const Outcome<> status = passes::run_passes(damaged, options);
+    Graph& body = damaged.signatures[0].graph.nodes.back().bodies[1];
+    body.outputs.back() = body.inputs.back();
+    return status;
+  }};
+  const Verification result = verified(graph, {}, compiled(graph), engine);
+  EXPECT_THAT(differences(result), testing::ElementsAre(0, 1, 0));
+}
+
+TEST(Dump, HasEveryResultButTheHandles) {
+  const Graph graph = loop_with_state(DType::int8);
+  // The variable's old value, and the loop's counter, count and value.
+  EXPECT_EQ(analysis::dump_tensors({module_of(graph)}, {}, random_inputs(graph))->size(), 4);
 }
 
 TEST(Dump, PassesOverAnUnsupportedOperatorThatNoOutputNeeds) {
