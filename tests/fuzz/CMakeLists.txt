@@ -7,7 +7,7 @@ function(plumb_add_fuzzer name)
   target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
 endfunction()
 
-plumb_add_fuzzer(model mutate_graph.cc)
+plumb_add_fuzzer(model mutate_graph.cc mutate_module.cc)
 plumb_add_fuzzer(plan_table)
 plumb_add_fuzzer(attachments)
 plumb_add_fuzzer(options)

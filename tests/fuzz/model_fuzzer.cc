@@ -12,6 +12,7 @@
 #include "formats/tflite/writer.h"
 #include "fuzz/fuzzer.h"
 #include "fuzz/mutate_graph.h"
+#include "fuzz/mutate_module.h"
 #include "program/checker.h"
 
 namespace plumb::fuzz {
@@ -46,26 +47,40 @@ ModelOptions options_for(const Graph& graph, std::size_t hash) {
 
 bool is_quick(const Program& program) {
   constexpr std::int64_t kMostWork = 1 << 20;
-  auto work = static_cast<std::int64_t>(program.arena_bytes);
+  auto work = static_cast<std::int64_t>(program.arena_bytes + program.state_bytes);
   for (const Layer& layer : program.layers) work += std::min(layer.multiply_adds, kMostWork);
   return work < kMostWork;
 }
 
 // Nothing if the model is refused, slow, or for another machine, or if its data is bad.
-std::optional<Values> results_of(const formats::ModelFile& file, const ModelOptions& options) {
+// The outputs are those of the last of several runs, so that they depend on the state.
+std::optional<Values> results_of(const formats::ModelFile& file, ModelOptions options) {
+  constexpr int kRuns = 3;
+  options.max_loop_iterations = 64;
   const auto model = analysis::compile_shared(file, options);
   if (!model || !is_quick((*model)->program)) return std::nullopt;
   require(static_cast<bool>(check_program((*model)->program)), "a plan passes the checker");
   if (!runs_here(options.target)) return std::nullopt;
-  auto results = analysis::run_once(*model, runtime::random_inputs((*model)->inputs));
-  return results ? std::optional(std::move(*results)) : std::nullopt;
+  const auto runner = analysis::make_runner(*model);
+  if (!runner) return std::nullopt;
+  std::optional<Values> results;
+  for (int run = 0; run < ((*model)->program.state_bytes == 0 ? 1 : kRuns); ++run) {
+    auto outputs = (*runner)->run(runtime::random_inputs((*model)->inputs, run));
+    if (!outputs) return std::nullopt;
+    results = std::move(*outputs);
+  }
+  return results;
 }
 
 bool has_floats(const Graph& graph) {
-  return std::ranges::any_of(graph.tensors, is_float, &Tensor::type);
+  bool found = false;
+  for_each_graph(graph, [&](const Graph& part) {
+    found |= std::ranges::any_of(part.tensors, is_float, &Tensor::type);
+  });
+  return found;
 }
 
-// The results of the optimized file under its own plan.
+// The results of the optimized file under its own plan, if it has one.
 std::optional<Values> optimized_results(const SharedBytes& bytes, formats::Format format) {
   const auto once = analysis::optimize(bytes, format);
   if (!once) return std::nullopt;
@@ -74,7 +89,8 @@ std::optional<Values> optimized_results(const SharedBytes& bytes, formats::Forma
   require(static_cast<bool>(twice), "an optimized file loads");
   require(twice->after.operators < twice->before.operators || twice->file == once->file,
           "optimizing again changes nothing, unless it can fold more than one budget's worth");
-  return results_of(*formats::read_model(written), {.plan = PlanSource::file});
+  return results_of(*formats::read_model(written),
+                    {.plan = once->plan_table.empty() ? PlanSource::fresh : PlanSource::file});
 }
 
 void exercise(const SharedBytes& bytes, std::size_t hash) {
@@ -95,9 +111,9 @@ void exercise(const SharedBytes& bytes, std::size_t hash) {
 }
 
 // The size of the file, or 0 if there is none that fits.
-std::size_t write_into(const Graph& graph, unsigned seed, std::uint8_t* data, std::size_t room) {
+std::size_t write_into(const Module& module, unsigned seed, std::uint8_t* data, std::size_t room) {
   const auto file = formats::write_model(
-      module_of(graph), {seed % 2 == 0 ? formats::Format::tflite : formats::Format::circle});
+      module, {seed % 2 == 0 ? formats::Format::tflite : formats::Format::circle});
   if (!file || file->size() > room) return 0;
   std::ranges::copy(*file, reinterpret_cast<std::byte*>(data));
   return file->size();
@@ -117,8 +133,8 @@ std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::s
                                     unsigned seed) {
   using namespace plumb;
   if (auto file = formats::read_model(fuzz::copy_of(data, size)); file && seed % 5 != 0) {
-    fuzz::mutate_graph(file->graph(), seed);
-    if (const std::size_t made = fuzz::write_into(file->graph(), seed, data, max_size)) return made;
+    fuzz::mutate_module(file->module, seed);
+    if (const std::size_t made = fuzz::write_into(file->module, seed, data, max_size)) return made;
   }
   return LLVMFuzzerMutate(data, size, max_size);
 }
@@ -131,5 +147,5 @@ std::size_t LLVMFuzzerCustomCrossOver(const std::uint8_t* first, std::size_t fir
   const auto tail = formats::read_model(fuzz::copy_of(second, second_size));
   if (!head || !tail) return 0;
   fuzz::splice_graphs(head->graph(), tail->graph(), seed);
-  return fuzz::write_into(head->graph(), seed, out, max_size);
+  return fuzz::write_into(module_of(head->graph()), seed, out, max_size);
 }

@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <limits>
 #include <random>
+#include <string>
 #include <utility>
 
 #include "core/bytes.h"
@@ -95,7 +96,7 @@ class Mutator {
   }
 
   void change_outputs() {
-    if (below(2) == 0) graph_.outputs.pop_back();
+    if (below(2) == 0 && !graph_.outputs.empty()) graph_.outputs.pop_back();
     graph_.outputs.push_back(below(graph_.tensors.size()));
   }
 
@@ -104,6 +105,7 @@ class Mutator {
     node.op = kFileOps[below(std::size(kFileOps))];
     const Options& defaults = ops::definition_of(node.op).options;
     if (node.options.index() != defaults.index()) node.options = defaults;
+    if (!std::holds_alternative<BodyOptions>(defaults)) node.bodies.clear();
   }
 
   void change_operands() {
@@ -115,7 +117,7 @@ class Mutator {
   // A copy of a node reads that node's result, and becomes an output.
   void repeat_node() {
     Node node = one_of(graph_.nodes);
-    if (node.inputs.empty() || node.outputs.empty()) return;
+    if (node.inputs.empty() || node.outputs.empty() || graph_.outputs.empty()) return;
     node.inputs[0] = node.outputs[0];
     for (TensorId& id : node.outputs) id = graph_.add(graph_.tensors[id]);
     graph_.outputs.back() = node.outputs[0];
@@ -155,6 +157,7 @@ class Mutator {
   void change(NoOptions& /*none*/) {}
   void change(AddOptions& o) { change(o.pot_scale_int16); }
   void change(BlockOptions& o) { change(o.block_size); }
+  void change(BodyOptions& /*set_by_the_writer*/) {}
   void change(CircularBufferOptions& o) { change(o.period); }
   void change(ConcatenationOptions& o) { change(o.axis); }
   void change(ConvOptions& o) { change_some(o.padding, o.stride, o.dilation, o.bias_type); }
@@ -199,6 +202,7 @@ class Mutator {
                 o.end_is_offset);
   }
   void change(TransposeConvOptions& o) { change_some(o.padding, o.stride, o.bias_type); }
+  void change(VarHandleOptions& o) { o.shared_name = std::to_string(below(4)); }
 
   template <class T>
   T& one_of(std::vector<T>& items) {
@@ -271,7 +275,7 @@ void mutate_graph(Graph& graph, unsigned seed) {
       &Mutator::change_activation,
       &Mutator::change_options,
   };
-  if (graph.nodes.empty()) return;
+  if (graph.nodes.empty() || graph.tensors.empty()) return;
   Mutator mutator(graph, seed);
   do {
     (mutator.*kChanges[mutator.below(std::size(kChanges))])();
@@ -279,7 +283,7 @@ void mutate_graph(Graph& graph, unsigned seed) {
 }
 
 void splice_graphs(Graph& graph, const Graph& tail, unsigned seed) {
-  if (tail.inputs.empty()) return;
+  if (tail.inputs.empty() || graph.outputs.empty()) return;
   const TensorId joint =
       seed % 4 == 0 && !graph.inputs.empty() ? graph.inputs[0] : graph.outputs[0];
   const auto base = static_cast<TensorId>(graph.tensors.size());
@@ -291,6 +295,7 @@ void splice_graphs(Graph& graph, const Graph& tail, unsigned seed) {
   for (Node node : tail.nodes) {
     node.inputs = renumbered(node.inputs);
     node.outputs = renumbered(node.outputs);
+    node.intermediates = renumbered(node.intermediates);
     graph.nodes.push_back(std::move(node));
   }
   const std::vector<TensorId> inputs = renumbered(tail.inputs);
