@@ -13,16 +13,16 @@ def test_lists_every_operator_and_type(plumb):
         *[tensor([4])] * 3,
     ]
     operators = [
-        ("WHILE", [0], [1]),
+        ("SKIP_GRAM", [0], [1]),
         ("SQRT", [1], [2]),
         ("CAST", [2], [3]),
         ("FlexErf", [3], [4]),
         ("NEG", [4], [5]),
-        ("WHILE", [5], [6]),
+        ("SKIP_GRAM", [5], [6]),
     ]
     assert plumb.refusal("run", plumb.model(tensors, [0], [6], operators)).splitlines() == [
         "plumb: cannot run model.tflite:",
-        "  operators 0, 5 (WHILE): the operator is not supported",
+        "  operators 0, 5 (SKIP_GRAM): the operator is not supported",
         "  operator 1 (SQRT): it does not take int8",
         "  operator 2 (CAST): its output 0 has type float64",
         "  operator 3 (custom FlexErf): the operator is not supported; register a function for it in"

@@ -20,7 +20,9 @@ class Converted(Case):
     def __init__(self, name: str, function: Callable[[Any], Any], value: Array) -> None:
         super().__init__(name, FLOAT_TOLERANCE)
         self.input_values = [value]
-        traced = tf.function(function).get_concrete_function(tf.TensorSpec(value.shape, value.dtype))
+        traced = tf.function(function).get_concrete_function(
+            tf.TensorSpec(value.shape, value.dtype)
+        )
         self._model: bytes = tf.lite.TFLiteConverter.from_concrete_functions([traced]).convert()
 
     def model(self) -> bytes:
@@ -55,12 +57,11 @@ def branches() -> Iterator[Case]:
 
         case = Subgraph(f"IF {taken} gives an argument and a constant")
         x, y = case.random_input((4,), "float32"), case.random_input((4,), "float32")
-        ones = np.ones(4, np.float32)
         yield case.give(
             *case.branch(
                 case.input(np.array(taken)),
                 [x, y],
-                lambda body, a, b: [a, b, body.constant(ones)],
+                lambda body, a, b: [a, b, body.constant(np.ones(4, np.float32))],
                 lambda _, a, b: [a, a, b],
             )
         )
@@ -127,8 +128,11 @@ def row_updates() -> Iterator[Case]:
             return body.apply("CONCATENATION", *parts, options="ConcatenationOptions")
 
         after = body.apply("ADD", i, body.integers(1))
-        head = body.apply("SLICE", array, body.integers([0, 0]), vector(i, -1))
-        tail = body.apply("SLICE", array, vector(after, 0), body.integers([-1, -1]))
+        # TFLite believes any shape that a SLICE declares, so these declare none.
+        head = body.apply("SLICE", array, body.integers([0, 0]), vector(i, -1), dtype="float32")
+        tail = body.apply(
+            "SLICE", array, vector(after, 0), body.integers([-1] * 2), dtype="float32"
+        )
         joined = body.apply("CONCATENATION", head, row, tail, options="ConcatenationOptions")
         return [joined, body.apply("ADD", row, row)]
 
@@ -194,7 +198,7 @@ def converted() -> Iterator[Case]:
         model = keras.Sequential([keras.Input(batch_shape=value.shape, dtype=value.dtype.name)])
         for layer in stack:
             model.add(layer)
-        return Converted(name, lambda x: model(x), value)  # noqa: PLW0108
+        return Converted(name, lambda x: model(x), value)
 
     yield network("Keras GRU", frames, layers.GRU(4, return_sequences=True))
     backwards = layers.SimpleRNN(4, return_sequences=True, go_backwards=True)
