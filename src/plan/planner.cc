@@ -8,6 +8,7 @@
 #include "ops/framework/registry.h"
 #include "plan/emit.h"
 #include "plan/foreign/imported_plan.h"
+#include "plan/schedule/close_gaps.h"
 #include "plan/schedule/order.h"
 #include "plan/schedule/plan_for_memory.h"
 #include "plan/schedule/plan_for_speed.h"
@@ -147,6 +148,7 @@ Result<Workload, LoadError> make_ordered_workload(Graph& graph, const ModelOptio
   PLUMB_TRY_VALUE(lowered, ops::lower_graph(graph, {options.target, options.prefer}));
   Workload work = make_workload(graph, std::move(lowered), options.keep_inputs);
   order_for_memory(work);
+  close_gaps(work);
   const bool has_partial_views = traits_of(options.target).has_partial_views;
   if (has_partial_views) find_state_windows(work, is_shared);
   assign_variables(work);

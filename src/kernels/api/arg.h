@@ -23,7 +23,7 @@ struct ArgParams {
   bool padding = false;
 };
 
-// Calls `visit(input, output, columns)` for each row of the tile.
+// Calls `visit(input, output, columns)` for each run of adjacent columns in the tile.
 template <class Visit>
 PLUMB_INLINE void for_each_arg_row(const KernelCall& call, const ArgParams& p, const Visit& visit) {
   const auto strides = [&](std::int32_t elements, DType type) {
@@ -32,10 +32,11 @@ PLUMB_INLINE void for_each_arg_row(const KernelCall& call, const ArgParams& p, c
   const ByteStrides from = strides(p.length * p.inner, p.type);
   const ByteStrides to = strides(p.inner, p.index_type);
   const Tile& tile = call.tile;
-  for (std::int32_t y = tile.rows.begin; y < tile.rows.end; ++y) {
+  const std::int32_t rows = tile.columns.size() == p.columns ? tile.rows.size() : 1;
+  for (std::int32_t y = tile.rows.begin; y < tile.rows.end; y += rows) {
     visit(call.inputs[0].row(tile.image, y, from) + tile.columns.begin * from.column,
           call.outputs[0].row(tile.image, y, to) + tile.columns.begin * to.column,
-          tile.columns.size());
+          rows * tile.columns.size());
   }
 }
 

@@ -1,4 +1,5 @@
-// What reductions over any set of axes are told. A tile's blocks are elements of the flat output.
+// What reductions over any set of axes are told. A tile's blocks are the outputs of a row. Only a
+// reduction of the last axes can have more than one row.
 #pragma once
 
 #include <cstdint>
@@ -20,6 +21,8 @@ struct ReduceParams {
   Axis kept[kMaxAxes] = {};  // Innermost first.
   Axis reduced[kMaxAxes] = {};
   std::int32_t count = 0;  // Of the inputs to each output.
+  std::int32_t rows = 1;
+  std::int32_t row_outputs = 1;
   Reducer reducer = Reducer::sum;
   DType type = DType::float32;
   std::uint8_t padding = 0;
@@ -27,11 +30,32 @@ struct ReduceParams {
   // For quantized values. A product adds the bias to each factor, and rescales once for each.
   SumScaling scaling = {};
 
+  // Whether each output comes from adjacent inputs.
+  [[nodiscard]] constexpr bool reduces_runs() const {
+    return count > 0 && count == reduced[0].size && reduced[0].stride == 1;
+  }
+
   // Whether the values are bytes, and `scaling.apply` is right for every sum of them.
   [[nodiscard]] constexpr bool bytes_sum_in_32_bits() const {
     const std::int32_t left_shift = std::max<std::int32_t>(scaling.multiplier.shift, 0);
     return is_8bit(type) && count <= PoolParams::kMaxByteTaps >> left_shift;
   }
 };
+
+// Calls `visit(input, output, outputs)` for each part of the tile whose outputs are adjacent. They
+// are counted from the start of a row, which is where both addresses point.
+template <class Visit>
+PLUMB_INLINE void for_each_reduced_part(const KernelCall& call, const ReduceParams& p,
+                                        const Visit& visit) {
+  const Tile tile = call.tile;
+  const auto bytes = static_cast<std::int32_t>(size_of(p.type));
+  const auto from = ByteStrides::nhwc(p.rows, p.row_outputs, p.count, bytes);
+  const auto to = ByteStrides::nhwc(p.rows, p.row_outputs, 1, bytes);
+  const std::int32_t rows = tile.blocks.size() == p.row_outputs ? tile.rows.size() : 1;
+  for (std::int32_t y = tile.rows.begin; y < tile.rows.end; y += rows) {
+    visit(call.inputs[0].row(tile.image, y, from), call.outputs[0].row(tile.image, y, to),
+          Range{tile.blocks.begin, tile.blocks.begin + rows * tile.blocks.size()});
+  }
+}
 
 }  // namespace plumb::inline kernels

@@ -1,5 +1,7 @@
 #include "kernels/portable/movement.h"
 
+#include <algorithm>
+#include <cstring>
 #include "kernels/portable/runs.h"
 
 namespace plumb::portable {
@@ -51,6 +53,13 @@ void pad(const KernelCall& call) {
       pattern.fill(row, output.row);
       continue;
     }
+    if (output.row == p.input().row) {
+      // No row is padded, so all that follow within the input are one run.
+      const std::int32_t rows = std::min(call.tile.rows.end - y, p.y.input - source);
+      std::memcpy(row, call.inputs[0].row(call.tile.image, source, p.input()), rows * output.row);
+      y += rows - 1;
+      continue;
+    }
     pattern.fill(row, head);
     pattern.fill(row + head + pixel, output.column - pixel, p.x.input - 1, output.column);
     pattern.fill(row + output.row - tail, tail);
@@ -75,12 +84,16 @@ void join(const KernelCall& call) {
   const auto strides = [&](std::int32_t pixel) {
     return ByteStrides::nhwc(p.rows, p.columns, pixel, 1);
   };
-  for (std::int32_t y = call.tile.rows.begin; y < call.tile.rows.end; ++y) {
+  // Enough pixels to repay a call, and so few that they stay in the cache until all parts are in.
+  constexpr std::int32_t kPixelsAtOnce = 64;
+  const std::int32_t max_rows = divide_up(kPixelsAtOnce, p.columns);
+  for (std::int32_t y = call.tile.rows.begin; y < call.tile.rows.end; y += max_rows) {
+    const std::int32_t pixels = std::min(max_rows, call.tile.rows.end - y) * p.columns;
     std::byte* target = call.outputs[0].row(call.tile.image, y, strides(p.joined_bytes));
     for (std::int32_t k = 0; k < p.inputs; ++k) {
       const std::int32_t pixel = p.pixel_bytes[k];
       copy_runs(target, call.inputs[k].row(call.tile.image, y, strides(pixel)),
-                {p.columns, pixel, p.joined_bytes}, pixel);
+                {pixels, pixel, p.joined_bytes}, pixel);
       target += pixel;
     }
   }

@@ -34,6 +34,17 @@ class ReducedSet {
   std::int32_t first_ = 0;
 };
 
+// Calls `visit(set, input, output)` for each output of the tile. The set's indices count from
+// `input`.
+template <class Visit>
+void for_each_set(const KernelCall& call, const ReduceParams& p, const Visit& visit) {
+  for_each_reduced_part(call, p, [&](const std::byte* input, std::byte* output, Range outputs) {
+    for (std::int32_t i = outputs.begin; i < outputs.end; ++i) {
+      visit(ReducedSet(p, i), input, output + i * size_of(p.type));
+    }
+  });
+}
+
 // Sums and products are formed in Total, and a mean is divided as a Quotient.
 template <class T, class Total, class Quotient>
 T reduce_set(const ReduceParams& p, const ReducedSet& set, const std::byte* input) {
@@ -57,9 +68,9 @@ T reduce_set(const ReduceParams& p, const ReducedSet& set, const std::byte* inpu
 
 template <class T, class Total, class Quotient>
 void reduce_plain(const KernelCall& call, const ReduceParams& p) {
-  for (std::int32_t i = call.tile.blocks.begin; i < call.tile.blocks.end; ++i) {
-    store(call.outputs[0].data, i, reduce_set<T, Total, Quotient>(p, {p, i}, call.inputs[0].data));
-  }
+  for_each_set(call, p, [&](const ReducedSet& set, const std::byte* input, std::byte* output) {
+    store(output, 0, reduce_set<T, Total, Quotient>(p, set, input));
+  });
 }
 
 // As `rescale`, but a sum that would overflow there first loses low bits, which the multiplier's
@@ -86,43 +97,39 @@ void reduce_integer(const KernelCall& call) {
 
 void reduce_boolean(const KernelCall& call) {
   const auto p = load<ReduceParams>(call.params);
-  for (std::int32_t output = call.tile.blocks.begin; output < call.tile.blocks.end; ++output) {
+  for_each_set(call, p, [&](const ReducedSet& set, const std::byte* input, std::byte* output) {
     std::int32_t true_count = 0;
-    ReducedSet(p, output).for_each([&](std::int32_t i) {
-      if (call.inputs[0].data[i] != std::byte{0}) ++true_count;
+    set.for_each([&](std::int32_t i) {
+      if (input[i] != std::byte{0}) ++true_count;
     });
-    store(call.outputs[0].data, output,
-          p.reducer == Reducer::max ? true_count > 0 : true_count == p.count);
-  }
+    store(output, 0, p.reducer == Reducer::max ? true_count > 0 : true_count == p.count);
+  });
 }
 
 void sum_quantized(const KernelCall& call) {
   const auto p = load<ReduceParams>(call.params);
-  for (std::int32_t output = call.tile.blocks.begin; output < call.tile.blocks.end; ++output) {
+  for_each_set(call, p, [&](const ReducedSet& set, const std::byte* input, std::byte* output) {
     std::int64_t sum = 0;
-    ReducedSet(p, output).for_each([&](std::int32_t i) {
-      sum += load_integer(p.type, call.inputs[0].data, i) - p.input_zero_point;
-    });
+    set.for_each(
+        [&](std::int32_t i) { sum += load_integer(p.type, input, i) - p.input_zero_point; });
     const std::int64_t steps = rescale_any_sum(sum, p.scaling.multiplier);
-    store_integer(p.type, call.outputs[0].data, output,
-                  range_of(p.type).clamp(steps + p.scaling.output_zero_point));
-  }
+    store_integer(p.type, output, 0, range_of(p.type).clamp(steps + p.scaling.output_zero_point));
+  });
 }
 
 void product_quantized(const KernelCall& call) {
   const auto p = load<ReduceParams>(call.params);
-  for (std::int32_t output = call.tile.blocks.begin; output < call.tile.blocks.end; ++output) {
+  for_each_set(call, p, [&](const ReducedSet& set, const std::byte* input, std::byte* output) {
     std::int64_t product = 0;
     bool first = true;
-    ReducedSet(p, output).for_each([&](std::int32_t i) {
-      const std::int32_t factor = load_integer(p.type, call.inputs[0].data, i) + p.scaling.bias;
+    set.for_each([&](std::int32_t i) {
+      const std::int32_t factor = load_integer(p.type, input, i) + p.scaling.bias;
       product = first ? factor : rescale_wide(product * factor, p.scaling.multiplier);
       first = false;
     });
     const std::int64_t steps = rescale_wide(product, p.scaling.multiplier);
-    store_integer(p.type, call.outputs[0].data, output,
-                  range_of(p.type).clamp(steps + p.scaling.output_zero_point));
-  }
+    store_integer(p.type, output, 0, range_of(p.type).clamp(steps + p.scaling.output_zero_point));
+  });
 }
 
 }  // namespace plumb::reference

@@ -45,10 +45,8 @@ bool reduces_floats(const ReduceParams& p) { return p.type == DType::float32; }
 bool reduces_booleans(const ReduceParams& p) { return p.type == DType::boolean; }
 bool reduces_integers(const ReduceParams& p) { return !reduces_floats(p) && !reduces_booleans(p); }
 
-// Whether each output comes from adjacent inputs.
 bool reduces_runs(const ReduceParams& p) {
-  return p.count > 0 && p.count == p.reduced[0].size && p.reduced[0].stride == 1 &&
-         p.count <= PoolParams::kMaxByteTaps;
+  return p.reduces_runs() && p.count <= PoolParams::kMaxByteTaps;
 }
 
 // Not SUM: a float sum that cancels is too sensitive to its order.

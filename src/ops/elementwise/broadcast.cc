@@ -5,7 +5,9 @@
 #include <utility>
 #include <vector>
 
+#include <optional>
 #include "ops/framework/arithmetic.h"
+#include "ops/framework/row_layout.h"
 
 namespace plumb::ops {
 namespace {
@@ -20,30 +22,52 @@ struct BroadcastAxis {
   std::array<bool, 2> moves = {true, true};  // For each input, unless it repeats.
 };
 
-// Innermost first and at least four, with neighbours merged where both inputs allow.
-std::vector<BroadcastAxis> merged_axes(const Shape& a, const Shape& b) {
-  const int rank = std::max(a.rank(), b.rank());
-  std::vector<BroadcastAxis> axes;
-  for (int i = 0; i < rank; ++i) {
+using BroadcastAxes = std::vector<BroadcastAxis>;  // Innermost first.
+
+// Neighbours are merged where both inputs allow.
+BroadcastAxes merged_axes(const Shape& a, const Shape& b) {
+  BroadcastAxes axes;
+  for (int i = 0; i < std::max(a.rank(), b.rank()); ++i) {
     const std::int32_t size = std::max(size_from_end(a, i), size_from_end(b, i));
     const BroadcastAxis axis = {size, {size_from_end(a, i) == size, size_from_end(b, i) == size}};
-    if (rank == 4 && i >= 2) {
-      axes.resize(i);
-      axes.push_back(axis);
-    } else if (!axes.empty() && axes.back().moves == axis.moves) {
+    if (!axes.empty() && axes.back().moves == axis.moves) {
       axes.back().size *= size;
     } else if (size > 1) {
       axes.push_back(axis);
     }
   }
-  axes.resize(std::max<std::size_t>(axes.size(), 4));
   return axes;
+}
+
+// Splits and adds axes so that those from `first` up to `end` hold `count` positions. False if they
+// cannot.
+bool gather_axes(BroadcastAxes& axes, std::ptrdiff_t first, std::ptrdiff_t end,
+                 std::int32_t count) {
+  for (std::ptrdiff_t i = first; i < end; ++i) {
+    if (count == 1) {
+      axes.insert(axes.begin() + i, BroadcastAxis());
+    } else if (count % axes[i].size != 0) {
+      if (axes[i].size % count != 0) return false;
+      axes.insert(axes.begin() + i, {count, axes[i].moves});
+      axes[i + 1].size /= count;
+    }
+    count /= axes[i].size;
+  }
+  return count == 1;
+}
+
+// The axes as channels, columns, rows and those of images, if they can have this layout.
+std::optional<BroadcastAxes> axes_by_rows(BroadcastAxes axes, const Shape& shape,
+                                          const RowLayout& layout) {
+  const bool fits = gather_axes(axes, 0, 2, layout.row_length(shape)) &&
+                    gather_axes(axes, 2, 3, layout.rows) && axes.size() <= Shape::kMaxRank;
+  return fits ? std::optional(std::move(axes)) : std::nullopt;
 }
 
 // Takes `moves(axis)` for one operand. An axis of size 1 gets the stride of the one outside it, so
 // that kernels see a longer run.
 template <class Moves>
-ByteStrides strides_along(const std::vector<BroadcastAxis>& axes, DType type, const Moves& moves) {
+ByteStrides strides_along(const BroadcastAxes& axes, DType type, const Moves& moves) {
   auto bytes = static_cast<std::int32_t>(size_of(type));
   std::int32_t strides[3] = {};
   for (int i = 0; i < 3; ++i) {
@@ -56,23 +80,8 @@ ByteStrides strides_along(const std::vector<BroadcastAxis>& axes, DType type, co
   return {bytes, strides[2], strides[1], strides[0]};
 }
 
-}  // namespace
-
-Result<Shape> broadcast_shape(const Shape& a, const Shape& b) {
-  Shape shape;
-  for (int axis = std::max(a.rank(), b.rank()) - 1; axis >= 0; --axis) {
-    const std::int32_t in_a = size_from_end(a, axis);
-    const std::int32_t in_b = size_from_end(b, axis);
-    if (in_a != in_b && in_a != 1 && in_b != 1) {
-      return invalid("its inputs of shapes ", a, " and ", b, " do not broadcast");
-    }
-    shape.push_back(in_a == 1 ? in_b : in_a);
-  }
-  return shape;
-}
-
-BroadcastLayout lay_out_broadcast(const Shape& a, const Shape& b, DType type, DType output_type) {
-  const std::vector<BroadcastAxis> axes = merged_axes(a, b);
+BroadcastLayout lay_out_axes(BroadcastAxes axes, DType type, DType output_type) {
+  axes.resize(std::max<std::size_t>(axes.size(), 4));
   Broadcast broadcast = {
       .output = strides_along(axes, output_type, [](const BroadcastAxis&) { return true; }),
       .columns = axes[1].size,
@@ -98,21 +107,55 @@ BroadcastLayout lay_out_broadcast(const Shape& a, const Shape& b, DType type, DT
   return {broadcast, split_outermost(domain, kElementGranule)};
 }
 
+// The rows of an input that is not broadcast if there are any, else the output's natural ones.
+std::optional<BroadcastAxes> streaming_axes(const Lowering& lowering,
+                                            const std::vector<TensorId>& inputs,
+                                            const BroadcastAxes& axes) {
+  const Shape& shape = lowering.output().shape;
+  for (const TensorId id : inputs) {
+    const std::optional<RowLayout> written = written_rows(lowering, id);
+    if (!written || lowering.tensor(id).shape.elements() != shape.elements()) continue;
+    if (auto cut = axes_by_rows(axes, shape, *written)) return cut;
+  }
+  const RowLayout natural = natural_rows(shape);
+  return natural.can_stream() ? axes_by_rows(axes, shape, natural) : std::nullopt;
+}
+
+}  // namespace
+
+Result<Shape> broadcast_shape(const Shape& a, const Shape& b) {
+  Shape shape;
+  for (int axis = std::max(a.rank(), b.rank()) - 1; axis >= 0; --axis) {
+    const std::int32_t in_a = size_from_end(a, axis);
+    const std::int32_t in_b = size_from_end(b, axis);
+    if (in_a != in_b && in_a != 1 && in_b != 1) {
+      return invalid("its inputs of shapes ", a, " and ", b, " do not broadcast");
+    }
+    shape.push_back(in_a == 1 ? in_b : in_a);
+  }
+  return shape;
+}
+
+BroadcastLayout lay_out_broadcast(const Shape& a, const Shape& b, DType type, DType output_type) {
+  return lay_out_axes(merged_axes(a, b), type, output_type);
+}
+
 void emit_broadcast(Lowering& lowering, const BinaryRecipe& recipe, std::vector<TensorId> inputs,
                     TensorId output) {
-  const Shape& shape = lowering.output().shape;
-  const BroadcastLayout layout = lay_out_broadcast(lowering.input(0).shape, lowering.input(1).shape,
-                                                   lowering.input().type, lowering.output().type);
+  const BroadcastAxes merged = merged_axes(lowering.input(0).shape, lowering.input(1).shape);
+  const std::optional<BroadcastAxes> axes = streaming_axes(lowering, inputs, merged);
+  const BroadcastLayout layout =
+      lay_out_axes(axes.value_or(merged), lowering.input().type, lowering.output().type);
   Task& task =
       lowering.emit(recipe.bind(lowering.target(), layout.broadcast), std::move(inputs), {output});
   task.domain = layout.domain;
   task.elementwise = true;
-  if (shape.rank() != 4) return;
+  if (!axes) return;
   task.row_windows.resize(2);
-  for (int position = 0; position < 2; ++position) {
-    const Shape& input = lowering.input(position).shape;
-    if (input.rank() == 4 && input[0] == shape[0] && input[1] == shape[1]) {
-      task.row_windows[position] = WindowAxis::identity(shape[1]);
+  for (int input = 0; input < 2; ++input) {
+    const auto moves = [&](const BroadcastAxis& axis) { return axis.moves[input]; };
+    if (std::all_of(axes->begin() + 2, axes->end(), moves)) {
+      task.row_windows[input] = WindowAxis::identity(layout.domain.rows);
     }
   }
 }

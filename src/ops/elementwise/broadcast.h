@@ -16,8 +16,7 @@ struct BroadcastLayout {
   Domain domain = {};
 };
 
-// For shapes that broadcast to one that is not empty. At rank 4 the domain's images and rows are
-// the output's.
+// For shapes that broadcast to one that is not empty.
 BroadcastLayout lay_out_broadcast(const Shape& a, const Shape& b, DType type, DType output_type);
 
 // Emits a kernel of kernels/api/binary.h. Its operands have the types and shapes of the node's

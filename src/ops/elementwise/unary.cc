@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include "ops/framework/row_layout.h"
 #include "program/run_kernel.h"
 
 namespace plumb::ops {
@@ -29,20 +30,25 @@ void emit_unary(Lowering& lowering, TensorId input, const UnaryRecipe& recipe, R
 void emit_unary(Lowering& lowering, const UnaryOperands& operands, const UnaryRecipe& recipe,
                 Reach reach) {
   const Shape& shape = operands.shape;
-  const bool is_image = shape.rank() == 4;
-  const std::int32_t images = is_image ? shape[0] : 1;
-  Items items = {.rows = is_image ? shape[1] : 1,
-                 .depth = reach == Reach::last_axis ? shape[shape.rank() - 1] : 1,
-                 .input = lowering.input().type,
-                 .output = lowering.output().type};
-  items.row_items = static_cast<std::int32_t>(shape.elements() / images / items.rows / items.depth);
+  const std::int32_t depth = reach == Reach::last_axis ? shape[shape.rank() - 1] : 1;
+  emit_items(lowering, operands, recipe, depth).elementwise = reach == Reach::element;
+}
 
+Task& emit_items(Lowering& lowering, const UnaryOperands& operands, const UnaryRecipe& recipe,
+                 std::int32_t depth) {
+  const RowLayout layout = choose_rows(lowering, operands.input, depth);
+  const Items items = {.rows = layout.rows,
+                       .row_items = layout.row_length(operands.shape) / depth,
+                       .depth = depth,
+                       .input = lowering.input().type,
+                       .output = lowering.output().type};
   Task& task =
       lowering.emit(recipe.bind(lowering.target(), items), {operands.input}, {operands.output});
-  task.domain = split_outermost({.images = images, .rows = items.rows, .blocks = items.row_items},
-                                divide_up(kElementGranule, items.depth));
-  task.elementwise = reach == Reach::element;
-  if (is_image) task.row_windows = {WindowAxis::identity(items.rows)};
+  task.domain =
+      split_outermost({.images = layout.images, .rows = items.rows, .blocks = items.row_items},
+                      divide_up(kElementGranule, depth));
+  if (layout.can_stream()) task.row_windows = {layout.same_rows()};
+  return task;
 }
 
 std::optional<ByteTable> tabulate(const BoundKernel& bound,

@@ -23,6 +23,10 @@ struct UnaryOperands {
 void emit_unary(Lowering& lowering, const UnaryOperands& operands, const UnaryRecipe& recipe,
                 Reach reach);
 
+// Likewise, with items of `depth` elements.
+Task& emit_items(Lowering& lowering, const UnaryOperands& operands, const UnaryRecipe& recipe,
+                 std::int32_t depth);
+
 using UnaryChooser = Chooser<Items>;
 
 // Computes an operator with the one kernel that `kChoose` gives.

@@ -30,4 +30,14 @@ RowLayout choose_rows(const Lowering& lowering, TensorId input, std::int32_t dep
   return natural_rows(shape, depth);
 }
 
+bool takes_width_as_rows(const Lowering& lowering, const Window2D& window) {
+  const auto& [y, x] = window;
+  const bool is_sequence = y.input == 1 && y.output == 1 && y.filter == 1 && y.pad_before == 0;
+  // A device runs no chains, and its kernels need the columns.
+  if (!is_sequence || features_of(lowering.target()).has(Feature::opencl)) return false;
+  // A filter slides more quickly along a row than down a column. That does not matter for a single
+  // tap, nor for the few outputs of a streaming layer, whose history can then be a ring.
+  return lowering.prefer() == Preference::memory || x.filter == 1 || x.output <= x.extent();
+}
+
 }  // namespace plumb::ops

@@ -38,10 +38,8 @@ RowLayout natural_rows(const Shape& shape, std::int32_t depth = 1);
 // if each holds whole runs, and else the natural ones.
 RowLayout choose_rows(const Lowering& lowering, TensorId input, std::int32_t depth = 1);
 
-// [N, 1, T, C] has the bytes of [N, T, 1, C]. That is how files store a sequence for a convolution
-// or a pool, which takes T as its rows by swapping the axes of its window.
-inline bool slides_along_width(const Window2D& window) {
-  return window.y == WindowAxis{.stride = window.y.stride, .dilation = window.y.dilation};
-}
+// Files store a sequence as [N, 1, T, C], which has the bytes of [N, T, 1, C]. Says whether a
+// convolution or a pool should swap the axes of its window, to take T as its rows.
+bool takes_width_as_rows(const Lowering& lowering, const Window2D& window);
 
 }  // namespace plumb::ops

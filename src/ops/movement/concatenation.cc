@@ -3,8 +3,10 @@
 #include <cmath>
 #include <utility>
 
+#include <optional>
 #include "ops/elementwise/unary.h"
 #include "ops/framework/definition_lists.h"
+#include "ops/framework/row_layout.h"
 #include "ops/movement/movement.h"
 #include "ops/movement/region.h"
 
@@ -105,24 +107,38 @@ std::vector<Part> emit_parts(Lowering& lowering, int axis) {
   return parts;
 }
 
-// Joins NHWC images by their columns or their channels in one task, which can stream.
-void emit_join(Lowering& lowering, std::span<const Part> parts, int axis) {
+// Rows of the output that each hold some of every part.
+RowLayout rows_to_join(const Lowering& lowering, std::span<const Part> parts, int axis) {
   const Shape& shape = lowering.output().shape;
-  const std::int32_t unit = product_of(shape, axis + 1, 4) * element_bytes(lowering.output());
-  JoinParams p = {shape[1], product_of(shape, 2, axis), 0, {}, shape[axis] * unit};
+  const std::int32_t pixel = product_of(shape, axis, shape.rank());
+  const std::optional<RowLayout> written = written_rows(lowering, parts[0].tensor);
+  const bool holds_pixels =
+      written && product_of(shape, 0, axis) % (written->images * written->rows) == 0;
+  return holds_pixels ? *written : natural_rows(shape, pixel);
+}
+
+// Joins the parts of each row in one task, which can stream.
+void emit_join(Lowering& lowering, std::span<const Part> parts, int axis) {
+  const RowLayout layout = rows_to_join(lowering, parts, axis);
+  const Shape& shape = lowering.output().shape;
+  const std::int32_t unit =
+      product_of(shape, axis + 1, shape.rank()) * element_bytes(lowering.output());
+  JoinParams p = {.rows = layout.rows,
+                  .columns = product_of(shape, 0, axis) / layout.images / layout.rows,
+                  .joined_bytes = shape[axis] * unit};
   std::vector<TensorId> inputs;
   for (const Part& part : parts) {
     p.pixel_bytes[p.inputs++] = part.length * unit;
     inputs.push_back(part.tensor);
   }
   Task& task = lowering.emit(table::join, p, inputs, lowering.node().outputs);
-  task.domain = {shape[0], shape[1]};
+  task.domain = {layout.images, layout.rows};
   if (product_of(shape, 0, axis) == 1) {
     for (std::int32_t k = 0, to = 0; k < p.inputs; to += p.pixel_bytes[k++]) {
       task.range_copies.push_back({0, to, p.pixel_bytes[k]});
     }
   }
-  task.row_windows.assign(parts.size(), WindowAxis::identity(shape[1]));
+  if (layout.can_stream()) task.row_windows.assign(parts.size(), layout.same_rows());
 }
 
 Status lower_concatenation(Lowering& lowering) {
@@ -132,8 +148,8 @@ Status lower_concatenation(Lowering& lowering) {
   const Shape shape = lowering.output().shape;
   if (parts.size() == 1) {
     lowering.alias(output, parts[0].tensor);
-  } else if (!adds_axis(lowering) && shape.rank() == 4 && axis >= 2 &&
-             parts.size() <= JoinParams::kMaxInputs && offers(lowering.target(), table::join)) {
+  } else if (axis >= 2 && parts.size() <= JoinParams::kMaxInputs &&
+             offers(lowering.target(), table::join)) {
     emit_join(lowering, parts, axis);
   } else {
     std::int64_t first = 0;

@@ -3,7 +3,9 @@
 
 #include <algorithm>
 
+#include <utility>
 #include "core/dtype.h"
+#include "ops/framework/arithmetic.h"
 #include "ops/framework/definition_lists.h"
 #include "ops/movement/movement.h"
 
@@ -98,9 +100,18 @@ void emit_pad(Lowering& lowering, std::span<const PadAxis> axes, PadMode mode,
 
   pass.output = operands.output;
   const auto from_end = [&](int back) { return back <= rank ? axes[rank - back] : PadAxis{}; };
-  const PadParams p = {from_end(3), from_end(2), from_end(1), bytes, mode};
-  Task& task = emit_image_pad(lowering, product_of(shape, 0, outer), p, pass);
-  if (rank == 4 && shape.elements() > 0 && (mode == PadMode::constant || !is_padded(p.y))) {
+  PadParams p = {from_end(3), from_end(2), from_end(1), bytes, mode};
+  std::int32_t images = product_of(shape, 0, outer);
+  // A sequence has its rows where a picture has its columns. The kernel takes many such rows at
+  // once unless each needs padding of its own, which only long rows repay.
+  const bool has_quick_rows =
+      mode == PadMode::constant && (!is_padded(p.channels) || p.channels.input >= kElementGranule);
+  if (!is_padded(p.y) && (rank < 4 || p.y.input == 1) && has_quick_rows) {
+    images *= p.y.input;
+    p.y = std::exchange(p.x, {});
+  }
+  Task& task = emit_image_pad(lowering, images, p, pass);
+  if (shape.elements() > 0 && (mode == PadMode::constant || !is_padded(p.y))) {
     task.row_windows = {WindowAxis{p.y.input, p.y.output(), 1, 1, 1, p.y.before}, std::nullopt};
   }
 }

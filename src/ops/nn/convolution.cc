@@ -8,6 +8,7 @@
 #include "conv/choice.h"
 #include "kernels/api/deferred_pack.h"
 #include "ops/framework/definition_lists.h"
+#include "ops/framework/row_layout.h"
 #include "ops/nn/dynamic_range.h"
 #include "ops/nn/empty_image.h"
 #include "ops/nn/tflite_layers.h"
@@ -56,8 +57,22 @@ TensorId emit_deferred_pack(Lowering& lowering, const conv::ConvChoice& choice,
   return packed;
 }
 
+// For a layer whose input and filter have one row. The bytes of both stay as they are.
+void swap_rows_and_columns(ConvLayer& layer) {
+  ConvSpec& spec = layer.bare_spec;
+  for (Shape* const shape : {&spec.input.shape, &spec.filter.shape, &layer.filter.shape}) {
+    std::swap((*shape)[1], (*shape)[2]);
+  }
+  std::swap(spec.stride.height, spec.stride.width);
+  std::swap(spec.dilation.height, spec.dilation.width);
+  std::swap(spec.padding.top, spec.padding.left);
+  std::swap(spec.padding.bottom, spec.padding.right);
+}
+
 Status lower_convolution(Lowering& lowering) {
   PLUMB_TRY_VALUE(layer, describe_conv(lowering));
+  PLUMB_TRY_VALUE(problem, conv::make_problem(layer.kind, layer.spec()));
+  if (takes_width_as_rows(lowering, {problem.y, problem.x})) swap_rows_and_columns(layer);
   const Node& node = lowering.node();
   return emit_conv(lowering, std::move(layer),
                    {node.input(0), node.input(1), node.input(2), node.outputs[0]});

@@ -1,7 +1,10 @@
 // AVERAGE_POOL_2D, L2_POOL_2D and MAX_POOL_2D, which work on stored values.
 #include "ops/nn/pool.h"
 
+#include <utility>
+
 #include "ops/framework/definition_lists.h"
+#include "ops/framework/row_layout.h"
 #include "ops/nn/empty_image.h"
 
 namespace plumb::ops {
@@ -10,6 +13,7 @@ namespace {
 template <const table::Family<PoolParams>& kFamily>
 Status lower_pool(Lowering& lowering) {
   PLUMB_TRY_VALUE(params, describe_pool(lowering));
+  if (takes_width_as_rows(lowering, params.window)) std::swap(params.window.y, params.window.x);
   const PoolRecipe recipe(kFamily);
   emit_pool(lowering, recipe, params, lowering.input().shape[0]).row_windows = {params.window.y};
   return {};

@@ -2,6 +2,7 @@
 
 #include "ops/framework/arithmetic.h"
 #include "ops/framework/definition_lists.h"
+#include "ops/framework/row_layout.h"
 #include "ops/movement/movement.h"
 
 namespace plumb::ops {
@@ -24,24 +25,16 @@ Status lower_arg(Lowering& lowering) {
   const Shape shape = lowering.input().shape;
   PLUMB_TRY_VALUE(axis, constant_axis(lowering, 1, shape.rank()));
   const Node& node = lowering.node();
-  const bool of_channels = shape.rank() == 4 && axis == 3;
-  const ArgParams p = {of_channels ? shape[1] : 1,
-                       product_of(shape, of_channels ? 2 : 0, axis),
-                       shape[axis],
-                       product_of(shape, axis + 1, shape.rank()),
-                       lowering.input().type,
-                       lowering.output().type,
-                       node.op == Op::arg_min};
-  // Only an NHWC result can stream.
-  TensorId output = node.outputs[0];
-  if (of_channels) {
-    output = add_temporary(lowering, lowering.output(), {shape[0], shape[1], shape[2], 1});
-    lowering.alias(node.outputs[0], output);
-  }
-  Task& task = lowering.emit(table::arg_extreme, p, {node.inputs[0]}, {output});
-  task.domain =
-      split_domain({of_channels ? shape[0] : 1, p.rows, p.columns}, Domain::Axis::rows, kCacheLine);
-  if (of_channels) task.row_windows = {WindowAxis::identity(p.rows)};
+  const RowLayout layout =
+      axis == shape.rank() - 1 ? choose_rows(lowering, node.inputs[0], shape[axis]) : RowLayout();
+  const ArgParams p = {
+      layout.rows,           product_of(shape, 0, axis) / layout.images / layout.rows,
+      shape[axis],           product_of(shape, axis + 1, shape.rank()),
+      lowering.input().type, lowering.output().type,
+      node.op == Op::arg_min};
+  Task& task = lowering.emit(table::arg_extreme, p, {node.inputs[0]}, node.outputs);
+  task.domain = split_domain({layout.images, p.rows, p.columns}, Domain::Axis::rows, kCacheLine);
+  if (layout.can_stream()) task.row_windows = {layout.same_rows()};
   return {};
 }
 

@@ -7,6 +7,7 @@
 
 #include <limits>
 #include "ops/framework/definition_lists.h"
+#include "ops/framework/row_layout.h"
 #include "ops/nn/pool.h"
 
 namespace plumb::ops {
@@ -179,8 +180,15 @@ Status lower_reduction(Lowering& lowering) {
     emit_pool(lowering, *recipe, *pool, outputs / pool->channels);
     return {};
   }
-  Task& task = lowering.emit(*reduction.family, reduction.params, {node.inputs[0]}, node.outputs);
-  task.domain = split_outermost({.blocks = outputs}, 1);
+  ReduceParams p = reduction.params;
+  const RowLayout layout =
+      p.reduces_runs() ? choose_rows(lowering, node.inputs[0], p.count) : RowLayout();
+  p.rows = layout.rows;
+  p.row_outputs = layout.row_length(lowering.output().shape);
+  Task& task = lowering.emit(*reduction.family, p, {node.inputs[0]}, node.outputs);
+  task.domain =
+      split_outermost({.images = layout.images, .rows = p.rows, .blocks = p.row_outputs}, 1);
+  if (layout.can_stream()) task.row_windows = {layout.same_rows()};
   return {};
 }
 

@@ -40,7 +40,11 @@ std::int64_t first_byte_read(const Workload& work, const ops::Task& task, Range 
 }  // namespace
 
 std::int32_t CallSize::rows_for(const Workload& work, const ops::Task& task) const {
-  const std::int32_t width = work.tensor(task.outputs[0]).shape[2];
+  // A pixel is a run of the last axis.
+  const Shape& shape = work.tensor(task.outputs[0]).shape;
+  const std::int64_t row_length = shape.elements() / task.domain.images / task.domain.rows;
+  const auto width = static_cast<std::int32_t>(
+      divide_up<std::int64_t>(row_length, shape.rank() == 0 ? 1 : shape[shape.rank() - 1]));
   const std::int32_t min_rows =
       std::max(divide_up(pixels, width), divide_up(task.domain.rows, max_calls));
   return std::min(round_up(min_rows, rows), task.domain.rows);
@@ -53,9 +57,7 @@ bool can_stream(const Workload& work, std::int32_t time) {
   }
   const Tensor& output = work.tensor(task.outputs[0]);
   const auto is_unfinished = [&](TensorId id) { return work.use(id).last_write >= time; };
-  return output.shape.rank() == 4 && output.bytes() > 0 && output.shape[0] == task.domain.images &&
-         output.shape[1] == task.domain.rows &&
-         task.domain.rows <= std::numeric_limits<std::uint16_t>::max() &&
+  return output.bytes() > 0 && task.domain.rows <= std::numeric_limits<std::uint16_t>::max() &&
          std::ranges::none_of(task.inputs, is_unfinished);
 }
 

@@ -28,13 +28,7 @@ void extend_over_loop(Workload& work, Range loop) {
 }  // namespace
 
 std::optional<WindowAxis> Workload::row_window(const ops::Task& task, std::size_t position) const {
-  if (position >= task.row_windows.size() || !task.row_windows[position]) return std::nullopt;
-  const WindowAxis& window = *task.row_windows[position];
-  const Shape& shape = tensor(task.inputs[position]).shape;
-  if (shape.rank() < 2 || shape[0] != task.domain.images || shape[1] != window.input) {
-    return std::nullopt;
-  }
-  return window;
+  return position < task.row_windows.size() ? task.row_windows[position] : std::nullopt;
 }
 
 TensorId Workload::add(Tensor tensor) {

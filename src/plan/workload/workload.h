@@ -62,7 +62,7 @@ struct Workload {
     return tensor(id).bytes() != tensor(storage[id]).bytes();
   }
 
-  // The window by which a task reads the rows of one input, if it does and they are that tensor's.
+  // The window by which a task reads the rows of one input, if it does.
   [[nodiscard]] std::optional<WindowAxis> row_window(const ops::Task& task,
                                                      std::size_t position) const;
 

@@ -117,14 +117,8 @@ class Loops {
     }
   }
 
-  // Stages the cache tile, and fills the lists.
-  PLUMB_NOINLINE void prepare(const Tile& tile, std::int32_t group, std::int32_t pixels) const {
+  PLUMB_INLINE void list_rows(const Tile& tile, std::int32_t group) const {
     const InputRows input = call_.inputs[0];
-    if (layout_.is_staged != 0) {
-      Math::with_converter(p_, [&]<class Convert>(const Convert& convert) {
-        Stager<Math, Convert>(p_, layout_, convert).stage(input, tile, group, staged_);
-      });
-    }
     const std::int32_t columns = tile.columns.size();
     for (std::int32_t row = 0; row < tile.rows.size(); ++row) {
       const std::int32_t y = tile.rows.begin + row;
@@ -144,6 +138,24 @@ class Loops {
           outputs_, row * columns, columns,
           call_.outputs[0].row(tile.image, y, p_.output) + tile.columns.begin * p_.output.column,
           p_.output.column);
+    }
+  }
+
+  // Stages the cache tile, and fills the lists.
+  PLUMB_NOINLINE void prepare(const Tile& tile, std::int32_t group, std::int32_t pixels) const {
+    const InputRows input = call_.inputs[0];
+    if (layout_.is_staged != 0) {
+      Math::with_converter(p_, [&]<class Convert>(const Convert& convert) {
+        Stager<Math, Convert>(p_, layout_, convert).stage(input, tile, group, staged_);
+      });
+    }
+    if (is_column(p_) && layout_.is_staged != 0) {
+      list_addresses(windows_, 0, pixels, staged_,
+                     std::ptrdiff_t{layout_.y.output_spacing} * layout_.staged_row_bytes);
+      list_addresses(outputs_, 0, pixels,
+                     call_.outputs[0].row(tile.image, tile.rows.begin, p_.output), p_.output.row);
+    } else {
+      list_rows(tile, group);
     }
     if (planar()) list_addresses(outputs_, 0, pixels, results_, result_bytes());
     // A microtile that hangs over the end computes the first pixel again, which does no harm.

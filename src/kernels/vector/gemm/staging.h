@@ -32,10 +32,21 @@ class Stager {
       staged += layout_.staged_row_bytes;
     };
     if (layout_.y.copies_taps != 0) {
-      for_each_tap(p_.y, tile.rows, stage_input_row);
-    } else {
-      const std::int32_t end = p_.y.source(tile.rows.end - 1) + p_.y.extent();
-      for (std::int32_t y = p_.y.source(tile.rows.begin); y < end; ++y) stage_input_row(y);
+      return for_each_tap(p_.y, tile.rows, stage_input_row);
+    }
+    const std::int32_t end = p_.y.source(tile.rows.end - 1) + p_.y.extent();
+    const bool rows_are_pixels = is_column(p_) && p_.input.row == p_.input.column;
+    for (std::int32_t y = p_.y.source(tile.rows.begin); y < end;) {
+      if (!rows_are_pixels || !p_.y.contains(y)) {
+        stage_input_row(y++);
+        continue;
+      }
+      std::int32_t count = min(end, p_.y.input) - y;
+      if (input.ring_rows != 0) count = min(count, input.ring_rows - input.slot(y));
+      stage_pixels(input.row(tile.image, y, p_.input) + group * p_.group_inputs * p_.input.channel,
+                   count, staged);
+      staged += std::ptrdiff_t{count} * layout_.staged_row_bytes;
+      y += count;
     }
   }
 
