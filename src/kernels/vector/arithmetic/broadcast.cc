@@ -30,8 +30,8 @@ void run_dense(PairLoop loop, const PairRun& run) {
 }
 
 // Fills `bytes` with copies of the pattern. It may write on to the end of a vector.
-void repeat_pattern(const std::byte* pattern, std::ptrdiff_t period, std::byte* to,
-                    std::ptrdiff_t bytes) {
+PLUMB_INLINE void repeat_pattern(const std::byte* pattern, std::ptrdiff_t period, std::byte* to,
+                                 std::ptrdiff_t bytes) {
   if (period == 1 || period == 2 || period == 4) {
     const U32 words = splat<U32>(period == 1   ? load<std::uint8_t>(pattern) * 0x01010101U
                                  : period == 2 ? load<std::uint16_t>(pattern) * 0x00010001U
@@ -71,6 +71,38 @@ bool repeats_column(const Plane& plane, int input, std::int32_t column_bytes) {
          plane.output.column_stride == column_bytes;
 }
 
+// One input has a single value for each column, as the mean of each token is. The other has no
+// gaps, or is one column that lies under all. Both are written out, for a batch of columns at once.
+void run_spread(PairLoop loop, const Plane& plane, int spread) {
+  const auto& values = plane.inputs[spread];
+  const auto& other = plane.inputs[1 - spread];
+  const std::ptrdiff_t element_bytes = plane.output.channel_stride;
+  const std::ptrdiff_t column_bytes = plane.output.column_stride;
+  const std::ptrdiff_t batch = min<std::ptrdiff_t>(kBatchBytes / column_bytes, plane.columns);
+  alignas(kVectorBytes) std::byte written[2][kBatchBytes + kVectorBytes];
+  if (other.column_stride == 0) {
+    repeat_pattern(other.data, column_bytes, written[1], batch * column_bytes);
+  }
+  for (std::ptrdiff_t x = 0; x < plane.columns; x += batch) {
+    const std::ptrdiff_t count = min(plane.columns - x, batch);
+    for (std::ptrdiff_t k = 0; k < count; ++k) {
+      repeat_pattern(values.data + (x + k) * values.column_stride, element_bytes,
+                     written[0] + k * column_bytes, column_bytes);
+    }
+    PairRun run = {{}, plane.output.data + x * column_bytes, count * column_bytes};
+    run.inputs[spread] = written[0];
+    run.inputs[1 - spread] = other.column_stride == 0 ? written[1] : other.data + x * column_bytes;
+    run_dense(loop, run);
+  }
+}
+
+bool spreads_values(const Plane& plane, int input, std::int32_t column_bytes) {
+  const auto& other = plane.inputs[1 - input];
+  return plane.inputs[input].channel_stride == 0 && other.channel_stride != 0 &&
+         (other.column_stride == 0 || other.column_stride == column_bytes) &&
+         plane.output.column_stride == column_bytes;
+}
+
 void run_plane(PairLoop loop, const Plane& plane) {
   const std::int32_t element_bytes = plane.output.channel_stride;
   const std::int32_t column_bytes = plane.channels * element_bytes;
@@ -84,6 +116,7 @@ void run_plane(PairLoop loop, const Plane& plane) {
     if (repeats_column(plane, input, column_bytes)) {
       return run_cyclic(loop, columns_from(0, plane.columns), input, column_bytes);
     }
+    if (spreads_values(plane, input, column_bytes)) return run_spread(loop, plane, input);
   }
   for (std::int32_t x = 0; x < plane.columns; ++x) {
     if (plane.inputs[0].channel_stride == 0 || plane.inputs[1].channel_stride == 0) {
