@@ -8,11 +8,12 @@ from collections.abc import Callable
 from itertools import product
 from pathlib import Path
 
-from bench import chart, digest, markdown, tables
+from bench import chart, digest, markdown, networks, tables
 from bench.cases import TYPES
 from bench.engines.engine import RefusedError
+from bench.kinds import KINDS, OTHER
 from bench.page import PageError, Region, write
-from bench.results import PLUMB, RACE_GROUPS, Results
+from bench.results import NETWORKS, PLUMB, RACE_GROUPS, Results
 from bench.suite import PEERS, Suite
 
 BENCH = Path(__file__).parent
@@ -25,6 +26,11 @@ def at_least(lowest: int) -> Callable[[str], int]:
         return int(text)
 
     return whole_number
+
+
+def network_folders(corpus: str | None) -> list[Path]:
+    public = [Path(corpus, name) for name in ("zoo", "converted")] if corpus else []
+    return [*public, BENCH.parent / "build/real_models"]
 
 
 def parse_options() -> argparse.Namespace:
@@ -57,6 +63,16 @@ def parse_options() -> argparse.Namespace:
         metavar="DIR",
         help="default: $PLUMB_CORPUS/models",
     )
+    add(
+        "--networks",
+        nargs="*",
+        type=Path,
+        default=[folder for folder in network_folders(corpus) if folder.is_dir()],
+        metavar="DIR",
+        help="default: $PLUMB_CORPUS/zoo, $PLUMB_CORPUS/converted and build/real_models",
+    )
+    kinds = [*KINDS, OTHER]
+    add("--kind", nargs="+", choices=kinds, default=kinds, help="only networks of these kinds")
 
     add = parser.add_argument_group("how").add_argument
     add("--target", default="host", help="as for plumb; oneDNN and OpenVINO are limited to match")
@@ -91,8 +107,11 @@ def parse_options() -> argparse.Namespace:
         parser.error("--cpu-time is for one thread")
     if options.page and (options.target != "host" or options.threads > 1):
         parser.error("--page is for the host's own target, on one thread")
-    if options.models and not options.models.is_dir():
-        parser.error(f"{options.models} is not a folder")
+    if options.page and NETWORKS in options.group and len(options.group) > 1:
+        parser.error(f"the group {NETWORKS} has a page of its own, so run it alone")
+    for folder in filter(None, [options.models, *options.networks]):
+        if not folder.is_dir():
+            parser.error(f"{folder} is not a folder")
     return options
 
 
@@ -111,11 +130,14 @@ def measure(options: argparse.Namespace) -> Results:
 def main() -> str | None:
     """Returns the reason for failing, if any."""
     options = parse_options()
-    region = Region(options.page, "engines") if options.page else None
+    name, report = (NETWORKS, networks) if NETWORKS in options.group else ("engines", digest)
+    region = Region(options.page, name) if options.page else None
     results = Results.read(options.earlier) if options.earlier else measure(options)
     if not results.rows:
         return "nothing was selected; models need --models or PLUMB_CORPUS"
     print("", *tables.means(results.rows), sep="\n\n")
+    if rows := [row for row in results.rows if row.group == NETWORKS]:
+        print(*networks.blocks(rows), sep="\n\n")
     if not options.earlier:
         write(options.json, results.dumps())
     if options.markdown:
@@ -127,7 +149,7 @@ def main() -> str | None:
         return markdown.as_text(f"Plumb refused or got wrong: {', '.join(faults)}")
     if region:
         region.write(
-            f"Target `{results.setup['Target']}`", results.setup, *digest.blocks(results.rows)
+            f"Target `{results.setup['Target']}`", results.setup, *report.blocks(results.rows)
         )
     return None
 

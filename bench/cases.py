@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bench.kinds import has_state
 from bench.layer import Array, Geometry, Layer, make_layer
 from bench.layer_file import serialize
 from bench.model_file import ModelFile, Tensor
@@ -36,11 +37,15 @@ class Case:
         return self.stored("input") or [noise(tensor) for tensor in self.file.inputs]
 
     def stored(self, role: str) -> list[Array]:
-        """The input_<k>.npy or output_<k>.npy beside a model that has a folder of its own."""
+        """The input_<k>.npy or output_<k>.npy beside a model that has a folder of its own.
+
+        For a model with state they have an axis of steps, of which this takes the first.
+        """
         count = (
             len(list(self.path.parent.glob(f"{role}_*.npy"))) if self.path.stem == "model" else 0
         )
-        return [np.load(self.path.with_name(f"{role}_{k}.npy")) for k in range(count)]
+        arrays = [np.load(self.path.with_name(f"{role}_{k}.npy")) for k in range(count)]
+        return [array[0] for array in arrays] if has_state(self.file) else arrays
 
 
 def noise(tensor: Tensor) -> Array:
@@ -59,8 +64,8 @@ def layer_case(group: str, geometry: Geometry, type_: str, scratch: Path) -> Cas
     return Case(group, geometry.name, path, layer)
 
 
-def model_cases(folder: Path) -> Iterator[Case]:
+def model_cases(folder: Path, group: str = "models") -> Iterator[Case]:
     """Models lie directly in the folder, or as NAME/model.tflite with inputs and outputs beside."""
     for path in sorted(folder.rglob("*")):
         if path.suffix in (".tflite", ".circle"):
-            yield Case("models", path.parent.name if path.stem == "model" else path.stem, path)
+            yield Case(group, path.parent.name if path.stem == "model" else path.stem, path)

@@ -11,6 +11,8 @@ import tflite
 
 from bench.layer import Array
 
+NUMPY_STAND_INS = {"int4": "int8", "resource": "int32"}
+
 
 @dataclass(frozen=True)
 class Tensor:
@@ -20,6 +22,8 @@ class Tensor:
     data: Array | None
     scale: Array | None
     zero_point: Array | None
+    is_variable: bool = False
+    is_packed: bool = False  # A constant that is sparse or has 4 bits. It has no `data`.
 
     @property
     def size(self) -> int:
@@ -39,6 +43,8 @@ class Operator:
             return self.outputs[0].size * math.prod(self.inputs[1].shape[1:])
         if self.name == "DEPTHWISE_CONV_2D":
             return self.outputs[0].size * math.prod(self.inputs[1].shape[1:3])
+        if self.name == "BATCH_MATMUL":
+            return self.outputs[0].size * self.inputs[0].shape[-2 if self.options.AdjX() else -1]
         if self.name == "TRANSPOSE_CONV":
             return self.inputs[2].size * math.prod(self.inputs[1].shape[:3])
         return 0
@@ -48,7 +54,8 @@ class ModelFile:
     def __init__(
         self, path: Path, adapt: Callable[[Tensor], Tensor] = lambda tensor: tensor
     ) -> None:
-        self._model = tflite.Model.GetRootAs(path.read_bytes())
+        self._bytes = path.read_bytes()
+        self._model = tflite.Model.GetRootAs(self._bytes)
         graph = self._model.Subgraphs(0)
         self.tensors = [
             adapt(self._tensor(i, graph.Tensors(i))) for i in range(graph.TensorsLength())
@@ -75,19 +82,29 @@ class ModelFile:
         constants = [tensor for tensor in self.tensors if tensor.data is not None]
         return sum(t.size * t.dtype.itemsize for t in self.inputs + self.outputs + constants)
 
-    def _select(self, indices: Array) -> list[Tensor]:
-        return [self.tensors[index] for index in indices if index >= 0]
+    def _select(self, indices: Array | int) -> list[Tensor]:
+        """A table gives 0 for a list that it lacks."""
+        listed: list[int] = [] if isinstance(indices, int) else indices.tolist()
+        return [self.tensors[index] for index in listed if index >= 0]
+
+    def _stored_bytes(self, buffer: Any) -> Array | None:
+        """A large model has them after its FlatBuffer."""
+        if buffer.Offset() > 1:
+            return np.frombuffer(self._bytes, np.uint8, buffer.Size(), buffer.Offset())
+        return buffer.DataAsNumpy() if buffer.DataLength() else None
 
     def _tensor(self, index: int, table: Any) -> Tensor:
         shape = tuple(table.Shape(axis) for axis in range(table.ShapeLength()))
-        dtype = np.dtype(name_in(tflite.TensorType, table.Type()).lower())
-        buffer, quantization = self._model.Buffers(table.Buffer()), table.Quantization()
-        data = buffer.DataAsNumpy().view(dtype).reshape(shape) if buffer.DataLength() else None
-        if dtype.kind == "f" or not quantization or not quantization.ScaleLength():
-            return Tensor(index, shape, dtype, data, None, None)
-        return Tensor(
-            index, shape, dtype, data, quantization.ScaleAsNumpy(), quantization.ZeroPointAsNumpy()
-        )
+        type_name = name_in(tflite.TensorType, table.Type()).lower()
+        dtype = np.dtype(NUMPY_STAND_INS.get(type_name, type_name))
+        is_packed = type_name == "int4" or table.Sparsity() is not None
+        stored = None if is_packed else self._stored_bytes(self._model.Buffers(table.Buffer()))
+        data = None if stored is None else stored.view(dtype).reshape(shape)
+        scale = zero_point = None
+        quantization = table.Quantization()
+        if dtype.kind != "f" and quantization and quantization.ScaleLength():
+            scale, zero_point = quantization.ScaleAsNumpy(), quantization.ZeroPointAsNumpy()
+        return Tensor(index, shape, dtype, data, scale, zero_point, table.IsVariable(), is_packed)
 
     def _operator(self, table: Any) -> Operator:
         opcode = self._model.OperatorCodes(table.OpcodeIndex())

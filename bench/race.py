@@ -4,23 +4,31 @@ import contextlib
 import ctypes
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from bench import agreement
 from bench.cases import TYPES, Case
-from bench.engines.engine import Engine, RefusedError, Runner, first_line
+from bench.engines.engine import Engine, RefusedError, Runner, first_line, repeater
 from bench.engines.plumb import Plumb
+from bench.kinds import kinds_of
 from bench.layer import Array
-from bench.results import PLUMB, Entry, Row
+from bench.results import NETWORKS, PLUMB, Entry, Row
 from bench.timing import Repeat, Timer
 
-TRIAL_ROUNDS = 3
+TRIAL_ROUNDS = 2
 PEAK_STEPS = 10_000
 
 
+class Trial(NamedTuple):
+    runner: Runner
+    verdict: agreement.Agreement  # On its first run, since a model may have state.
+
+
 def new_row(case: Case, group: str | None = None) -> Row:
-    return Row(group or case.group, case.type, case.name, case.file.multiply_adds)
+    kinds = kinds_of(case.file) if case.group == NETWORKS else []
+    return Row(group or case.group, case.type, case.name, case.file.multiply_adds, kinds=kinds)
 
 
 @contextlib.contextmanager
@@ -47,53 +55,52 @@ class Racecourse:
         row = new_row(case)
         engines: dict[str, Engine] = {PLUMB: self._plumb, **peers}
         expected = self._expected(case)
-        runners = {}
+        trials = {}
         rivals: dict[str, Repeat] = {}
         for name, engine in engines.items():
             try:
                 with silenced():
-                    runners[name] = self._fastest(engine, case, expected)
+                    trials[name] = self._fastest(engine, case, expected)
                     if engine.called_from_python:
                         rivals[f"calling {name}"] = engine.load(
                             self._empty, 1, engine.configurations[0]
                         ).repeat
-                rivals[name] = runners[name].repeat
             except RefusedError as refusal:
                 row.refusals[name] = str(refusal)
+                continue
+            rivals[name] = trials[name].runner.repeat
+            if case.group == NETWORKS and (invoke := trials[name].runner.invoke):
+                rivals[f"invoking {name}"] = repeater(invoke)
 
         timings = self._timer.race(rivals)
-        for name, runner in runners.items():
+        for name, (runner, verdict) in trials.items():
             timing, call = timings[name], timings.get(f"calling {name}")
             overhead = min(call.us, timing.us * 0.9) if call else 0
             row.entries[name] = Entry(
-                timing.us - overhead,
-                timing.spread,
-                runner.configuration,
-                overhead,
-                *agreement.compare(runner.outputs(), expected),
+                timing.us - overhead, timing.spread, runner.configuration, overhead, *verdict
             )
+            if invoking := timings.get(f"invoking {name}"):
+                row.invoke_us[name] = invoking.us
         self._add_limits(case, row)
         return row
 
-    def _fastest(self, engine: Engine, case: Case, expected: Sequence[Array]) -> Runner:
+    def _fastest(self, engine: Engine, case: Case, expected: Sequence[Array]) -> Trial:
         """Of the configurations that give the right answer, if any does."""
-        runners, refusal = [], ""
+        trials, refusal = [], ""
         for configuration in engine.configurations:
             try:
                 runner = engine.load(case, self._threads, configuration)
                 runner.repeat(1)
-                runners.append(runner)
+                trials.append(Trial(runner, agreement.compare(runner.outputs(), expected)))
             except (RefusedError, RuntimeError) as error:
                 refusal = refusal or first_line(error)
-        if not runners:
+        if not trials:
             raise RefusedError(refusal)
-        runners = [
-            r for r in runners if not agreement.compare(r.outputs(), expected).wrong
-        ] or runners
-        if len(runners) == 1:
-            return runners[0]
-        trial = self._timer.race(dict(enumerate(r.repeat for r in runners)), TRIAL_ROUNDS)
-        return runners[min(trial, key=lambda index: trial[index].us)]
+        trials = [trial for trial in trials if not trial.verdict.wrong] or trials
+        if len(trials) == 1:
+            return trials[0]
+        timings = self._timer.race(dict(enumerate(t.runner.repeat for t in trials)), TRIAL_ROUNDS)
+        return trials[min(timings, key=lambda index: timings[index].us)]
 
     def _expected(self, case: Case) -> Sequence[Array]:
         """The stored outputs, or else those of Plumb's reference kernels, or else none."""

@@ -4,10 +4,11 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-PLUMB, LITERT = "Plumb", "LiteRT"
+PLUMB, LITERT, ONNX_RUNTIME, OPENVINO = "Plumb", "LiteRT", "ONNXRuntime", "OpenVINO"
 ONE_THREAD, MORE_IMAGES, MORE_PIXELS = "one thread", "10× batch", "10× pixels"
 LAYER_GROUPS = ("depthwise", "unusual", "conv")
 RACE_GROUPS = (*LAYER_GROUPS, "models")
+NETWORKS = "networks"
 
 
 @dataclass
@@ -33,12 +34,20 @@ class Row:
     refusals: dict[str, str] = field(default_factory=dict)
     compute_limit_us: float = 0  # 0 if unknown.
     bandwidth_limit_us: float = 0
+    kinds: list[str] = field(default_factory=list)  # Of a network. See kinds.py.
+    invoke_us: dict[str, float] = field(default_factory=dict)  # Of `Interpreter.invoke`, by engine.
 
     def speedup(self, rival: str) -> float | None:
         """How many times as fast as the rival Plumb is."""
         if PLUMB not in self.entries or rival not in self.entries or self.entries[rival].wrong:
             return None
         return self.entries[rival].us / self.entries[PLUMB].us
+
+    def speedup_from_python(self) -> float | None:
+        """Likewise, of Plumb's `Interpreter.invoke` against LiteRT's."""
+        if PLUMB not in self.invoke_us or LITERT not in self.invoke_us or not self.speedup(LITERT):
+            return None
+        return self.invoke_us[LITERT] / self.invoke_us[PLUMB]
 
     def speedup_over_fastest(self) -> float | None:
         speedups = (self.speedup(rival) for rival in self.entries if rival != PLUMB)

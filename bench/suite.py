@@ -4,6 +4,7 @@ import os
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from fnmatch import fnmatch
 from functools import cached_property, partial
 from pathlib import Path
@@ -17,18 +18,19 @@ from bench.engines.onnxruntime import OnnxRuntime
 from bench.engines.openvino import OpenVINO
 from bench.engines.plumb import Plumb
 from bench.growth import measure_scaling, measure_threads
+from bench.kinds import OTHER, kinds_of
 from bench.layer import Geometry, read_suite
 from bench.loading import measure_loading
 from bench.race import Racecourse
-from bench.results import LAYER_GROUPS, LITERT, PLUMB, Row
+from bench.results import LAYER_GROUPS, LITERT, NETWORKS, ONNX_RUNTIME, OPENVINO, PLUMB, Row
 from bench.timing import Timer
 
 # Each peer, and the groups that it takes part in.
 PEERS: dict[str, tuple[Callable[[], Engine], tuple[str, ...]]] = {
-    LITERT: (LiteRT, (*LAYER_GROUPS, "models", "load")),
+    LITERT: (LiteRT, (*LAYER_GROUPS, "models", NETWORKS, "load")),
     "oneDNN": (OneDNN, LAYER_GROUPS),
-    "OpenVINO": (OpenVINO, ("models",)),
-    "ONNXRuntime": (OnnxRuntime, ("models",)),
+    OPENVINO: (OpenVINO, ("models", NETWORKS)),
+    ONNX_RUNTIME: (OnnxRuntime, ("models", NETWORKS)),
 }
 # oneDNN and OpenVINO can be held to the instructions of one of Plumb's targets. The others cannot.
 ONEDNN_ISAS = {
@@ -42,7 +44,7 @@ ONEDNN_ISAS = {
 class Suite:
     def __init__(self, options: Namespace, scratch: Path) -> None:
         self._options, self._scratch = options, scratch
-        self._plumb = Plumb(options.target)
+        self._plumb = Plumb(options.target, NETWORKS in options.group and options.target == "host")
         clock = time.process_time if options.cpu_time else time.perf_counter
         clock_name = "CPU" if options.cpu_time else "wall"
         self._timer = Timer(options.rounds, clock, threaded=options.threads > 1)
@@ -56,7 +58,7 @@ class Suite:
             "Peak of one core": ", ".join(peaks) or "not measured for this target",
             "Target": self._plumb.target,
             "Threads": str(options.threads),
-            "Timing": f"median of {options.rounds} rounds, by {clock_name} time",
+            "Timing": f"median of up to {options.rounds} rounds, by {clock_name} time",
             PLUMB: self._plumb.version,
             "Compiler": provenance.compiler(MODULES.parent),
         }
@@ -102,9 +104,18 @@ class Suite:
         folder = self._options.models
         return [case for case in model_cases(folder) if self._named(case.name)] if folder else []
 
+    @cached_property
+    def _networks(self) -> list[Case]:
+        """The group `models` has those of its folder that are of no kind."""
+        cases = [replace(c, group=NETWORKS) for c in self._models if kinds_of(c.file) != [OTHER]]
+        for folder in self._options.networks:
+            cases += (case for case in model_cases(folder, NETWORKS) if self._named(case.name))
+        return [case for case in cases if set(kinds_of(case.file)) & set(self._options.kind)]
+
     def _cases(self, group: str, type_: str) -> Iterator[Case]:
         for layer_group, geometry in read_suite(self._options.layers):
             if group in (layer_group, "scaling") and self._named(geometry.name):
                 yield layer_case(layer_group, geometry, type_, self._scratch)
         if group not in LAYER_GROUPS:
-            yield from (case for case in self._models if case.type == type_)
+            models = self._networks if group == NETWORKS else self._models
+            yield from (case for case in models if case.type == type_)

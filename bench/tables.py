@@ -9,6 +9,7 @@ from bench.results import (
     LITERT,
     MORE_IMAGES,
     MORE_PIXELS,
+    NETWORKS,
     ONE_THREAD,
     PLUMB,
     RACE_GROUPS,
@@ -60,6 +61,7 @@ def scaling_columns(row: Row) -> Columns:
 
 COLUMNS: dict[str, Callable[[Row], Columns]] = {
     **dict.fromkeys(RACE_GROUPS, race_columns),
+    NETWORKS: race_columns,
     "load": load_columns,
     "threads": thread_columns,
     "scaling": scaling_columns,
@@ -78,7 +80,7 @@ def section(rows: list[Row]) -> Iterator[str]:
     fullest = dict.fromkeys(longest, BLANK)
     yield f"## {rows[0].group.capitalize()}, {rows[0].type}"
     yield table([fullest | columns for columns in lines])
-    if rows[0].group in RACE_GROUPS:
+    if rows[0].group in (*RACE_GROUPS, NETWORKS):
         yield "Agreement with the reference output:"
         agreements = [
             {"Name": r.name} | {n: e.agreement for n, e in r.entries.items()} for r in rows

@@ -15,6 +15,9 @@ SAMPLE_SECONDS = (
 )
 SAMPLES_PER_TURN = 7
 TURN_SECONDS = 0.01  # A turn takes fewer samples of something slow.
+SLOW_SECONDS = 0.1  # A run that takes this long warms itself up.
+RACE_SECONDS = 4  # A race of slow runs has fewer rounds, so as to take about this long.
+MIN_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,8 @@ class Timer:
         first = {key: self._warm_up(repeat) for key, repeat in rivals.items()}
         seconds: dict[Key, list[float]] = {key: [] for key in rivals}
         order = list(rivals)
-        for _ in range(rounds or self.rounds):
+        affordable = max(MIN_ROUNDS, int(RACE_SECONDS / (sum(first.values()) or 1)))
+        for _ in range(min(rounds or self.rounds, affordable)):
             for key in order:
                 seconds[key].append(self._turn(rivals[key], first[key]))
             order = order[1:] + order[:1]
@@ -57,7 +61,8 @@ class Timer:
 
     def _warm_up(self, repeat: Repeat) -> float:
         """Returns a rough time for one run."""
-        repeat(1)
+        if (seconds := self._sample(repeat, 1)) > SLOW_SECONDS:
+            return seconds
         runs = 1
         while (seconds := self._sample(repeat, runs)) * runs < SAMPLE_SECONDS:
             runs *= 4
@@ -69,7 +74,7 @@ class Timer:
         runs = math.ceil(SAMPLE_SECONDS / rough_seconds)
         samples = min(SAMPLES_PER_TURN, math.ceil(TURN_SECONDS / rough_seconds))
         # Refills the caches, and gives the CPU time to change its frequency for wide vectors.
-        if rough_seconds < 10 * TURN_SECONDS:
+        if rough_seconds < SLOW_SECONDS:
             repeat(math.ceil(3 * SAMPLE_SECONDS / rough_seconds))
         return statistics.median(self._sample(repeat, runs) for _ in range(samples))
 

@@ -23,6 +23,7 @@ class Runner:
     configuration: str
     repeat: Callable[[int], object]  # Runs it so many times.
     outputs: Callable[[], Sequence[Array]]
+    invoke: Callable[[], object] | None = None  # Runs it once, as a program in Python would.
 
 
 class Engine(Protocol):

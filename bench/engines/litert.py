@@ -40,4 +40,5 @@ class LiteRT:
                 model._interpreter.Invoke
             ),  # Without the checks that `invoke` makes in Python.
             lambda: [model.get_tensor(tensor.index) for tensor in case.file.outputs],
+            model.invoke,
         )

@@ -50,6 +50,9 @@ class OnnxRuntime:
         self.version = onnxruntime.__version__
 
     def load(self, case: Case, threads: int, configuration: str) -> Runner:
+        is_float = all(tensor.scale is None for tensor in case.file.tensors)
+        if is_float and configuration != self.configurations[0]:
+            raise RefusedError("the forms differ only for a quantized model")
         file = ModelFile(case.path, FORMS[configuration])
         options = self._api.SessionOptions()
         options.intra_op_num_threads = threads

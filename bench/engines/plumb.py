@@ -12,13 +12,16 @@ from bench import provenance
 from bench.cases import Case
 from bench.engines.engine import RefusedError, Runner, first_line, native
 from bench.layer import Array
+from bench.results import NETWORKS
 
 
 class Plumb:
     configurations: Sequence[str] = ("default",)
     called_from_python = False
 
-    def __init__(self, target: str) -> None:
+    def __init__(self, target: str, from_python: bool = False) -> None:
+        """`from_python` also loads networks through the Python package, for the host's target."""
+        self._from_python = from_python
         self.module = native(
             "plumb_bench",
             resolve=ctypes.c_char_p,
@@ -63,11 +66,26 @@ class Plumb:
             self._check(self.module.plumb_bench_repeat(session, times))
 
         weakref.finalize(repeat, self.module.plumb_bench_free, session)
-        return Runner(self.target, repeat, outputs)
+        invoke = (
+            interpreter_for(case, threads).invoke
+            if self._from_python and case.group == NETWORKS
+            else None
+        )
+        return Runner(self.target, repeat, outputs, invoke)
 
     def _check(self, succeeded: bool) -> None:
         if not succeeded:
             raise RefusedError(first_line(self.module.plumb_bench_error().decode(errors="replace")))
+
+
+def interpreter_for(case: Case, threads: int) -> Any:
+    import plumb
+
+    interpreter = plumb.Interpreter(case.path, num_threads=threads)
+    interpreter.allocate_tensors()
+    for tensor, data in zip(case.file.inputs, case.inputs, strict=True):
+        interpreter.set_tensor(tensor.index, data)
+    return interpreter
 
 
 def view(locate: Any, session: ctypes.c_void_p, position: int) -> Array:

@@ -5,89 +5,23 @@ between transposes if it needs NCHW. ONNX Runtime fuses the former into integer 
 the latter.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import onnx
 import tflite
+from numpy.typing import ArrayLike
 
 from bench.engines.engine import RefusedError
-from bench.layer import Array, same_pads
+from bench.engines.onnx_graph import Graph, onnx_type, quantization
+from bench.kinds import has, has_state
+from bench.layer import same_pads
 from bench.model_file import ModelFile, Operator, Tensor
 
 OPSET, IR_VERSION = 18, 9
+EXTENSIONS = "com.microsoft"  # The domain of ONNX Runtime's own operators.
 TO_NCHW, TO_NHWC = [0, 3, 1, 2], [0, 2, 3, 1]
-ACTIVATION_BOUNDS = {
-    tflite.ActivationFunctionType.RELU: (0, np.inf),
-    tflite.ActivationFunctionType.RELU6: (0, 6),
-    tflite.ActivationFunctionType.RELU_N1_TO_1: (-1, 1),
-}
-
-
-class Graph:
-    def __init__(self, file: ModelFile) -> None:
-        self.nodes: list[Any] = []
-        self.initializers: list[Any] = []
-        self.stored = {tensor.index: f"input_{tensor.index}" for tensor in file.inputs}
-        self.data = {
-            tensor.index: tensor.data for tensor in file.tensors if tensor.data is not None
-        }
-
-    def node(self, kind: str, *inputs: str | Array, **attributes: Any) -> str:
-        names = [x if isinstance(x, str) else self.constant(x) for x in inputs]
-        output = f"value_{len(self.nodes)}"
-        self.nodes.append(onnx.helper.make_node(kind, names, [output], **attributes))
-        return output
-
-    def constant(self, data: Array) -> str:
-        name = f"constant_{len(self.initializers)}"
-        self.initializers.append(onnx.numpy_helper.from_array(data, name))
-        return name
-
-    def real(self, tensor: Tensor, order: list[int] | None = None) -> str:
-        """The tensor as floats, with its axes in the given order."""
-        if tensor.index in self.data:
-            data = self.data[tensor.index]
-            value = self.constant(data.transpose(order) if order else data)
-        else:
-            value = self.stored[tensor.index]
-            value = self.node("Transpose", value, perm=order) if order else value
-        if tensor.scale is None:
-            return value
-        return self.node("DequantizeLinear", value, *quantization(tensor), axis=0)
-
-    def define(self, operator: Operator, value: str, order: list[int] | None = None) -> None:
-        """Makes `value` the operator's result, after its activation."""
-        tensor = operator.outputs[0]
-        activation = getattr(operator.options, "FusedActivationFunction", int)()
-        if activation and not saturates_to(tensor, *ACTIVATION_BOUNDS[activation]):
-            lower, upper = (np.array(bound, np.float32) for bound in ACTIVATION_BOUNDS[activation])
-            value = (
-                self.node("Relu", value)
-                if np.isinf(upper)
-                else self.node("Clip", value, lower, upper)
-            )
-        if tensor.scale is not None:
-            value = self.node("QuantizeLinear", value, *quantization(tensor))
-        self.stored[tensor.index] = self.node("Transpose", value, perm=order) if order else value
-
-
-def quantization(tensor: Tensor) -> tuple[Array, Array]:
-    assert tensor.scale is not None and tensor.zero_point is not None
-    return tensor.scale.squeeze(), tensor.zero_point.astype(tensor.dtype).squeeze()
-
-
-def saturates_to(tensor: Tensor, lower: float, upper: float) -> bool:
-    """Whether quantizing clamps to these bounds by itself."""
-    if tensor.scale is None:
-        return False
-    scale, zero_point = (float(value) for value in quantization(tensor))
-    limits = np.iinfo(tensor.dtype)
-    return (
-        lower / scale + zero_point < limits.min + 0.5
-        and upper / scale + zero_point > limits.max - 0.5
-    )
 
 
 def window(
@@ -117,11 +51,120 @@ def convolution(graph: Graph, operator: Operator) -> None:
 
 
 def fully_connected(graph: Graph, operator: Operator) -> None:
-    rows, weights, *_ = operator.inputs
+    rows, weights, *bias = operator.inputs
+    result, whole = operator.outputs[0], graph.stored[rows.index]
     if len(rows.shape) != 2:
-        flat = np.array([-1, weights.shape[1]])
-        graph.stored[rows.index] = graph.node("Reshape", graph.stored[rows.index], flat)
-    graph.define(operator, graph.node("Gemm", *map(graph.real, operator.inputs), transB=1))
+        graph.stored[rows.index] = graph.node("Reshape", whole, np.array([-1, weights.shape[1]]))
+    if rows.scale is None and weights.scale is not None:
+        operands = graph.real(rows), graph.data[weights.index].T, *quantization(weights)
+        value = graph.node(
+            "DynamicQuantizeMatMul", *operands, *map(graph.real, bias), domain=EXTENSIONS
+        )
+    else:
+        value = graph.node("Gemm", *map(graph.real, operator.inputs), transB=1)
+    graph.define(operator, value)
+    graph.stored[rows.index] = whole
+    if len(result.shape) > 2:
+        graph.store_in_shape(result, graph.stored[result.index])
+
+
+def batch_matmul(graph: Graph, operator: Operator) -> None:
+    def operand(tensor: Tensor, is_swapped: bool) -> str:
+        *outer, rows, columns = range(len(tensor.shape))
+        return graph.real(tensor, [*outer, columns, rows] if is_swapped else None)
+
+    swaps = operator.options.AdjX(), operator.options.AdjY()
+    graph.define(operator, graph.node("MatMul", *map(operand, operator.inputs, swaps)))
+
+
+def gelu(graph: Graph, operator: Operator) -> None:
+    kind = "FastGelu" if operator.options and operator.options.Approximate() else "Gelu"
+    graph.define(operator, graph.node(kind, graph.real(operator.inputs[0]), domain=EXTENSIONS))
+
+
+def square(graph: Graph, operator: Operator) -> None:
+    """Of one input, or of the difference of two."""
+    value, *subtrahend = map(graph.real, operator.inputs)
+    value = graph.node("Sub", value, *subtrahend) if subtrahend else value
+    graph.define(operator, graph.node("Mul", value, value))
+
+
+def rsqrt(graph: Graph, operator: Operator) -> None:
+    graph.define(
+        operator, graph.node("Reciprocal", graph.node("Sqrt", graph.real(operator.inputs[0])))
+    )
+
+
+def take_box(
+    graph: Graph, source: Tensor, result: Tensor, begin: ArrayLike, size: Sequence[int]
+) -> None:
+    starts = np.array(begin, np.int64)
+    value = graph.node("Slice", graph.raw(source), starts, starts + size)
+    graph.store_in_shape(result, value)
+
+
+def slice_(graph: Graph, operator: Operator) -> None:
+    source, begin, _ = operator.inputs
+    result = operator.outputs[0]
+    take_box(graph, source, result, graph.data[begin.index], result.shape)
+
+
+def strided_slice(graph: Graph, operator: Operator) -> None:
+    source, options = operator.inputs[0], operator.options
+    begins, ends, strides = (graph.data[tensor.index] for tensor in operator.inputs[1:])
+    if options.EllipsisMask() or options.NewAxisMask() or (strides != 1).any():
+        raise RefusedError("this form of STRIDED_SLICE is not converted to ONNX")
+    box = [range(size) for size in source.shape]
+    for axis, (begin, end) in enumerate(zip(begins, ends, strict=True)):
+        first = None if options.BeginMask() >> axis & 1 else begin
+        last = None if options.EndMask() >> axis & 1 else end
+        is_index = options.ShrinkAxisMask() >> axis & 1
+        box[axis] = box[axis][first:][:1] if is_index else box[axis][first:last]
+    take_box(graph, source, operator.outputs[0], [r.start for r in box], [len(r) for r in box])
+
+
+def split(graph: Graph, operator: Operator) -> None:
+    """SPLIT, SPLIT_V or UNPACK."""
+    if operator.name == "UNPACK":
+        source, axis = operator.inputs[0], operator.options.Axis()
+    else:
+        source, where = operator.inputs[::-1] if operator.name == "SPLIT" else operator.inputs[::2]
+        axis = graph.data[where.index].item()
+    begin, size = [0] * len(source.shape), list(source.shape)
+    for result in operator.outputs:
+        size[axis] = result.size * source.shape[axis] // source.size
+        take_box(graph, source, result, begin, size)
+        begin[axis] += size[axis]
+
+
+def pack(graph: Graph, operator: Operator) -> None:
+    axis = operator.options.Axis()
+    parts = (graph.node("Unsqueeze", graph.raw(part), np.array([axis])) for part in operator.inputs)
+    graph.stored[operator.outputs[0].index] = graph.node("Concat", *parts, axis=axis)
+
+
+def gather(graph: Graph, operator: Operator) -> None:
+    """GATHER or EMBEDDING_LOOKUP, which may dequantize by rows."""
+    is_lookup, result = operator.name == "EMBEDDING_LOOKUP", operator.outputs[0]
+    table, indices = operator.inputs[::-1] if is_lookup else operator.inputs
+    axis = 0 if is_lookup else operator.options.Axis()
+    value = graph.node("Gather", graph.raw(table), graph.raw(indices), axis=axis)
+    if table.scale is not None and result.scale is None:
+        scales = np.broadcast_to(table.scale, table.shape[:1])[:, None]
+        value = graph.node("Cast", value, to=onnx_type(result))
+        value = graph.node("Mul", value, graph.node("Gather", scales, graph.raw(indices)))
+    graph.stored[result.index] = value
+
+
+def gather_nd(graph: Graph, operator: Operator) -> None:
+    table, indices = map(graph.raw, operator.inputs)
+    indices = graph.node("Cast", indices, to=onnx.TensorProto.INT64)
+    graph.stored[operator.outputs[0].index] = graph.node("GatherND", table, indices)
+
+
+def cast(graph: Graph, operator: Operator) -> None:
+    value = graph.raw(operator.inputs[0])
+    graph.define(operator, graph.node("Cast", value, to=onnx_type(operator.outputs[0])))
 
 
 def pool(graph: Graph, operator: Operator) -> None:
@@ -148,8 +191,7 @@ def mean(graph: Graph, operator: Operator) -> None:
 
 
 def reshape(graph: Graph, operator: Operator) -> None:
-    value, result = graph.stored[operator.inputs[0].index], operator.outputs[0]
-    graph.stored[result.index] = graph.node("Reshape", value, np.array(result.shape))
+    graph.store_in_shape(operator.outputs[0], graph.raw(operator.inputs[0]))
 
 
 def pad(graph: Graph, operator: Operator) -> None:
@@ -214,16 +256,29 @@ CONVERTERS: dict[str, Converter] = {
     "ADD": direct("Add"),
     "ARG_MAX": arg_max,
     "AVERAGE_POOL_2D": pool,
+    "BATCH_MATMUL": batch_matmul,
+    "CAST": cast,
     "CONCATENATION": direct("Concat", lambda options: {"axis": options.Axis()}),
     "CONV_2D": convolution,
     "DEPTHWISE_CONV_2D": convolution,
     "DEQUANTIZE": requantize,
+    "DIV": direct("Div"),
+    "EMBEDDING_LOOKUP": gather,
+    "EXPAND_DIMS": reshape,
     "FULLY_CONNECTED": fully_connected,
+    "GATHER": gather,
+    "GATHER_ND": gather_nd,
+    "GELU": gelu,
     "HARD_SWISH": direct("HardSwish"),
+    "LESS": direct("Less"),
+    "LOG": direct("Log"),
+    "LOGICAL_AND": direct("And"),
     "LOGISTIC": direct("Sigmoid"),
+    "LOG_SOFTMAX": direct("LogSoftmax"),
     "MAX_POOL_2D": pool,
     "MEAN": mean,
     "MUL": direct("Mul"),
+    "PACK": pack,
     "PAD": pad,
     "PRELU": direct("PRelu"),
     "QUANTIZE": requantize,
@@ -231,15 +286,22 @@ CONVERTERS: dict[str, Converter] = {
     "RESHAPE": reshape,
     "RESIZE_BILINEAR": resize,
     "RESIZE_NEAREST_NEIGHBOR": resize,
+    "RSQRT": rsqrt,
+    "SELECT": direct("Where"),
+    "SELECT_V2": direct("Where"),
+    "SLICE": slice_,
     "SOFTMAX": direct("Softmax"),
+    "SPLIT": split,
+    "SPLIT_V": split,
+    "SQUARE": square,
+    "SQUARED_DIFFERENCE": square,
     "SQUEEZE": reshape,
+    "STRIDED_SLICE": strided_slice,
     "SUB": direct("Sub"),
+    "TANH": direct("Tanh"),
     "TRANSPOSE": transpose,
+    "UNPACK": split,
 }
-
-
-def onnx_type(tensor: Tensor) -> Any:
-    return onnx.helper.np_dtype_to_tensor_dtype(tensor.dtype)
 
 
 def needed_operators(file: ModelFile) -> list[Operator]:
@@ -255,9 +317,14 @@ def needed_operators(file: ModelFile) -> list[Operator]:
 
 def convert(file: ModelFile) -> bytes:
     graph = Graph(file)
-    for operator in needed_operators(file):
-        if operator.name not in CONVERTERS:
-            raise RefusedError(f"{operator.name} is not converted to ONNX")
+    operators = needed_operators(file)
+    if any(tensor.is_packed for tensor in file.tensors):
+        raise RefusedError("sparse and 4-bit weights are not converted to ONNX")
+    if has_state(file) or has(file, "WHILE", "IF"):
+        raise RefusedError("state and control flow are not converted to ONNX")
+    if lacking := [operator.name for operator in operators if operator.name not in CONVERTERS]:
+        raise RefusedError(f"{lacking[-1]} is not converted to ONNX")
+    for operator in operators:
         CONVERTERS[operator.name](graph, operator)
 
     def port(name: str, tensor: Tensor) -> Any:
@@ -267,7 +334,10 @@ def convert(file: ModelFile) -> bytes:
     outputs = [port(graph.stored[tensor.index], tensor) for tensor in file.outputs]
     model = onnx.helper.make_model(
         onnx.helper.make_graph(graph.nodes, "model", inputs, outputs, graph.initializers),
-        opset_imports=[onnx.helper.make_opsetid("", OPSET)],
+        opset_imports=[
+            onnx.helper.make_opsetid("", OPSET),
+            onnx.helper.make_opsetid(EXTENSIONS, 1),
+        ],
         ir_version=IR_VERSION,
     )
     return bytes(model.SerializeToString())

@@ -16,6 +16,7 @@ GROUPS = {
     "counts": (counts.arenas, counts.firmware, counts.cmsis_nn, counts.xnnpack),
     "timings": (
         timings.engines,
+        timings.networks,
         timings.kernels,
         timings.sweep,
         timings.loading,

@@ -27,13 +27,19 @@ def engines(space: Workspace) -> None:
     chart = [f"--chart={space.pages / 'performance.svg'}"] if charted else []
     run(
         "bench/run",
-        "--group=all",
+        "--group",
+        *("depthwise", "unusual", "conv", "models", "load", "threads", "scaling"),
         "--models",
         space.models,
         "--page",
         space.pages / "x86.md",
         *chart,
     )
+
+
+def networks(space: Workspace) -> None:
+    """models with dense layers, recurrence, attention or state, against the same engines"""
+    run("bench/run", "--group=networks", "--page", space.pages / "networks.md")
 
 
 def kernels(space: Workspace) -> None:
