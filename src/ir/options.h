@@ -168,8 +168,8 @@ struct MirrorPadOptions {
   bool operator==(const MirrorPadOptions&) const = default;
 };
 
-// LAYER_NORM and RMS_NORM. Inputs 1 and 2 are gamma and beta, whose length is that of the runs of
-// input 0 that are normalized.
+// LAYER_NORM and RMS_NORM. Input 1 is gamma and input 2, if any, is beta. Each has one value, or
+// one for each place in a run.
 struct NormOptions {
   // The order in which the file's operators apply the mean and r = 1 / sqrt(variance + epsilon). It
   // decides the rounding where the mean is large.
@@ -181,6 +181,7 @@ struct NormOptions {
 
   float epsilon = 0;
   Form form = Form::centered;
+  std::int32_t length = 0;  // Of the runs that are normalized. 0 stands for the last axis.
   bool operator==(const NormOptions&) const = default;
 };
 

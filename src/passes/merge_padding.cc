@@ -1,3 +1,6 @@
+#include <optional>
+#include <utility>
+#include <vector>
 #include "core/bytes.h"
 #include "passes/passes.h"
 #include "passes/rewriting.h"
@@ -26,22 +29,58 @@ bool pads_with_zero(const Graph& graph, const Node& pad) {
   }
 }
 
-// Merges the PAD that `conv` reads, if there is one and it can be.
-bool merge_into(Graph& graph, Node& conv, const Node* pad, Rewrites rewrites) {
-  if (pad == nullptr || (pad->op != Op::pad && pad->op != Op::padv2)) return false;
-  // A convolution of an empty tensor is empty, whatever its padding.
-  if (graph.tensors[pad->inputs[0]].bytes() == 0) return false;
-  const auto amounts = integers_of(graph, *pad, 1, 8);
-  if (!amounts || !pads_with_zero(graph, *pad)) return false;
-  const std::vector<std::int64_t>& by = *amounts;
-  if (by[0] != 0 || by[1] != 0 || by[6] != 0 || by[7] != 0) return false;
+// A convolution of an empty tensor is empty, whatever its padding, so that is left alone.
+bool is_zero_pad(const Graph& graph, const Node* node) {
+  return node != nullptr && (node->op == Op::pad || node->op == Op::padv2) &&
+         graph.tensors[node->inputs[0]].bytes() != 0 && pads_with_zero(graph, *node);
+}
 
+// Gives `conv` another input, which lacks the padding `by`: two amounts for each axis.
+bool take_over_padding(const Graph& graph, Node& conv, TensorId input,
+                       const std::vector<std::int64_t>& by, Rewrites rewrites) {
+  if (by[0] != 0 || by[1] != 0 || by[6] != 0 || by[7] != 0) return false;
   Pads pads = pads_of(graph, conv);
   for (std::size_t side = 0; side < pads.size(); ++side) pads[side] += by[2 + side];
   const Size2D dilation = conv.options_as<ConvOptions>().dilation;
-  if (!rewire_convolution(graph, conv, pad->inputs[0], dilation, pads, rewrites)) {
+  return rewire_convolution(graph, conv, input, dilation, pads, rewrites);
+}
+
+// Merges the PAD that `conv` reads, if there is one and it can be.
+bool merge_into(Graph& graph, Node& conv, const Node* pad, Rewrites rewrites) {
+  if (!is_zero_pad(graph, pad)) return false;
+  const auto amounts = integers_of(graph, *pad, 1, 8);
+  if (!amounts || !take_over_padding(graph, conv, pad->inputs[0], *amounts, rewrites)) return false;
+  conv.fused.insert(conv.fused.begin(), pad->op);
+  return true;
+}
+
+// A convolution of a sequence is written as a PAD of [N, T, C], a reshape to [N, 1, T, C] or
+// [N, T, 1, C], and the layer. The reshape then gets the PAD's input.
+bool merge_through_reshape(Graph& graph, const Dataflow& flow, Node& conv) {
+  Node* const reshape = flow.private_producer(conv.inputs[0]);
+  if (reshape == nullptr || !only_reshapes(reshape->op)) return false;
+  const Node* const pad = flow.private_producer(reshape->inputs[0]);
+  if (!is_zero_pad(graph, pad)) return false;
+  std::optional<std::vector<std::int64_t>> amounts = integers_of(graph, *pad, 1, 6);
+  Tensor image = graph.tensors[conv.inputs[0]];
+  const std::ptrdiff_t new_axis = image.shape[1] == 1 ? 1 : 2;
+  const auto with_new_axis = [&](const Shape& s) {
+    return new_axis == 1 ? Shape{s[0], 1, s[1], s[2]} : Shape{s[0], s[1], 1, s[2]};
+  };
+  const Tensor& padded = graph.tensors[pad->outputs[0]];
+  if (!amounts || image.shape != with_new_axis(padded.shape) || !same_encoding(image, padded)) {
     return false;
   }
+  amounts->insert(amounts->begin() + 2 * new_axis, 2, 0);
+  image.shape = with_new_axis(graph.tensors[pad->inputs[0]].shape);
+  const TensorId unpadded = graph.add(std::move(image));
+  if (!take_over_padding(graph, conv, unpadded, *amounts, Rewrites::all)) {
+    graph.tensors.pop_back();
+    return false;
+  }
+  reshape->inputs = {pad->inputs[0]};
+  reshape->outputs = {unpadded};
+  make_reshape(graph, *reshape);
   conv.fused.insert(conv.fused.begin(), pad->op);
   return true;
 }
@@ -58,6 +97,8 @@ bool merge_padding(Graph& graph, Rewrites rewrites) {
            merge_into(graph, node, flow.producer(node.inputs[0]), rewrites)) {
       changed = true;
     }
+    // In a file that is written, the new reshape would fix a size that may be open.
+    if (rewrites == Rewrites::all) changed |= merge_through_reshape(graph, flow, node);
   }
   return changed;
 }

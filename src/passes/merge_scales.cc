@@ -26,27 +26,6 @@ struct Affine {
   float shift = 0;
 };
 
-// By TensorId: whether an integer depends on it. Rounding must not change on the way to one.
-std::vector<bool> find_sources_of_integers(const Graph& graph) {
-  std::vector<bool> is_source(graph.tensors.size());
-  // What becomes of a variable's value in later runs is not known here.
-  for (const StateTensors& state : graph.states) is_source[state.after] = true;
-  const auto matters = [&](TensorId id) {
-    return is_source[id] || !is_float(graph.tensors[id].type);
-  };
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (!node->outputs.empty() && std::ranges::none_of(node->outputs, matters)) continue;
-    for (const TensorId id : node->inputs) {
-      if (id != kAbsent) is_source[id] = true;
-    }
-  }
-  return is_source;
-}
-
-bool is_float_constant(const Tensor& tensor) {
-  return tensor.is_constant() && tensor.type == DType::float32;
-}
-
 std::vector<float> floats_of(const Tensor& tensor) {
   std::vector<float> values(tensor.shape.elements());
   for (std::ptrdiff_t i = 0; i < std::ssize(values); ++i) {

@@ -21,6 +21,22 @@ void spell_out_dequantization(Graph& graph);
 // changed. It may leave dead code behind.
 using Pass = bool(Graph&, Rewrites);
 
+// Each of the next three turns a formula of float32 operators into one node.
+
+// Two BATCH_MATMUL with a SOFTMAX between them become ATTENTION, which also takes over the scale,
+// the mask, and the transpositions and slices that make the heads.
+Pass fuse_attention;
+
+// Makes LAYER_NORM and RMS_NORM.
+Pass fuse_norms;
+
+// Makes GELU and SWISH.
+Pass fuse_functions;
+
+// A TRANSPOSE and a later one that undoes it become reshapes, if only functions of each element lie
+// between them. PyTorch's converter writes such pairs around activations.
+Pass cancel_transposes;
+
 // SPACE_TO_BATCH_ND, a convolution and BATCH_TO_SPACE_ND become one dilated convolution.
 Pass restore_dilation;
 

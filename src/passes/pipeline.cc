@@ -14,9 +14,19 @@ namespace {
 // the time linear for any graph.
 constexpr int kMaxRounds = 8;
 
+// They go first, since other passes would take parts of their formulas. A device has kernels for
+// those parts, and none for the whole. Bodies are left alone, as by merge_scales below.
+void fuse_formulas(Graph& graph, const PassOptions& options) {
+  if (options.rewrites != Rewrites::all || options.target == Target::opencl) return;
+  for (Pass* const pass : {fuse_attention, fuse_norms, fuse_functions}) {
+    if (pass(graph, options.rewrites)) drop_dead_code(graph);
+  }
+}
+
 bool rewrite_once(Graph& graph, Rewrites rewrites, bool is_body) {
   bool changed = false;
-  for (Pass* const pass : {restore_dilation, merge_padding, merge_scales, fuse_activations}) {
+  for (Pass* const pass :
+       {cancel_transposes, restore_dilation, merge_padding, merge_scales, fuse_activations}) {
     // It changes the rounding of floats, and cannot see whether a body's results become integers.
     if (is_body && pass == merge_scales) continue;
     if (!pass(graph, rewrites)) continue;
@@ -69,6 +79,7 @@ Result<void, LoadError> run_passes(Module& module, const PassOptions& options) {
       drop_dead_code(graph);
     }
     if (options.rewrites == Rewrites::none) continue;
+    fuse_formulas(graph, options);
     for_each_graph(graph, [&](Graph& part) { rewrite(part, options.rewrites, &part != &graph); });
   }
   if (options.rewrites == Rewrites::expressible) spell_out_variables(module);

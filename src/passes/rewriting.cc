@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/check.h"
+#include "core/dtype.h"
 #include "core/window.h"
 #include "ops/framework/operator.h"
 
@@ -67,6 +68,28 @@ Node derived_node(const Node& origin, Op op, std::vector<TensorId> inputs,
           .outputs = std::move(outputs),
           .file_index = origin.file_index,
           .file_subgraph = origin.file_subgraph};
+}
+
+std::vector<bool> find_sources_of_integers(const Graph& graph) {
+  std::vector<bool> is_source(graph.tensors.size());
+  // What becomes of a variable's value in later runs is not known here.
+  for (const StateTensors& state : graph.states) is_source[state.after] = true;
+  const auto matters = [&](TensorId id) {
+    return is_source[id] || !is_float(graph.tensors[id].type);
+  };
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (!node->outputs.empty() && std::ranges::none_of(node->outputs, matters)) continue;
+    for (const TensorId id : node->inputs) {
+      if (id != kAbsent) is_source[id] = true;
+    }
+  }
+  return is_source;
+}
+
+void make_reshape(Graph& graph, Node& node) {
+  node.op = Op::reshape;
+  node.options = {};
+  set_new_shape(graph, node, graph.tensors[node.outputs[0]].shape);
 }
 
 std::optional<std::vector<std::int64_t>> integers_of(Graph& graph, const Node& node,

@@ -38,6 +38,18 @@ class Dataflow {
   std::vector<bool> is_output_;
 };
 
+// By TensorId: whether an integer depends on it. Rounding must not change on the way to one.
+std::vector<bool> find_sources_of_integers(const Graph& graph);
+
+inline bool is_float_constant(const Tensor& tensor) {
+  return tensor.is_constant() && tensor.type == DType::float32;
+}
+
+// Whether the result is the first input in another shape.
+inline bool only_reshapes(Op op) {
+  return op == Op::reshape || op == Op::squeeze || op == Op::expand_dims;
+}
+
 // CONV_2D and DEPTHWISE_CONV_2D.
 inline bool is_convolution(Op op) {
   return std::holds_alternative<ConvOptions>(ops::definition_of(op).options);
@@ -66,6 +78,9 @@ void set_new_shape(Graph& graph, Node& reshape, Shape shape);
 // A node without options that does some of the work of `origin`, and has its place in the file.
 Node derived_node(const Node& origin, Op op, std::vector<TensorId> inputs,
                   std::vector<TensorId> outputs);
+
+// Makes a node a RESHAPE of its first input to the shape that its output has.
+void make_reshape(Graph& graph, Node& node);
 
 // The values of an int32 or int64 input of `node`, if it is a constant with `count` of them.
 std::optional<std::vector<std::int64_t>> integers_of(Graph& graph, const Node& node,

@@ -191,6 +191,62 @@ class NodeMaker {
     return finished(node, output, 2e-6F);
   }
 
+  OneNode norm() {
+    OneNode node(random_.one_of({Op::layer_norm, Op::rms_norm}));
+    using Form = NormOptions::Form;
+    node.options<NormOptions>() = {
+        1e-5F, random_.one_of({Form::centered, Form::distributed, Form::gamma_distributed})};
+    node.activation() = activation();
+    const Tensor input = tensor(float32, shape());
+    const float mean = random_.one_of({0.0F, 1.0F, -1e4F});
+    node.add_input(input, values(input, [&] { return mean + random_.signed_unit(); }));
+    for (int operand = random_.between(1, 2); operand > 0; --operand) {
+      const std::int32_t depth = input.shape[input.shape.rank() - 1];
+      add_input(node, tensor(float32, {random_.percent(80) ? depth : 1}));
+    }
+    return finished(node, tensor(float32), 5e-5F);
+  }
+
+  OneNode attention() {
+    OneNode node(Op::attention);
+    const std::int32_t heads = random_.between(1, 3);
+    const std::int32_t queries = random_.between(1, 50);
+    const std::int32_t keys = random_.between(1, random_.one_of({10, 150}));
+    const std::int32_t depth = random_.between(1, 20);
+    const std::int32_t value_depth = random_.between(1, 20);
+    // The heads are the outermost axis or the middle one, and the keys may be transposed.
+    const auto matrices = [&](std::int32_t rows, std::int32_t columns, bool may_transpose) {
+      const int order = random_.between(0, may_transpose ? 2 : 1);
+      return MatrixStack{0,
+                         {{heads, order == 1 ? columns : rows * columns}},
+                         {rows, order == 0   ? columns
+                                : order == 1 ? heads * columns
+                                             : 1},
+                         {columns, order == 2 ? rows : 1}};
+    };
+    const auto add_matrices = [&](MatrixStack stack, DType type) {
+      const Tensor input = tensor(type, {heads, stack.rows.count, stack.columns.count});
+      Bytes value = values(input, [&] { return 2 * random_.signed_unit(); });
+      for (std::byte& byte : value) byte &= std::byte(type == boolean ? 1 : 255);
+      node.add_input(input, value);
+      return stack;
+    };
+    auto& options = node.options<AttentionOptions>();
+    options.queries = add_matrices(matrices(queries, depth, false), float32);
+    options.keys = add_matrices(matrices(keys, depth, true), float32);
+    options.values = add_matrices(matrices(keys, value_depth, true), float32);
+    if (random_.percent(75)) {
+      options.mask =
+          add_matrices(matrices(queries, keys, false), random_.one_of({float32, boolean}));
+      if (random_.percent(40)) options.mask.rows.step = 0;
+    }
+    options.output = matrices(queries, value_depth, false);
+    options.scale = random_.signed_unit();
+    options.replaces_where_true = random_.percent(50);
+    options.replacement = random_.one_of({-1e9F, -std::numeric_limits<float>::infinity(), 1.0F});
+    return finished(node, tensor(float32, {heads, queries, value_depth}), 1e-5F);
+  }
+
   // The sums are small integers, which are exact in any order, so the result is too.
   OneNode dynamic_range_layer() {
     const bool is_depthwise = random_.percent(30);
@@ -313,6 +369,8 @@ std::optional<OneNode> random_node(table::FamilyId family, Random& random) {
       return make.binary({Op::add, Op::sub}, {int8, uint8, int16});
     case Id::arg_extreme:
       return make.arg_extreme();
+    case Id::attention:
+      return make.attention();
     case Id::average_pool:
       return random.percent(70) ? make.pooling(Op::average_pool_2d) : make.reduction({Op::mean});
     case Id::binary_float:
@@ -329,13 +387,15 @@ std::optional<OneNode> random_node(table::FamilyId family, Random& random) {
       return make.float_function({Op::relu, Op::relu6});
     case Id::function_float:
       if (random.percent(50)) {
-        return make.float_function({Op::elu, Op::exp, Op::gelu, Op::log, Op::logistic, Op::tanh},
-                                   1e-6F);
+        return make.float_function(
+            {Op::elu, Op::exp, Op::gelu, Op::log, Op::logistic, Op::swish, Op::tanh}, 1e-6F);
       }
       return make.float_function(
           {Op::abs, Op::hard_swish, Op::leaky_relu, Op::neg, Op::rsqrt, Op::sqrt, Op::square});
     case Id::join:
       return make.concatenation();
+    case Id::layer_norm:
+      return make.norm();
     case Id::lookup_8bit:
     case Id::ramp_8bit:
     case Id::requantize:

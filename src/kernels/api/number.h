@@ -23,6 +23,11 @@ struct RealRange {
   }
 };
 
+// As in TFLite, ADD, SUB, MUL and DIV keep their results within these. A kernel that stands for
+// such operators must too.
+inline constexpr RealRange kFiniteFloats = {std::numeric_limits<float>::lowest(),
+                                            std::numeric_limits<float>::max()};
+
 // Rounds towards zero and saturates. NaN becomes the lowest value.
 template <class Integer>
 constexpr Integer saturating_cast(float value) {

@@ -85,6 +85,7 @@ enum class UnaryFunction : std::int32_t {
   rsqrt,
   sqrt,
   square,
+  swish,
   tanh,
 };
 

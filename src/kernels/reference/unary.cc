@@ -48,6 +48,8 @@ float evaluate(FunctionConstants constants, float x) {
       return std::sqrt(x);
     case UnaryFunction::square:
       return x * x;
+    case UnaryFunction::swish:
+      return kFiniteFloats.clamp(x * logistic(x));
     case UnaryFunction::tanh:
       return std::tanh(x);
   }

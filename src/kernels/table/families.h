@@ -10,6 +10,7 @@
 #include <span>
 
 #include "kernels/api/arg.h"
+#include "kernels/api/attention.h"
 #include "kernels/api/binary.h"
 #include "kernels/api/compare.h"
 #include "kernels/api/descriptor.h"
@@ -18,6 +19,7 @@
 #include "kernels/api/fourier.h"
 #include "kernels/api/indexing.h"
 #include "kernels/api/instance_norm.h"
+#include "kernels/api/layer_norm.h"
 #include "kernels/api/log_softmax.h"
 #include "kernels/api/matmul.h"
 #include "kernels/api/movement.h"
@@ -103,10 +105,12 @@
   X(pack_matrix, PackMatrixParams, Affine)                                \
   /* nn.cc */                                                             \
   X(arithmetic_range, RangeParams)                                        \
+  X(attention, AttentionParams)                                           \
   X(detect, DetectionParams)                                              \
   X(instance_norm, InstanceNormParams)                                    \
   X(l2_normalize_8bit, UnaryParams<L2NormConstants>)                      \
   X(l2_normalize_float, Items)                                            \
+  X(layer_norm, UnaryParams<NormConstants>)                               \
   X(log_softmax_8bit, UnaryParams<LogSoftmax8Constants>, std::int32_t)    \
   X(log_softmax_float, Items)                                             \
   X(measure_range, DynamicRangeParams)                                    \

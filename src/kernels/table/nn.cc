@@ -1,9 +1,11 @@
-// The other families of neural networks: normalizations, resizing, detection, ranges,
+// The other families of neural networks: attention, normalizations, resizing, detection, ranges,
 // and the steps around a dynamic-range layer.
 #include "kernels/portable/resize.h"
+#include "kernels/reference/attention.h"
 #include "kernels/reference/detection.h"
 #include "kernels/reference/dynamic_range.h"
 #include "kernels/reference/fourier.h"
+#include "kernels/reference/layer_norm.h"
 #include "kernels/reference/log_softmax.h"
 #include "kernels/reference/normalize.h"
 #include "kernels/reference/resize.h"
@@ -13,6 +15,7 @@
 #include "kernels/reference/suppression.h"
 #include "kernels/table/rows.h"
 #include "kernels/vector/arithmetic/arithmetic.h"
+#include "kernels/vector/arithmetic/attention.h"
 #include "kernels/vector/arithmetic/dynamic_range.h"
 #include "kernels/vector/arithmetic/resize.h"
 
@@ -43,6 +46,11 @@ bool keeps_its_type(const UnaryParams<Softmax8Constants>& p) {
 PLUMB_FAMILY(arithmetic_range,
     {PLUMB_REFERENCE(arithmetic_range, "sequence.cc")});
 
+PLUMB_FAMILY(attention,
+    PLUMB_VECTOR_ROWS(attention, "arithmetic/attention.cc", kAcceptsAll,
+                      vector_attention_scratch_bytes),
+    {PLUMB_REFERENCE(attention, "attention.cc"), kAcceptsAll, reference::attention_scratch_bytes});
+
 PLUMB_FAMILY(detect,
     {PLUMB_REFERENCE(detect, "detection.cc"), kAcceptsAll, reference::detection_scratch_bytes});
 
@@ -54,6 +62,10 @@ PLUMB_FAMILY(l2_normalize_8bit,
 
 PLUMB_FAMILY(l2_normalize_float,
     {PLUMB_REFERENCE(l2_normalize_float, "normalize.cc")});
+
+PLUMB_FAMILY(layer_norm,
+    PLUMB_VECTOR_ROWS(layer_norm, "arithmetic/layer_norm.cc"),
+    {PLUMB_REFERENCE(layer_norm, "layer_norm.cc")});
 
 PLUMB_FAMILY(log_softmax_8bit,
     {PLUMB_REFERENCE(log_softmax_8bit, "log_softmax.cc")});

@@ -234,6 +234,9 @@ std::span<const OpDefinition> activation_ops() {
       {.op = Op::square,
        .traits = kExact,
        .compute = unary<choose_float_function<UnaryFunction::square>>()},
+      {.op = Op::swish,
+       .traits = kInexact,
+       .compute = unary<choose_float_function<UnaryFunction::swish>>()},
       {.op = Op::tanh, .traits = kInexact, .compute = unary<choose_sigmoid>()},
   };
   return kOps;

@@ -13,6 +13,7 @@ using DefinitionList = std::span<const OpDefinition>();
 DefinitionList activation_ops;
 DefinitionList arg_ops;
 DefinitionList argmax_pool_ops;
+DefinitionList attention_ops;
 DefinitionList batch_matmul_ops;
 DefinitionList binary_ops;
 DefinitionList body_ops;
@@ -28,6 +29,7 @@ DefinitionList fourier_ops;
 DefinitionList gather_ops;
 DefinitionList generate_ops;
 DefinitionList indexing_ops;
+DefinitionList layer_norm_ops;
 DefinitionList logic_ops;
 DefinitionList normalize_ops;
 DefinitionList pad_ops;
@@ -48,6 +50,7 @@ inline constexpr DefinitionList* kDefinitionLists[] = {
     activation_ops,      //
     arg_ops,             //
     argmax_pool_ops,     //
+    attention_ops,       //
     batch_matmul_ops,    //
     binary_ops,          //
     body_ops,            //
@@ -63,6 +66,7 @@ inline constexpr DefinitionList* kDefinitionLists[] = {
     gather_ops,          //
     generate_ops,        //
     indexing_ops,        //
+    layer_norm_ops,      //
     logic_ops,           //
     normalize_ops,       //
     pad_ops,             //

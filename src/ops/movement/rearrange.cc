@@ -41,15 +41,11 @@ Result<Selection> select_broadcast(const NodeView& view) {
   PLUMB_TRY_VALUE(dims, view.constant_integers(1, "shape"));
   PLUMB_TRY_VALUE(wanted, checked_shape(dims));
   const Shape& shape = view.input().shape;
-  Region region = Region::dense(dims_of(shape));
-  bool fits = shape.rank() <= wanted.rank();
-  if (fits) region.axes.insert(region.axes.begin(), wanted.rank() - shape.rank(), Region::Axis());
-  for (int axis = 0; fits && axis < wanted.rank(); ++axis) {
-    if (region.axes[axis].count == 1) region.axes[axis] = {wanted[axis], 0};
-    fits = region.axes[axis].count == wanted[axis];
+  if (shape.rank() <= wanted.rank()) {
+    const Region region = Region::broadcast(dims_of(shape), dims);
+    if (region.dims() == dims) return Selection{region, dims};
   }
-  if (!fits) return invalid("its input of shape ", shape, " does not broadcast to ", wanted);
-  return Selection{region, dims};
+  return invalid("its input of shape ", shape, " does not broadcast to ", wanted);
 }
 
 Result<Selection> select_tile(const NodeView& view) {

@@ -123,6 +123,29 @@ Region Region::dense(const std::vector<std::int64_t>& dims) {
   return region;
 }
 
+Region Region::broadcast(const std::vector<std::int64_t>& own,
+                         const std::vector<std::int64_t>& dims) {
+  Region region = dense(own);
+  region.axes.insert(region.axes.begin(), dims.size() - own.size(), Axis());
+  for (std::size_t k = 0; k < dims.size(); ++k) {
+    if (region.axes[k].count == 1) region.axes[k] = {dims[k], 0};
+  }
+  return region;
+}
+
+Region Region::simplified() const {
+  Region result = {offset};
+  for (const Axis& axis : axes) {
+    if (axis.count == 1) continue;
+    if (result.axes.empty() || result.axes.back().step != axis.count * axis.step) {
+      result.axes.push_back(axis);
+    } else {
+      result.axes.back() = {result.axes.back().count * axis.count, axis.step};
+    }
+  }
+  return result;
+}
+
 std::vector<std::int64_t> Region::dims() const {
   std::vector<std::int64_t> counts(axes.size());
   std::ranges::transform(axes, counts.begin(), &Axis::count);

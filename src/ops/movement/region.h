@@ -14,6 +14,7 @@ struct Region {
   struct Axis {
     std::int64_t count = 1;
     std::int64_t step = 0;
+    bool operator==(const Axis&) const = default;
   };
 
   std::int64_t offset = 0;
@@ -22,7 +23,14 @@ struct Region {
   // All of a tensor with these dimensions.
   static Region dense(const std::vector<std::int64_t>& dims);
 
+  // A tensor with the dimensions `own`, repeated to fill `dims`, to which those broadcast.
+  static Region broadcast(const std::vector<std::int64_t>& own,
+                          const std::vector<std::int64_t>& dims);
+
   [[nodiscard]] std::vector<std::int64_t> dims() const;
+
+  // The same elements in the same order, on the fewest axes.
+  [[nodiscard]] Region simplified() const;
 
   // Whether its elements follow one another, in order.
   [[nodiscard]] bool is_dense() const;

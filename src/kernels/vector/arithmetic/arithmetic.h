@@ -41,6 +41,8 @@ PLUMB_DECLARE_VECTOR_KERNEL(arg_extreme);
 PLUMB_DECLARE_VECTOR_KERNEL(softmax_8bit);
 PLUMB_DECLARE_VECTOR_KERNEL(softmax_float);
 
+PLUMB_DECLARE_VECTOR_KERNEL(layer_norm);
+
 // As strided_copy, for runs of 1, 2 or 4 bytes that are adjacent in the target along the last axis,
 // and in the source along the one before.
 PLUMB_DECLARE_VECTOR_KERNEL(transposing_copy);

@@ -1,4 +1,4 @@
-// The exponential of each lane, to about two units in the last place.
+// Exponentials of each lane, to about two units in the last place.
 #pragma once
 
 #include "kernels/vector/isa/vector.h"
@@ -47,5 +47,39 @@ class Exponential {
   F32 half_scale_;
   F32 fraction_;
 };
+
+// One vector's polynomial is a long chain of operations that each wait for the last. The next two
+// functions take a *batch* of vectors and go through it step by step, so that the chains overlap.
+inline constexpr int kBatchVectors = 4;
+using Batch = F32[kBatchVectors];
+
+// The terms go from the highest power down.
+template <int kTerms>
+PLUMB_INLINE void evaluate_polynomial(Batch& results, const Batch& x,
+                                      const float (&terms)[kTerms]) {
+  PLUMB_UNROLL (v, kBatchVectors) results[v] = splat<F32>(terms[0]);
+  PLUMB_UNROLL (k, kTerms - 1) {
+    const F32 term = splat<F32>(terms[k + 1]);
+    PLUMB_UNROLL (v, kBatchVectors) results[v] = multiply_add(results[v], x[v], term);
+  }
+}
+
+// Replaces each x, which is not positive, by 2^x. That is 0 from -126.5 down, and NaN stays NaN.
+PLUMB_INLINE void raise_two_to(Batch& x) {
+  // Adding this leaves the nearest whole number, plus the bias of an exponent, in the low bits.
+  constexpr float kRounder = 0x1.8p23F + 127;
+  // A minimax fit of 2^x between -1/2 and 1/2, with a relative error below 1e-7.
+  constexpr float kTerms[] = {0.00132647426F, 0.00967151802F, 0.0555073376F,
+                              0.24022242F,    0.693146978F,   1};
+  Batch rounded;
+  PLUMB_UNROLL (v, kBatchVectors) {
+    x[v] = max(splat<F32>(-127), x[v]);
+    rounded[v] = x[v] + kRounder;
+    x[v] -= rounded[v] - kRounder;
+  }
+  Batch fractions;
+  evaluate_polynomial(fractions, x, kTerms);
+  PLUMB_UNROLL (v, kBatchVectors) x[v] = fractions[v] * as<F32>(as<U32>(rounded[v]) << 23);
+}
 
 }  // namespace plumb::PLUMB_ISA

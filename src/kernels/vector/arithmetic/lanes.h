@@ -32,6 +32,17 @@ PLUMB_INLINE V reduce_lanes(V vector, const Combine& combine) {
   }
 }
 
+// Covers `length` floats with calls of `visit(offset, count, is_inside)`, each for one vector. The
+// first two are in bytes, and `is_inside` marks the lanes that the last vector fills.
+template <class Visit>
+PLUMB_INLINE void for_each_float_vector(std::int32_t length, const Visit& visit) {
+  const std::int32_t bytes = length * 4;
+  std::int32_t offset = 0;
+  for (; bytes - offset >= kVectorBytes; offset += kVectorBytes)
+    visit(offset, kVectorBytes, ~I32{});
+  if (offset < bytes) visit(offset, bytes - offset, kLaneNumbers * 4 < bytes - offset);
+}
+
 inline constexpr std::uint32_t kFloatSign = 0x80000000;
 
 PLUMB_INLINE F32 magnitude_of(F32 values) { return as<F32>(as<U32>(values) & ~kFloatSign); }

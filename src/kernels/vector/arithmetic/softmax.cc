@@ -112,19 +112,11 @@ PLUMB_FLATTEN void softmax_8bit(const KernelCall& call) {
 }
 
 PLUMB_FLATTEN void softmax_float(const KernelCall& call) {
-  const std::int32_t bytes = unary_items(call).depth * 4;
+  const std::int32_t depth = unary_items(call).depth;
   const auto beta = load<float>(unary_constants(call));
-  // Calls `visit(offset, count, is_inside)`, in bytes.
-  const auto for_each_vector = [&](const auto& visit) {
-    std::int32_t offset = 0;
-    for (; bytes - offset >= kVectorBytes; offset += kVectorBytes) {
-      visit(offset, kVectorBytes, ~I32{});
-    }
-    if (offset < bytes) visit(offset, bytes - offset, kLaneNumbers * 4 < bytes - offset);
-  };
   for_each_item(call, [&](const std::byte* input, std::byte* output) {
     F32 greatest = splat<F32>(std::numeric_limits<float>::lowest());
-    for_each_vector([&](int i, int count, I32 is_inside) {
+    for_each_float_vector(depth, [&](int i, int count, I32 is_inside) {
       greatest = is_inside ? max(load_first<F32>(input + i, count), greatest) : greatest;
     });
     greatest = reduce_lanes(greatest, [](F32 a, F32 b) { return max(a, b); });
@@ -132,13 +124,13 @@ PLUMB_FLATTEN void softmax_float(const KernelCall& call) {
     // The last vector stays in a register, as loading it back from a partial store would stall.
     F32 sums = {};
     F32 latest = {};
-    for_each_vector([&](int i, int count, I32 is_inside) {
+    for_each_float_vector(depth, [&](int i, int count, I32 is_inside) {
       latest = Exponential((load_first<F32>(input + i, count) - greatest) * beta).value();
       sums += is_inside ? latest : F32{};
       if (count == kVectorBytes) store_vector(output + i, latest);
     });
     const F32 inverse = 1 / reduce_lanes(sums, [](F32 a, F32 b) { return a + b; });
-    for_each_vector([&](int i, int count, I32) {
+    for_each_float_vector(depth, [&](int i, int count, I32) {
       const F32 exponentials = count == kVectorBytes ? load_vector<F32>(output + i) : latest;
       store_first(output + i, exponentials * inverse, count);
     });

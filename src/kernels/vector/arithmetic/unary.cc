@@ -11,18 +11,19 @@
 namespace plumb::PLUMB_ISA {
 namespace {
 
-// Covers the tile with calls of `body(input, output)`, each of which writes one vector.
-template <class Input, class Output, class Body>
+// Covers the tile with calls of `body(input, output)`, each of which writes kVectors vectors.
+template <class Input, class Output, int kVectors = 1, class Body>
 PLUMB_INLINE void for_each_output_vector(const KernelCall& call, const Body& body) {
-  constexpr int kCount = kVectorBytes / sizeof(Output);
+  constexpr int kBytes = kVectors * kVectorBytes;
+  constexpr int kCount = kBytes / sizeof(Output);
   for_each_run(call, [&](const std::byte* input, std::byte* output, std::int32_t count) {
     for (; count >= kCount; count -= kCount) {
       body(input, output);
       input += kCount * sizeof(Input);
-      output += kVectorBytes;
+      output += kBytes;
     }
     if (count == 0) return;
-    PaddedTail<kVectorBytes> results;
+    PaddedTail<kBytes> results;
     body(PaddedTail<kCount * sizeof(Input)>(input, count * sizeof(Input)).bytes, results.bytes);
     results.copy_to(output, count * sizeof(Output));
   });
@@ -70,16 +71,24 @@ PLUMB_INLINE F32 tanh_lanes(F32 x) {
   return with_sign_of(magnitude_of(less_one / (less_one + 2)), x);
 }
 
-// By formula 7.1.26 of Abramowitz and Stegun, whose error in erfc is below 1.5e-7.
-PLUMB_INLINE F32 gelu_lanes(F32 x) {
-  const F32 z = magnitude_of(x) * (std::numbers::sqrt2_v<float> / 2);
-  const F32 t = 1 / multiply_add(z, splat<F32>(0.3275911F), splat<F32>(1));
-  F32 series = splat<F32>(1.061405429F);
-  for (const float term : {-1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F}) {
-    series = multiply_add(series, t, splat<F32>(term));
+// GELU is x times the normal distribution's share below x. The share beyond |x| is 2 to the power
+// of a polynomial, which is a minimax fit up to 6 and keeps falling from there. The fit's error in
+// GELU is about 1e-8.
+PLUMB_INLINE void gelu_batch(const std::byte* input, std::byte* output) {
+  constexpr float kTerms[] = {-2.05022279e-06F, 3.00658817e-05F, -0.000142454725F,
+                              -0.000240920317F, 0.00719629397F,  -0.052585015F,
+                              -0.459180686F,    -1.15110798F,    -1};
+  Batch magnitudes;
+  PLUMB_UNROLL (v, kBatchVectors) {
+    magnitudes[v] = magnitude_of(load_vector<F32>(input + v * kVectorBytes));
   }
-  const F32 tail = series * t * Exponential(-z * z).value();
-  return 0.5F * x * (x < 0 ? tail : 2 - tail);
+  Batch tails;
+  evaluate_polynomial(tails, magnitudes, kTerms);
+  raise_two_to(tails);
+  PLUMB_UNROLL (v, kBatchVectors) {
+    const auto x = load_vector<F32>(input + v * kVectorBytes);
+    store_vector(output + v * kVectorBytes, x * (x < 0 ? tails[v] : 1 - tails[v]));
+  }
 }
 
 PLUMB_INLINE F32 gelu_by_tanh_lanes(F32 x) {
@@ -110,7 +119,8 @@ PLUMB_FLATTEN void function_float(const KernelCall& call) {
     case UnaryFunction::exp:
       return map([](F32 x) { return Exponential(x).value(); });
     case UnaryFunction::gelu:
-      return map([](F32 x) { return gelu_lanes(x); });
+      return for_each_output_vector<float, float, kBatchVectors>(
+          call, [](const std::byte* from, std::byte* to) { gelu_batch(from, to); });
     case UnaryFunction::gelu_by_tanh:
       return map([](F32 x) { return gelu_by_tanh_lanes(x); });
     case UnaryFunction::hard_swish:
@@ -129,6 +139,8 @@ PLUMB_FLATTEN void function_float(const KernelCall& call) {
       return map([](F32 x) { return square_root(x); });
     case UnaryFunction::square:
       return map([](F32 x) { return x * x; });
+    case UnaryFunction::swish:
+      return map([](F32 x) { return min(splat<F32>(kFiniteFloats.max), x * logistic_lanes(x)); });
     case UnaryFunction::tanh:
       return map([](F32 x) { return tanh_lanes(x); });
   }
