@@ -197,7 +197,7 @@ Result<ConvProblem> make_problem(ConvKind kind, const ConvSpec& spec) {
 }
 
 Result<ConvProblem> make_float_sums_problem(ConvKind kind, const ConvSpec& spec) {
-  PLUMB_DCHECK(spec.input.type == DType::uint8 && spec.filter.type == DType::int8 &&
+  PLUMB_DCHECK(is_8bit(spec.input.type) && spec.filter.type == DType::int8 &&
                spec.output.type == DType::float32);
   ConvProblem problem;
   problem.output_kind = ConvOutput::float_sums;

@@ -21,7 +21,9 @@ bool merge(Graph& graph, const Node& to_batch, Node& conv, const Node& to_space,
   if (!keeps_values(graph, to_batch) || !keeps_values(graph, to_space)) return false;
   if (graph.tensors[to_batch.inputs[0]].bytes() == 0) return false;
   // A dynamic-range layer quantizes each image of the batch on its own.
-  if (is_float(graph.tensors[conv.inputs[0]].type) && is_8bit(graph.tensors[conv.inputs[1]].type)) {
+  const Tensor& filter = graph.tensors[conv.inputs[1]];
+  if (is_float(graph.tensors[conv.inputs[0]].type) && is_8bit(filter.type) &&
+      !filter.weights_only) {
     return false;
   }
   const ConvOptions options = conv.options_as<ConvOptions>();

@@ -12,7 +12,8 @@ void pack_deferred(const KernelCall& call, ConvPackFunction* pack) {
     const auto* arrays = reinterpret_cast<const std::int32_t*>(call.params + sizeof p);
     return std::span(arrays + index * p.array_length, p.array_length);
   };
-  const ConvSpec quantization = {.filter = {.quant = {.zero_points = array(2)}},
+  const std::span scales(reinterpret_cast<const float*>(call.params + sizeof p), p.array_length);
+  const ConvSpec quantization = {.filter = {.quant = {.scales = scales, .zero_points = array(2)}},
                                  .requantization = {array(0), array(1)}};
   const ConvWeights weights(p.problem, quantization, call.inputs[0].data,
                             p.has_bias ? call.inputs[1].data : nullptr);

@@ -5,11 +5,12 @@
 
 namespace plumb::inline kernels {
 
-// Three int32 arrays follow, aligned: multipliers, shifts and the filter's zero points.
+// Three arrays of words follow, aligned: multipliers, shifts and the filter's zero points. For
+// floating-point data, the filter's scales take the place of the multipliers.
 struct DeferredPackParams {
   ConvProblem problem;
   std::int32_t weight_bytes = 0;  // As in KernelNeeds.
-  std::int32_t array_length = 0;  // The output channels; 0 for floating-point types.
+  std::int32_t array_length = 0;  // The output channels; 0 for a floating-point filter.
   bool has_bias = false;
   std::uint8_t reserved[3] = {};
 };

@@ -1,9 +1,9 @@
 // What the kernels around a dynamic-range layer are told.
 //
 // TFLite quantizes each image of such a layer's input to int8 as it runs, sums in integers, and
-// scales the sums back. Here those integers stay in float32, where sums below 2^24 are exact in any
-// order, so that the float convolutions do the work. Where the target has a kernel for
-// ConvOutput::float_sums, the input is quantized to bytes instead, and those are multiplied.
+// scales the sums back. Where the target has a kernel for ConvOutput::float_sums, it multiplies
+// those bytes. Otherwise they stay in float32, where sums below 2^24 are exact in any order, and a
+// float convolution does the work.
 #pragma once
 
 #include <cstdint>
@@ -62,6 +62,14 @@ PLUMB_INLINE DynamicRange range_of_values(const std::byte* values, std::int32_t 
     maximum = value > maximum ? value : maximum;
   }
   return choose_range(minimum, maximum, symmetric);
+}
+
+// Stores an array of float32 as int8.
+PLUMB_INLINE void quantize_values(const std::byte* values, std::int32_t count, DynamicRange range,
+                                  std::byte* stored) {
+  for (std::int32_t i = 0; i < count; ++i) {
+    store(stored, i, static_cast<std::int8_t>(range.quantize(load<float>(values, i))));
+  }
 }
 
 // Added to `stored`, to make it uint8.

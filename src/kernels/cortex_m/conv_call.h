@@ -34,6 +34,10 @@ struct ConvCall : LayerParams {
     return destination.row(tile.image, row, output) + column * output.column;
   }
 
+  [[nodiscard]] std::int32_t block_stride() const {
+    return memory.int4_block_bytes != 0 ? memory.int4_block_bytes : memory.block_bytes;
+  }
+
   // Fills the table with the addresses of the input rows under an output row, leaving out padding.
   // Returns the filter rows that they are for.
   [[nodiscard]] Range find_rows(std::int32_t row) const {

@@ -1,7 +1,7 @@
 // The Cortex-M convolutions: their methods, and the bytes that their packers and loops agree on.
 //
-// There are four kernels, all for int8 and NHWC: a regular and a depthwise convolution, each for
-// the DSP extension and for Helium. On these cores there is little or no cache. Time goes on
+// There are four main kernels, all for int8 and NHWC: a regular and a depthwise convolution, each
+// for the DSP extension and for Helium. On these cores there is little or no cache. Time goes on
 // instructions, and RAM is scarce. So all four work alike:
 //
 //   1. They *stage* the inputs of a few output pixels in scratch, with their padding, such that
@@ -46,6 +46,17 @@
 //   |                | column                   |                               |
 //   +----------------+--------------------------+-------------------------------+
 //
+// A depthwise block of 4-bit weights has two of them in each byte, and is expanded to the above in
+// scratch before each use.
+//
+// Two kinds of layer have methods of their own. column_conv.h takes the other 4-bit filters, and
+// dynamic-range layers. And dsp_lone_depthwise stages nothing but a pixel of padding, with blocks
+// of channels a to d that take two taps at a time:
+//
+//   +--------+-------------+-------------+-----------------+- -+--------------+
+//   | biases | a0 b0 a1 b1 | c0 d0 c1 d1 | taps 2 and 3    |   | PackedRatios |
+//   +--------+-------------+-------------+-----------------+- -+--------------+
+//
 // Scratch, from its first whole word:
 //
 //   +----------------------------+---------------+-----------------------------+
@@ -56,8 +67,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 
 #include "kernels/api/conv.h"
+#include "kernels/api/packed_matrix.h"
 #include "kernels/cortex_m/entry.h"
 #include "kernels/cortex_m/requantization.h"
 
@@ -69,6 +82,8 @@ struct MemoryLayout {
   // In scratch.
   std::int32_t staged_offset = 0;
   std::int32_t spare_offset = 0;
+  // If not 0, what a block of 4-bit weights takes in place of `block_bytes`.
+  std::int32_t int4_block_bytes = 0;
 };
 
 struct LayerParams : ConvParams {
@@ -105,6 +120,50 @@ inline constexpr std::int32_t kRowTripleBytes = 4 * kWordBytes;
 constexpr std::int32_t block_channel(std::int32_t block, std::int32_t lanes,
                                      std::int32_t channels) {
   return std::max<std::int32_t>(std::min(block * lanes, channels - lanes), 0);
+}
+
+// Where a depthwise block has its weights.
+struct BlockParts {
+  std::int32_t head_bytes;
+  std::int32_t weights;  // An even number.
+  std::int32_t tail_bytes;
+};
+
+constexpr BlockParts dsp_depthwise_parts(const ConvParams& p) {
+  constexpr std::int32_t kLanes = kDspDepthwiseLanes;
+  return {kLanes * kWordBytes, kLanes * p.x.filter * round_up(p.y.filter, TapTriple::kRows),
+          kLanes * std::int32_t{sizeof(PackedRatio)}};
+}
+
+constexpr BlockParts helium_depthwise_parts(const ConvParams& p) {
+  const std::int32_t lanes = helium_depthwise_lanes(p);
+  return {lanes, lanes * p.taps(), lanes * (kWordBytes + std::int32_t{sizeof(PackedRatio)})};
+}
+
+// Copies a block of 4-bit weights, and makes a Weight of each. The first is the low half of a byte.
+template <class Weight>
+PLUMB_NOINLINE void expand_block(const std::byte* block, BlockParts parts, std::byte* to) {
+  std::memcpy(to, block, parts.head_bytes);
+  block += parts.head_bytes;
+  to += parts.head_bytes;
+  for (const std::byte* const end = block + parts.weights / 2; block != end;
+       to += 2 * sizeof(Weight)) {
+    const auto both = load<std::int8_t>(block++);
+    store(to, 0, static_cast<Weight>(static_cast<std::int8_t>(both * 16) >> 4));
+    store(to, 1, static_cast<Weight>(both >> 4));
+  }
+  std::memcpy(to, block, parts.tail_bytes);
+}
+
+// The filter as column_conv.h packs it.
+constexpr PackedMatrix filter_matrix(const ConvParams& p, std::int32_t value_bits,
+                                     StripFormat strip) {
+  PackedMatrix matrix;
+  matrix.depth = matrix.span_depth = p.terms();
+  matrix.columns = p.output_channels();
+  matrix.value_bits = static_cast<std::uint8_t>(value_bits);
+  matrix.strip = strip;
+  return matrix;
 }
 
 // Whether each patch is just one input pixel, which need not be copied.

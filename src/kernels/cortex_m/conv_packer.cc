@@ -14,8 +14,6 @@ constexpr std::int32_t kStagingBudget = 2304;
 // Unless memory is preferred, dsp_conv may stage this many times as much, to take more pixels at
 // once.
 constexpr std::int32_t kSpeedBudgetFactor = 8;
-// No microcontroller would run a larger window, and below this no size here can overflow.
-constexpr std::int32_t kMaxTerms = 1 << 20;
 constexpr std::int32_t kRatioBytes = sizeof(PackedRatio);
 
 // Work items cut a row at multiples of this, which is dsp_conv's largest pass.
@@ -29,6 +27,7 @@ struct Sizes {
   std::int32_t table_bytes = 0;
   std::int32_t staged_bytes = 0;
   std::int32_t spare_bytes = 0;
+  std::int32_t int4_block_bytes = 0;
 };
 
 // Appends the parts of blocks to the packed weights.
@@ -50,6 +49,16 @@ class BlockWriter {
     const std::int32_t tap = term / problem_.group_inputs;
     return static_cast<std::int8_t>(weights_.at<std::int16_t>(
         channel, tap / problem_.x.filter, tap % problem_.x.filter, term % problem_.group_inputs));
+  }
+
+  // In a depthwise block, where a 4-bit weight takes half a byte and any other a Weight.
+  template <class Weight>
+  void put_tap(std::int32_t channel, std::int32_t term) {
+    const std::int8_t value = weight(channel, term);
+    if (!problem_.has_int4_filter) return put(Weight{value});
+    *at_ |= static_cast<std::byte>((value & 0xf) << (is_half_full_ ? 4 : 0));
+    if (is_half_full_) ++at_;
+    is_half_full_ = !is_half_full_;
   }
 
   void put_weights(std::int32_t channel, std::int32_t first, std::int32_t count) {
@@ -87,6 +96,7 @@ class BlockWriter {
   const ConvWeights& weights_;
   Rescaling rescaling_;
   std::byte* at_;
+  bool is_half_full_ = false;  // The byte there.
 };
 
 std::int64_t image_pixels(const ConvProblem& p) { return std::int64_t{p.y.output} * p.x.output; }
@@ -111,6 +121,12 @@ std::int32_t segment_columns(const ConvProblem& p, std::int32_t pixels) {
   return (pixels - 1) * Phases::of(p.x).stride + p.x.filter;
 }
 
+std::int32_t int4_block_bytes(const ConvProblem& p, BlockParts parts) {
+  return p.has_int4_filter ? parts.head_bytes + parts.weights / 2 + parts.tail_bytes : 0;
+}
+
+}  // namespace
+
 Rescaling choose_rescaling(const ConvProblem& p, const ConvWeights& weights) {
   constexpr IntegerRange kInt8 = range_of(DType::int8);
   if (p.stored_bounds.min != kInt8.min || p.stored_bounds.max != kInt8.max)
@@ -120,8 +136,6 @@ Rescaling choose_rescaling(const ConvProblem& p, const ConvWeights& weights) {
   }
   return p.output_zero_point == kInt8.min ? Rescaling::rectified : Rescaling::two_sided;
 }
-
-}  // namespace
 
 bool accepts_conv(const ConvProblem& p) {
   return p.type == DType::int8 && p.layout == Layout::nhwc && p.filter_zero_points.min == 0 &&
@@ -133,13 +147,20 @@ bool accepts_depthwise(const ConvProblem& p) {
   return accepts_conv(p) && p.group_inputs == 1 && p.groups > 1;
 }
 
+bool accepts_lone_depthwise(const ConvProblem& p) {
+  return accepts_depthwise(p) && !dsp_gathers_lanes(p) && !p.has_int4_filter && p.x.output == 1 &&
+         p.x.filter == 1 && !p.x.padded();
+}
+
+std::int32_t staging_budget(const ConvProblem& p) {
+  return p.prefers_memory ? kStagingBudget : kSpeedBudgetFactor * kStagingBudget;
+}
+
 struct DspConv {
   // A pass of four pixels is quickest. A single pixel is not widened, and needs no room for that.
   static std::int32_t pixels(const ConvProblem& p, std::int32_t widened_bytes) {
-    const std::int32_t budget =
-        p.prefers_memory ? kStagingBudget : kSpeedBudgetFactor * kStagingBudget;
     for (const std::int32_t count : {4, 2}) {
-      if (count <= image_pixels(p) && count * widened_bytes <= budget) return count;
+      if (count <= image_pixels(p) && count * widened_bytes <= staging_budget(p)) return count;
     }
     return 1;
   }
@@ -193,8 +214,8 @@ struct HeliumConv {
 struct DspDepthwise {
   static constexpr std::int32_t kLanes = kDspDepthwiseLanes;
 
-  // The spare area holds an aligned copy of a block. After that come the inputs whose lanes are
-  // gathered, and later the outputs of a layer with fewer channels than lanes.
+  // The spare area holds an aligned or expanded copy of a block. After that come the inputs whose
+  // lanes are gathered, and later the outputs of a layer with fewer channels than lanes.
   static Sizes sizes(const ConvProblem& p) {
     const std::int32_t triples = divide_up(p.y.filter, TapTriple::kRows);
     const std::int32_t column_bytes = triples * std::int32_t{sizeof(TapTriple)};
@@ -208,7 +229,8 @@ struct DspDepthwise {
             .pixels = pixels,
             .table_bytes = triples * kRowTripleBytes,
             .staged_bytes = columns * column_bytes,
-            .spare_bytes = block_bytes + columns * gathered_bytes};
+            .spare_bytes = block_bytes + columns * gathered_bytes,
+            .int4_block_bytes = int4_block_bytes(p, dsp_depthwise_parts(p))};
   }
 
   static void pack(const ConvProblem& p, std::int32_t block, BlockWriter& writer) {
@@ -216,32 +238,56 @@ struct DspDepthwise {
     for (std::int32_t lane = 0; lane < kLanes; ++lane) writer.put_bias(channel_of(lane));
     for (std::int32_t column = 0; column < p.x.filter; ++column) {
       for (std::int32_t top = 0; top < p.y.filter; top += TapTriple::kRows) {
-        TapTriple triple = {};
-        for (std::int32_t lane = 0; lane < kLanes; ++lane) {
-          const auto weight = [&](std::int32_t row) -> std::int16_t {
-            return writer.weight(channel_of(lane), (top + row) * p.x.filter + column);
-          };
-          triple.upper[lane][0] = weight(0);
-          triple.upper[lane][1] = weight(1);
-          triple.lower[lane % 2 * 2 + lane / 2] = weight(2);
-        }
-        writer.put(triple);
+        // These make one TapTriple.
+        const auto put = [&](std::int32_t lane, std::int32_t row) {
+          writer.put_tap<std::int16_t>(channel_of(lane), (top + row) * p.x.filter + column);
+        };
+        for (std::int32_t i = 0; i < 2 * kLanes; ++i) put(i / 2, i % 2);
+        for (const std::int32_t lane : {0, 2, 1, 3}) put(lane, 2);
       }
     }
     for (std::int32_t lane = 0; lane < kLanes; ++lane) writer.put_dsp_ratio(channel_of(lane));
   }
 };
 
+struct DspLoneDepthwise {
+  static constexpr std::int32_t kLanes = kDspDepthwiseLanes;
+
+  static Sizes sizes(const ConvProblem& p) {
+    const std::int32_t taps = round_up(p.y.filter, 2);
+    return {.blocks = divide_up(p.groups, kLanes),
+            .block_bytes = kLanes * (kWordBytes + taps + kRatioBytes),
+            .pixels = 1,
+            .table_bytes = taps * kWordBytes,
+            .staged_bytes = p.y.padded() ? p.groups : 0};
+  }
+
+  static void pack(const ConvProblem& p, std::int32_t block, BlockWriter& writer) {
+    const std::int32_t first = block_channel(block, kLanes, p.groups);
+    for (std::int32_t lane = 0; lane < kLanes; ++lane) writer.put_bias(first + lane);
+    for (std::int32_t tap = 0; tap < p.y.filter; tap += 2) {
+      for (std::int32_t byte = 0; byte < 2 * kLanes; ++byte) {
+        writer.put(writer.weight(first + byte / 4 * 2 + byte % 2, tap + byte / 2 % 2));
+      }
+    }
+    for (std::int32_t lane = 0; lane < kLanes; ++lane) writer.put_dsp_ratio(first + lane);
+  }
+};
+
 struct HeliumDepthwise {
+  // The spare area holds an expanded copy of a block.
   static Sizes sizes(const ConvProblem& p) {
     const std::int32_t lanes = helium_depthwise_lanes(p);
     const std::int32_t column_bytes = p.y.filter * kVectorBytes;
     const std::int32_t pixels = segment_pixels(p, column_bytes);
+    const std::int32_t block_bytes = lanes * (1 + p.taps() + kWordBytes + kRatioBytes);
     return {.blocks = divide_up(p.output_channels(), lanes),
-            .block_bytes = lanes * (1 + p.taps() + kWordBytes + kRatioBytes),
+            .block_bytes = block_bytes,
             .pixels = pixels,
             .table_bytes = p.y.filter * kWordBytes,
-            .staged_bytes = segment_columns(p, pixels) * column_bytes};
+            .staged_bytes = segment_columns(p, pixels) * column_bytes,
+            .spare_bytes = p.has_int4_filter ? block_bytes : 0,
+            .int4_block_bytes = int4_block_bytes(p, helium_depthwise_parts(p))};
   }
 
   static void pack(const ConvProblem& p, std::int32_t block, BlockWriter& writer) {
@@ -254,7 +300,7 @@ struct HeliumDepthwise {
     for (std::int32_t column = 0; column < p.x.filter; ++column) {
       for (std::int32_t row = 0; row < p.y.filter; ++row) {
         for (std::int32_t lane = 0; lane < lanes; ++lane) {
-          writer.put(writer.weight(channel_of(lane), row * p.x.filter + column));
+          writer.put_tap<std::int8_t>(channel_of(lane), row * p.x.filter + column);
         }
       }
     }
@@ -273,13 +319,15 @@ struct HeliumDepthwise {
 template <class Method>
 KernelNeeds ConvPacker<Method>::needs(const ConvProblem& p) {
   const Sizes sizes = Method::sizes(p);
+  const std::int32_t block_bytes =
+      sizes.int4_block_bytes != 0 ? sizes.int4_block_bytes : sizes.block_bytes;
   constexpr std::int32_t kAlignment = kWordBytes - 1;
-  return {.params_bytes = sizeof(MemoryLayout),
-          .weight_bytes =
-              std::int64_t{sizeof(Rescaling)} + capped_product(sizes.blocks, sizes.block_bytes),
-          .scratch_bytes = kAlignment + sizes.table_bytes + sizes.staged_bytes + sizes.spare_bytes,
-          .domain = split_domain({p.images, p.y.output, p.x.output}, Domain::Axis::rows,
-                                 kColumnMultiple)};
+  return {
+      .params_bytes = sizeof(MemoryLayout),
+      .weight_bytes = std::int64_t{sizeof(Rescaling)} + capped_product(sizes.blocks, block_bytes),
+      .scratch_bytes = kAlignment + sizes.table_bytes + sizes.staged_bytes + sizes.spare_bytes,
+      .domain =
+          split_domain({p.images, p.y.output, p.x.output}, Domain::Axis::rows, kColumnMultiple)};
 }
 
 template <class Method>
@@ -297,11 +345,12 @@ void ConvPacker<Method>::write_params(const ConvProblem& p, std::byte* params) {
   const Sizes sizes = Method::sizes(p);
   store(params, 0,
         MemoryLayout{sizes.block_bytes, sizes.pixels, sizes.table_bytes,
-                     sizes.table_bytes + sizes.staged_bytes});
+                     sizes.table_bytes + sizes.staged_bytes, sizes.int4_block_bytes});
 }
 
 template struct ConvPacker<DspConv>;
 template struct ConvPacker<DspDepthwise>;
+template struct ConvPacker<DspLoneDepthwise>;
 template struct ConvPacker<HeliumConv>;
 template struct ConvPacker<HeliumDepthwise>;
 
@@ -309,6 +358,10 @@ void pack_dsp_conv(const KernelCall& call) { pack_deferred(call, ConvPacker<DspC
 
 void pack_dsp_depthwise(const KernelCall& call) {
   pack_deferred(call, ConvPacker<DspDepthwise>::pack);
+}
+
+void pack_dsp_lone_depthwise(const KernelCall& call) {
+  pack_deferred(call, ConvPacker<DspLoneDepthwise>::pack);
 }
 
 void pack_helium_conv(const KernelCall& call) { pack_deferred(call, ConvPacker<HeliumConv>::pack); }

@@ -26,32 +26,6 @@ constexpr std::int32_t kQuadBytes = 8;
 // The inner loops are unrolled this many times, and jump into their first round to take the rest.
 constexpr std::int32_t kUnrolledQuads = 4;
 
-// Copies eight bytes at a time, and then single ones.
-PLUMB_INLINE void copy_words(std::byte* to, const std::byte* from, std::int32_t bytes) {
-  std::uint32_t first;
-  std::uint32_t second;
-  asm volatile(R"(
-      subs    %[bytes], #8
-      blt     2f
-  1:  ldr     %[first], [%[from]], #4
-      ldr     %[second], [%[from]], #4
-      str     %[first], [%[to]], #4
-      str     %[second], [%[to]], #4
-      subs    %[bytes], #8
-      bge     1b
-  2:  ands    %[bytes], #7
-      beq     4f
-  3:  ldrb    %[first], [%[from]], #1
-      subs    %[bytes], #1
-      strb    %[first], [%[to]], #1
-      bne     3b
-  4:)"
-               : [to] "+r"(to), [from] "+r"(from), [bytes] "+r"(bytes), [first] "=&r"(first),
-                 [second] "=&r"(second)
-               :
-               : "cc", "memory");
-}
-
 // Widens one of the kPixels patches of a pass.
 template <int kPixels>
 PLUMB_INLINE void widen_patch(std::byte* to, const std::byte* patch, std::int32_t quads) {

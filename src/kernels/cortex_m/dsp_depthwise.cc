@@ -214,8 +214,9 @@ class SegmentProduct {
     find_triples(row);
     std::byte* const output = call_.output_pixel(row, segment_.first_pixel);
     const std::int32_t channels = call_.output_channels();
-    const bool is_usual =
-        !dsp_gathers_lanes(call_) && !segment_.inside.empty() && is_aligned(call_.blocks);
+    const bool is_usual = !dsp_gathers_lanes(call_) && !segment_.inside.empty() &&
+                          is_aligned(call_.blocks) && call_.memory.int4_block_bytes == 0;
+    const std::int32_t block_stride = call_.block_stride();
     const std::byte* block = call_.blocks;
     for (std::int32_t next = 0; next < channels; next += kLanes) {
       const std::int32_t channel = block_channel(next / kLanes, kLanes, channels);
@@ -225,7 +226,7 @@ class SegmentProduct {
       } else {
         compute_unusual_block(channel, block, output);
       }
-      block += call_.memory.block_bytes;
+      block += block_stride;
     }
   }
 
@@ -311,12 +312,15 @@ class SegmentProduct {
   }
 
   // The slower way, for a depth multiplier, fewer channels than lanes, a segment that reads nothing
-  // but padding, or packed bytes that are not aligned.
+  // but padding, or weights that have 4 bits or are not aligned.
   PLUMB_NOINLINE void compute_unusual_block(std::int32_t channel, const std::byte* block,
                                             std::byte* output) {
     if (!segment_.inside.empty())
       dsp_gathers_lanes(call_) ? gather_and_widen(channel) : widen(channel);
-    if (!is_aligned(block)) {
+    if (call_.memory.int4_block_bytes != 0) {
+      expand_block<std::int16_t>(block, dsp_depthwise_parts(call_), call_.spare());
+      block = call_.spare();
+    } else if (!is_aligned(block)) {
       std::memcpy(call_.spare(), block, call_.memory.block_bytes);
       block = call_.spare();
     }

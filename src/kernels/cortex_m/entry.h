@@ -10,9 +10,26 @@ namespace plumb::cortex_m {
 inline constexpr std::int32_t kWordBytes = 4;
 inline constexpr std::int32_t kVectorBytes = 16;
 
+// No microcontroller would run a larger sum of products, and below this no size here can overflow.
+inline constexpr std::int32_t kMaxTerms = 1 << 20;
+
 // All are for int8. See conv_layout.h.
 KernelFunction dsp_conv, helium_conv;
 KernelFunction dsp_depthwise, helium_depthwise;
+KernelFunction dsp_lone_depthwise;
+
+// See column_conv.h.
+KernelFunction dsp_conv_int4, helium_conv_int4;
+KernelFunction dsp_float_sums, helium_float_sums;
+KernelFunction dsp_float_sums_int4, helium_float_sums_int4;
+KernelFunction quantize_to_int8;  // As the family quantize_to_bytes, but with no offset.
+
+// See matmul.h. Each has a second form, for 4-bit values.
+KernelFunction dsp_matmul_int8, dsp_matmul_int8_int4;
+KernelFunction dsp_matmul_int16, dsp_matmul_int16_int4;
+KernelFunction dsp_matmul_dynamic_range, dsp_matmul_dynamic_range_int4;
+KernelFunction helium_matmul_int8, helium_matmul_int8_int4;
+KernelFunction helium_matmul_dynamic_range, helium_matmul_dynamic_range_int4;
 
 // As their namesakes in kernels/portable/arithmetic.h. A pooling needs a word's worth of channels
 // on the DSP extension, and a vector's on Helium.

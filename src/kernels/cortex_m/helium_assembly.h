@@ -5,6 +5,9 @@
 // inlined, because it overwrites the predicate register, which is the caller's to save.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+
 #include "core/compiler.h"
 
 namespace plumb::cortex_m {
@@ -36,6 +39,17 @@ PLUMB_INLINE void define_helium_macros() {
       vrshl.s32     \sums, \sums, \shifts
   .endm
   .endif)");
+}
+
+PLUMB_INLINE void copy_vectors(std::byte* to, const std::byte* from, std::int32_t bytes) {
+  asm volatile(R"(
+      dlstp.8   lr, %[bytes]
+  1:  vldrb.u8  q0, [%[from]], #16
+      vstrb.8   q0, [%[to]], #16
+      letp      lr, 1b)"
+               : [to] "+&r"(to), [from] "+&r"(from)
+               : [bytes] "r"(bytes)
+               : "q0", "lr", "memory");
 }
 
 }  // namespace plumb::cortex_m

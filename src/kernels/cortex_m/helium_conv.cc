@@ -15,17 +15,6 @@
 namespace plumb::cortex_m {
 namespace {
 
-PLUMB_INLINE void copy_vectors(std::byte* to, const std::byte* from, std::int32_t bytes) {
-  asm volatile(R"(
-      dlstp.8   lr, %[bytes]
-  1:  vldrb.u8  q0, [%[from]], #16
-      vstrb.8   q0, [%[to]], #16
-      letp      lr, 1b)"
-               : [to] "+&r"(to), [from] "+&r"(from)
-               : [bytes] "r"(bytes)
-               : "q0", "lr", "memory");
-}
-
 // The routine loads some neighbouring fields together, so their order matters.
 struct BatchJob {
   std::int32_t pixels;

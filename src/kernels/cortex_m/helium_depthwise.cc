@@ -234,6 +234,7 @@ void compute_segment(const ConvCall& call, const Segment& segment) {
   const auto sum = kSums[static_cast<int>(call.rescaling)];
   const auto copy = call.group_outputs > 1 ? copy_rows<kLanes, true> : copy_rows<kLanes, false>;
 
+  const bool is_int4 = call.memory.int4_block_bytes != 0;
   const std::int32_t height = call.y.filter;
   const std::int32_t channels = call.output_channels();
   const std::int32_t column_bytes = height * kVectorBytes;
@@ -267,8 +268,9 @@ void compute_segment(const ConvCall& call, const Segment& segment) {
     for (std::int32_t index = 0; index * kLanes < channels; ++index) {
       const std::int32_t channel = block_channel(index, kLanes, channels);
       if (has_inputs) copy(copies, segment.input_offset + channel / call.group_outputs, block);
-      sum(sums, block + kLanes, output + channel);
-      block += call.memory.block_bytes;
+      if (is_int4) expand_block<std::int8_t>(block, helium_depthwise_parts(call), call.spare());
+      sum(sums, (is_int4 ? call.spare() : block) + kLanes, output + channel);
+      block += call.block_stride();
     }
   }
 }

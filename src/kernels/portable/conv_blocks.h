@@ -13,9 +13,12 @@
 //   | a Math::Channel for each lane | term 0: a Math::Weight | term 1                 |
 //   |                               | for each lane          |                        |
 //   +-------------------------------+------------------------+------------------------+- -
+//
+// 4-bit weights are packed two to a byte, as `nibble_place` says.
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 
 #include "kernels/api/conv.h"
@@ -29,6 +32,12 @@ struct ChannelBlock {
   // lanes repeat channels of the block before. If there is no block before, its last lanes are
   // idle.
   Range lanes = {};
+};
+
+// Where a 4-bit weight lies among those of its block.
+struct NibblePlace {
+  std::ptrdiff_t byte = 0;
+  bool is_high = false;
 };
 
 // `kLanes` output channels by `kPixels` neighbours in a row are summed together. With
@@ -63,8 +72,18 @@ struct Blocking {
 
   template <class Math>
   static constexpr std::int64_t block_bytes(const ConvParams& p) {
-    return kLanes * (std::int64_t{sizeof(typename Math::Channel)} +
-                     p.terms() * std::int64_t{sizeof(typename Math::Weight)});
+    return kLanes * std::int64_t{sizeof(typename Math::Channel)} +
+           divide_up(std::int64_t{p.terms()} * kLanes * Math::kWeightBits, 8);
+  }
+
+  // A term's first lanes are in the low halves of its bytes, so that they are adjacent in a vector.
+  static constexpr NibblePlace nibble_place(std::ptrdiff_t term, std::int32_t lane) {
+    if constexpr (kLanes == 1) {
+      return {term / 2, term % 2 == 1};
+    } else {
+      const bool is_high = lane >= kLanes / 2;
+      return {term * (kLanes / 2) + lane - (is_high ? kLanes / 2 : 0), is_high};
+    }
   }
 
  private:

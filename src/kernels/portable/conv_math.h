@@ -1,7 +1,7 @@
 // The arithmetic of the portable convolutions, with a class for each kind of data. Each has:
 //
 //   Element   a stored input or output
-//   Weight    a packed weight
+//   Weight    a packed weight, of which `kWeightBits` bits are stored
 //   Factor    an input or a weight as it is multiplied, without its zero point
 //   Sum       a sum of products. Integer sums are unsigned, so that they wrap as the reference's do
 //   Channel   all that one output channel needs beside its weights
@@ -34,6 +34,7 @@ class Math8Bit {
   using Factor = std::int16_t;
   using Sum = std::uint32_t;
   using Channel = IntegerChannel<std::int32_t>;
+  static constexpr int kWeightBits = 8 * sizeof(Weight);
 
   explicit Math8Bit(const ConvParams& p)
       : flip_(p.type == DType::int8 ? 0x80 : 0),
@@ -70,6 +71,7 @@ class MathInt16 {
   using Factor = std::int16_t;
   using Sum = std::uint64_t;
   using Channel = IntegerChannel<std::int64_t>;
+  static constexpr int kWeightBits = 8 * sizeof(Weight);
 
   explicit MathInt16(const ConvParams& p) : bounds_(p.stored_bounds), wide_sums_(p.wide_sums) {}
 
@@ -97,6 +99,7 @@ class MathFloat {
   using Factor = float;
   using Sum = float;
   using Channel = float;  // The bias.
+  static constexpr int kWeightBits = 8 * sizeof(Weight);
 
   explicit MathFloat(const ConvParams& p) : lower_(p.lower), upper_(p.upper) {}
 
@@ -111,6 +114,35 @@ class MathFloat {
  private:
   float lower_;
   float upper_;
+};
+
+struct ScaledChannel {
+  float bias;
+  float scale;
+  float zero_point;  // Of the packed weights.
+};
+
+// float32 data, and 8-bit weights that stand for real values. A sum is scaled only once.
+class MathWeightsOnly : public MathFloat<float> {
+ public:
+  using Weight = std::int8_t;
+  using Channel = ScaledChannel;
+  static constexpr int kWeightBits = 8;
+
+  using MathFloat::MathFloat;
+
+  static Factor zero_point(const Channel& channel) { return channel.zero_point; }
+
+  [[nodiscard]] Element output(Sum sum, const Channel& channel) const {
+    return MathFloat::output(sum * channel.scale, channel.bias);
+  }
+};
+
+// `Math`, whose weights are int8, for those that fit in four bits.
+template <class Math>
+struct WithInt4 : Math {
+  using Math::Math;
+  static constexpr int kWeightBits = 4;
 };
 
 }  // namespace plumb::portable

@@ -11,6 +11,12 @@ namespace {
 // Calls `use` with the std::type_identity of the problem's arithmetic. float16 packs as float32.
 template <class Use>
 auto with_math(const ConvProblem& p, const Use& use) {
+  if (narrow_bits(p) == 8) return use(std::type_identity<MathWeightsOnly>{});
+  if (narrow_bits(p) == 4) {
+    if (is_float(p.type)) return use(std::type_identity<WithInt4<MathWeightsOnly>>{});
+    if (is_8bit(p.type)) return use(std::type_identity<WithInt4<Math8Bit>>{});
+    return use(std::type_identity<WithInt4<MathInt16<std::int8_t>>>{});
+  }
   if (is_float(p.type)) return use(std::type_identity<MathFloat<float>>{});
   if (is_8bit(p.type)) return use(std::type_identity<Math8Bit>{});
   if (p.filter_type == DType::int8) return use(std::type_identity<MathInt16<std::int8_t>>{});
@@ -20,23 +26,39 @@ auto with_math(const ConvProblem& p, const Use& use) {
 template <class Math>
 typename Math::Channel channel_of(const ConvProblem& p, const ConvWeights& weights,
                                   std::int32_t channel) {
+  // Unsigned weights are packed as signed ones.
+  [[maybe_unused]] const std::int32_t zero_point =
+      weights.zero_point(channel) - (p.filter_type != DType::uint8 ? 0
+                                     : p.has_int4_filter           ? 8
+                                                                   : 128);
   if constexpr (std::is_same_v<typename Math::Channel, float>) {
     return weights.float_bias(channel);
+  } else if constexpr (std::is_same_v<typename Math::Channel, ScaledChannel>) {
+    return {weights.float_bias(channel), weights.scale(channel), static_cast<float>(zero_point)};
   } else {
     const auto [mantissa, shift] = weights.multiplier(channel);
-    // uint8 weights are packed as int8.
-    const std::int32_t moved = p.filter_type == DType::uint8 ? 128 : 0;
     return {static_cast<decltype(Math::Channel::bias)>(weights.integer_bias(channel)), mantissa,
-            static_cast<std::int16_t>(shift),
-            static_cast<std::int16_t>(weights.zero_point(channel) - moved)};
+            static_cast<std::int16_t>(shift), static_cast<std::int16_t>(zero_point)};
   }
 }
 
-template <class Math, std::int32_t kLanes>
+template <class Math, class Blocks>
+void store_weight(std::byte* data, std::ptrdiff_t term, std::int32_t lane,
+                  typename Math::Weight weight) {
+  if constexpr (Math::kWeightBits == 4) {
+    const NibblePlace place = Blocks::nibble_place(term, lane);
+    data[place.byte] |= static_cast<std::byte>((weight & 0xf) << (place.is_high ? 4 : 0));
+  } else {
+    store(data, term * Blocks::kLanes + lane, weight);
+  }
+}
+
+template <class Math, class Blocks>
 void pack_block(const ConvProblem& p, const ConvWeights& weights, const ChannelBlock& block,
                 std::byte* data) {
-  using Factor = typename Math::Factor;
   using Weight = typename Math::Weight;
+  using Factor = std::conditional_t<std::is_integral_v<Weight>, std::int16_t, float>;
+  constexpr std::int32_t kLanes = Blocks::kLanes;
   // Weights are read a lane at a time, and written a term at a time, through a buffer of this many.
   constexpr std::int32_t kBatch = 64;
 
@@ -44,7 +66,7 @@ void pack_block(const ConvProblem& p, const ConvWeights& weights, const ChannelB
   for (std::int32_t lane = block.lanes.begin; lane < block.lanes.end; ++lane) {
     const auto channel = channel_of<Math>(p, weights, block.first_output + lane);
     store(data, lane, channel);
-    zero_points[lane] = Math::zero_point(channel);
+    zero_points[lane] = static_cast<Factor>(Math::zero_point(channel));
   }
   data += kLanes * sizeof(typename Math::Channel);
 
@@ -58,10 +80,10 @@ void pack_block(const ConvProblem& p, const ConvWeights& weights, const ChannelB
       }
       for (std::int32_t i = 0; i < count; ++i) {
         for (std::int32_t lane = 0; lane < kLanes; ++lane) {
-          store(data, i * kLanes + lane, static_cast<Weight>(batch[lane][i] + zero_points[lane]));
+          store_weight<Math, Blocks>(data, tap * p.group_inputs + first + i, lane,
+                                     static_cast<Weight>(batch[lane][i] + zero_points[lane]));
         }
       }
-      data += count * kLanes * sizeof(Weight);
     }
   }
 }
@@ -72,8 +94,8 @@ template <class Blocks>
 void ConvPacker<Blocks>::pack(const ConvProblem& p, const ConvWeights& weights, std::byte* data) {
   with_math(p, [&]<class Math>(std::type_identity<Math>) {
     for (std::int32_t block = 0; block < Blocks::count(p); ++block) {
-      pack_block<Math, Blocks::kLanes>(p, weights, Blocks::block(p, block),
-                                       data + block * Blocks::template block_bytes<Math>(p));
+      pack_block<Math, Blocks>(p, weights, Blocks::block(p, block),
+                               data + block * Blocks::template block_bytes<Math>(p));
     }
   });
 }

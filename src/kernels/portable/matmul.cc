@@ -95,9 +95,7 @@ void matmul_dynamic_range(const KernelCall& call) {
     const TileRow row = row_of(tile, p, y);
     const DynamicRange range = range_of_values(row.left, p.right.depth, p.symmetric);
     const auto zero_point = static_cast<std::int16_t>(range.zero_point);
-    for (std::int32_t k = 0; k < p.right.depth; ++k) {
-      store(call.scratch, k, static_cast<std::int8_t>(range.quantize(load<float>(row.left, k))));
-    }
+    quantize_values(row.left, p.right.depth, range, call.scratch);
     for (std::int32_t column = tile.strips.begin; column < tile.strips.end; ++column) {
       const PlainColumn right(p.right, strip_of(tile, p, column));
       const std::byte* stored = call.scratch;

@@ -16,12 +16,13 @@ ConvRows cortex_m_convolutions;
 ConvRows scalar_convolutions;  // The portable ones, and the reference.
 ConvRows x86_float_sums;
 ConvRows neon_float_sums;
+ConvRows cortex_m_float_sums;
 
 // Every list of rows in this build that have such an output.
 std::span<ConvRows* const> convolutions(ConvOutput output = ConvOutput::activations);
 
 // For activations this is never null, since the reference accepts every problem. Float sums are a
-// shortcut, for which most targets have no row.
+// shortcut, for which some layers and targets have no row.
 const ConvKernel* choose_convolution(const ConvProblem& problem, Features available);
 
 }  // namespace plumb::table

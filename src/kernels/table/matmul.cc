@@ -2,6 +2,7 @@
 // the same way.
 #include "kernels/portable/matmul.h"
 
+#include "kernels/cortex_m/matmul_layout.h"
 #include "kernels/reference/indexing.h"
 #include "kernels/reference/matmul.h"
 #include "kernels/table/rows.h"
@@ -49,6 +50,14 @@ bool packs_with_vectors(const PackMatrixParams& p) {
    float_strips(isa::kTraits)},                                                            \
   {PLUMB_VECTOR_MATMUL(isa, matmul_weights_only, "weights_only.cc"),                       \
    is_of_kind<MatmulKind::weights_only>, float_strips(isa::kTraits)}
+#define PLUMB_CORTEX_M_ROW(needed, function, left, bits)                                   \
+  {PLUMB_KERNEL(needed, cortex_m, function, "kernels/cortex_m/" #needed "_matmul.cc"),     \
+   cortex_m::accepts_product<cortex_m::Extension::needed, DType::left, bits>,              \
+   cortex_m::strip_format(cortex_m::Extension::needed),                                    \
+   cortex_m::product_scratch_bytes<cortex_m::Extension::needed>}
+#define PLUMB_CORTEX_M_ROWS(needed, function, left)                                        \
+  PLUMB_CORTEX_M_ROW(needed, function, left, 8),                                           \
+  PLUMB_CORTEX_M_ROW(needed, function##_int4, left, 4)
 #define PLUMB_PACKER_ROW(isa)                                                              \
   {PLUMB_VECTOR_MATMUL(isa, pack_matrix, "packer.cc"), packs_with_vectors<isa::kTraits>}
 
@@ -66,6 +75,11 @@ PLUMB_FAMILY(matmul,
     PLUMB_BYTE_ROW(neon_dot),
     PLUMB_BYTE_ROW(neon),
     PLUMB_FLOAT_ROWS(neon),
+    PLUMB_CORTEX_M_ROWS(helium, helium_matmul_int8, int8),
+    PLUMB_CORTEX_M_ROWS(helium, helium_matmul_dynamic_range, float32),
+    PLUMB_CORTEX_M_ROWS(dsp, dsp_matmul_int8, int8),
+    PLUMB_CORTEX_M_ROWS(dsp, dsp_matmul_int16, int16),
+    PLUMB_CORTEX_M_ROWS(dsp, dsp_matmul_dynamic_range, float32),
     {PLUMB_PORTABLE(matmul_float, "matmul.cc"), is_of_kind<MatmulKind::floats>,
      portable::kFloatStrips},
     {PLUMB_PORTABLE(matmul_8bit, "matmul.cc"), sums_bytes_in_32_bits},
@@ -83,6 +97,8 @@ PLUMB_FAMILY(pack_matrix,
 // clang-format on
 
 #undef PLUMB_PACKER_ROW
+#undef PLUMB_CORTEX_M_ROWS
+#undef PLUMB_CORTEX_M_ROW
 #undef PLUMB_FLOAT_ROWS
 #undef PLUMB_BYTE_ROW
 #undef PLUMB_VECTOR_MATMUL

@@ -1,5 +1,6 @@
 // The other families of neural networks: attention, normalizations, resizing, detection, ranges,
 // and the steps around a dynamic-range layer.
+#include "kernels/cortex_m/entry.h"
 #include "kernels/portable/resize.h"
 #include "kernels/reference/attention.h"
 #include "kernels/reference/detection.h"
@@ -79,6 +80,9 @@ PLUMB_FAMILY(measure_range,
 
 PLUMB_FAMILY(quantize_to_bytes,
     PLUMB_VECTOR_ROWS(quantize_to_bytes, "arithmetic/dynamic_range.cc"));
+
+PLUMB_FAMILY(quantize_to_int8,
+    {PLUMB_KERNEL(dsp, cortex_m, quantize_to_int8, "kernels/cortex_m/quantize_to_int8.cc")});
 
 PLUMB_FAMILY(quantize_to_range,
     PLUMB_VECTOR_ROWS(quantize_to_range, "arithmetic/dynamic_range.cc"),

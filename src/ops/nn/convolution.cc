@@ -2,6 +2,7 @@
 #include "ops/nn/convolution.h"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <utility>
 
@@ -26,11 +27,13 @@ Status infer_convolution(Inference& inference) {
 
 // The arrays that follow a DeferredPackParams.
 std::vector<std::int32_t> quantization_arrays(const ConvProblem& problem, const ConvSpec& spec) {
-  const std::int32_t channels = is_quantized(problem.type) ? problem.output_channels() : 0;
+  const std::int32_t channels = is_quantized(problem.filter_type) ? problem.output_channels() : 0;
   const ConvWeights weights(problem, spec, nullptr, nullptr);
   std::vector<std::int32_t> arrays(std::size_t{3} * channels);
   for (std::ptrdiff_t channel = 0; channel < channels; ++channel) {
-    const auto [mantissa, shift] = weights.multiplier(channel);
+    const auto [mantissa, shift] =
+        is_float(problem.type) ? Multiplier{std::bit_cast<std::int32_t>(weights.scale(channel))}
+                               : weights.multiplier(channel);
     arrays[channel] = mantissa;
     arrays[channel + channels] = shift;
     arrays[channel + channels + channels] = weights.zero_point(channel);
@@ -97,6 +100,14 @@ Status check_weights(const NodeView& view, const ConvLayer& layer, std::int32_t 
     if (!quant.is_symmetric()) return unsupported("its dynamic-range filter has a zero point");
     if (layer.bias.type != DType::float32) return unsupported("its bias is ", layer.bias.type);
   }
+  if (layer.filter.weights_only) {
+    if (!layer.filter.is_constant()) return unsupported("its quantized filter is not constant");
+    if (quant.scales.empty()) return invalid("its ", layer.filter.type, " filter has no scale");
+    for (const std::int32_t zero_point : quant.zero_points) {
+      if (range_of(layer.filter.type).contains(zero_point)) continue;
+      return invalid("its ", layer.filter.type, " filter cannot have the zero point ", zero_point);
+    }
+  }
   if (view.input().quant.per_channel() || view.output().quant.per_channel()) {
     return unsupported("its input or output is quantized per channel");
   }
@@ -133,7 +144,11 @@ Result<ConvLayer> describe_conv(const NodeView& view) {
   spec.output = spec_of(view.output());
   spec.output.shape = {};
   spec.activation = view.node().activation;
-  if (is_dynamic_range(layer)) spec.filter.type = DType::float32;
+  if (spec.input.type == DType::float32 && is_8bit(layer.filter.type)) {
+    spec.filter.type = DType::float32;
+    // No runtime quantizes the input for unsigned 4-bit weights.
+    layer.filter.weights_only |= layer.filter.is_4bit() && layer.filter.type == DType::uint8;
+  }
   if (view.has_input(2)) {
     layer.bias = view.input(2);
     spec.bias_type = layer.bias.type;
@@ -183,9 +198,10 @@ Status emit_conv(Lowering& lowering, ConvLayer layer, const ConvOperands& operan
   if (is_dynamic_range(layer)) return emit_dynamic_range(lowering, layer, problem, operands);
   problem.filter_type = layer.filter.type;
   problem.prefers_memory = lowering.prefer() == Preference::memory;
-  PLUMB_TRY_VALUE(choice, conv::choose_kernel(problem, lowering.target()));
   const bool constant =
       layer.filter.is_constant() && (operands.bias == kAbsent || layer.bias.is_constant());
+  problem.has_int4_filter = constant && layer.filter.is_4bit();
+  PLUMB_TRY_VALUE(choice, conv::choose_kernel(problem, lowering.target()));
   const TensorId weights = constant ? packed_weights_for(lowering, choice, std::move(layer))
                                     : emit_deferred_pack(lowering, choice, layer, operands);
   Task& task = emit_conv_call(lowering, choice, {operands.input, weights}, operands.output);
@@ -202,14 +218,14 @@ std::span<const OpDefinition> convolution_ops() {
   static const OpDefinition kOps[] = {
       {.op = Op::conv_2d,
        .arity = {2, 3},
-       .roles = {.weights = WeightRoles()},
+       .roles = {.weights = WeightRoles{.takes_weights_only = true}},
        .options = ConvOptions(),
        .traits = kLayerTraits,
        .portability = portable_layer(AbsentBias::zeros),
        .compute = {infer_convolution, lower_convolution}},
       {.op = Op::depthwise_conv_2d,
        .arity = {2, 3},
-       .roles = {.weights = WeightRoles{.channel_axis = 3}},
+       .roles = {.weights = WeightRoles{.channel_axis = 3, .takes_weights_only = true}},
        .options = ConvOptions(),
        .traits = kLayerTraits,
        .portability = portable_layer(AbsentBias::zeros),

@@ -18,8 +18,6 @@ struct ConvLayer {
   Tensor bias = {};
   std::vector<std::int32_t> multipliers = {};
   std::vector<std::int32_t> shifts = {};
-  // Whether float32 data is multiplied by the real values of an 8-bit filter, and not quantized.
-  bool is_weights_only = false;
 
   // Its spans point into this object.
   [[nodiscard]] ConvSpec spec() const;
@@ -33,7 +31,7 @@ TensorSpec spec_of(const Tensor& tensor);
 void avoid_zero_scales(Tensor& filter, DType data);
 
 // Describes a CONV_2D or DEPTHWISE_CONV_2D node.
-// A dynamic-range filter is described as float32, and `filter` still holds the integers.
+// An 8-bit filter of float32 data is described as float32, and `filter` still holds the integers.
 Result<ConvLayer> describe_conv(const NodeView& view);
 
 // Checks what a spec does not say of the filter and the bias of a node with WeightRoles.

@@ -5,6 +5,7 @@
 #include <functional>
 #include <utility>
 
+#include "core/target.h"
 #include "ops/framework/definition_lists.h"
 #include "ops/movement/movement.h"
 #include "ops/nn/convolution.h"
@@ -108,6 +109,11 @@ bool prefers_convolution(const Lowering& lowering, const Product& product) {
   if (!choice) return false;
   const Cost cost = product_kernel(lowering, product).cost;
   if (choice->row->kernel.cost != cost) return choice->row->kernel.cost < cost;
+  // Firmware mostly has the convolution's code already, and it is the quicker. But its packed
+  // weights include the scales, so they could not be shared with another use.
+  if (is_microcontroller(lowering.target()) && cost != Cost::scalar) {
+    return lowering.is_only_reader(product.right.tensor);
+  }
   // The portable convolutions compute several rows at once, and NEON's multiply integers by lane or
   // as matrices. The products do neither.
   const bool has_better_loops =

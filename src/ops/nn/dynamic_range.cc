@@ -35,7 +35,10 @@ bool is_one_product(const Lowering& lowering, const ConvProblem& p) {
 
 // Old converters labelled these symmetric int8 weights uint8.
 Tensor unscaled_filter(const ConvLayer& layer) {
-  return {.type = DType::int8, .shape = layer.filter.shape, .data = layer.filter.data};
+  Tensor filter = layer.filter;
+  filter.type = DType::int8;
+  filter.quant = {};
+  return filter;
 }
 
 // The same layer on integers that are held in floats, with no bias and no activation.
@@ -43,16 +46,19 @@ ConvLayer summing_layer(const ConvLayer& layer) {
   ConvLayer sums = {layer.kind, layer.bare_spec, unscaled_filter(layer)};
   sums.bare_spec.filter.quant = {.scale = 1};
   sums.bare_spec.activation = Activation::none();
-  sums.is_weights_only = true;
+  sums.filter.weights_only = true;
   return sums;
 }
 
 // The same layer on bytes, for ConvOutput::float_sums. Each of `images` is quantized on its own.
-ConvSpec byte_sums_spec(const NodeView& view, const ConvLayer& layer, std::int32_t images) {
+ConvSpec byte_sums_spec(const Lowering& lowering, const ConvLayer& layer, std::int32_t images) {
   ConvSpec spec = layer.bare_spec;
   const Shape shape = spec.input.shape;
-  const bool is_dense = view.node().op == Op::fully_connected;
-  spec.input = {is_dense ? Shape{images, 1, 1, shape[3]} : shape, DType::uint8};
+  const bool is_dense = lowering.node().op == Op::fully_connected;
+  // x86 multiplies unsigned inputs by signed weights, and Cortex-M needs both to be signed.
+  const DType type =
+      offers(lowering.target(), table::quantize_to_int8) ? DType::int8 : DType::uint8;
+  spec.input = {is_dense ? Shape{images, 1, 1, shape[3]} : shape, type};
   spec.filter = {spec.filter.shape, DType::int8};
   spec.output = {.type = DType::float32};
   return spec;
@@ -87,7 +93,7 @@ void cover_pixels(Task& task, std::int32_t images, const DynamicRangeParams& p,
 
 bool is_dynamic_range(const ConvLayer& layer) {
   return layer.bare_spec.input.type == DType::float32 && is_8bit(layer.filter.type) &&
-         !layer.is_weights_only;
+         !layer.filter.weights_only;
 }
 
 Status emit_dynamic_range(Lowering& lowering, const ConvLayer& layer, const ConvProblem& problem,
@@ -113,10 +119,11 @@ Status emit_dynamic_range(Lowering& lowering, const ConvLayer& layer, const Conv
   const ConvSpec byte_spec = byte_sums_spec(lowering, layer, images);
   PLUMB_TRY_VALUE(byte_sums, conv::make_float_sums_problem(layer.kind, byte_spec));
   byte_sums.prefers_memory = lowering.prefer() == Preference::memory;
+  byte_sums.has_int4_filter = layer.filter.is_4bit();
   const bool multiplies_bytes =
       table::choose_convolution(byte_sums, features_of(lowering.target())) != nullptr;
   const TensorId steps = lowering.add_tensor(
-      {.type = multiplies_bytes ? DType::uint8 : DType::float32, .shape = input_shape});
+      {.type = multiplies_bytes ? byte_sums.type : DType::float32, .shape = input_shape});
   const TensorId sums = lowering.add_tensor({.shape = sums_shape});
 
   DynamicRangeParams p = rounding_rules(lowering, layer, problem);
@@ -126,7 +133,9 @@ Status emit_dynamic_range(Lowering& lowering, const ConvLayer& layer, const Conv
   };
   describe(input_shape);
   lowering.emit(table::measure_range, p, {operands.input}, {ranges}).domain = {images};
-  const auto& quantizer = multiplies_bytes ? table::quantize_to_bytes : table::quantize_to_range;
+  const auto& quantizer = !multiplies_bytes               ? table::quantize_to_range
+                          : byte_sums.type == DType::int8 ? table::quantize_to_int8
+                                                          : table::quantize_to_bytes;
   cover_pixels(lowering.emit(quantizer, p, {operands.input, ranges}, {steps}), images, p,
                !multiplies_bytes);
   PLUMB_TRY(multiplies_bytes

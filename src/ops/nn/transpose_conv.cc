@@ -190,8 +190,10 @@ Status emit_phases(Lowering& lowering, const Phases& y, const Phases& x) {
   bias.shape = {y.count * x.count * shape[3]};
   bias.data = share(repeated(bias.data.bytes, y.count * x.count));
   Graph plain = plain_convolution(
-      lowering, phase_filter(whole, y, x, is_quantized(lowering.output().type)), std::move(bias),
-      Padding::pads(y.pad_before, y.pad_after, x.pad_before, x.pad_after));
+      lowering,
+      phase_filter(whole, y, x,
+                   is_quantized(lowering.output().type) || whole.weights_only || whole.is_4bit()),
+      std::move(bias), Padding::pads(y.pad_before, y.pad_after, x.pad_before, x.pad_after));
   PLUMB_TRY(infer_node(plain, plain.nodes[0]));
   const NodeView convolution(plain, plain.nodes[0]);
   PLUMB_TRY_VALUE(layer, describe_conv(convolution));
@@ -233,7 +235,7 @@ std::span<const OpDefinition> transpose_conv_ops() {
   static const OpDefinition kOps[] = {
       {.op = Op::convolution_2d_transpose_bias,
        .arity = {3, 3},
-       .roles = {.weights = WeightRoles()},
+       .roles = {.weights = WeightRoles{.takes_weights_only = true}},
        .options = TransposeConvOptions(),
        .traits = kLayerTraits,
        .portability = {.origin = Origin::mediapipe_custom},
@@ -241,7 +243,9 @@ std::span<const OpDefinition> transpose_conv_ops() {
       // ONE's interpreter refuses it with an activation, so it may not gain one.
       {.op = Op::transpose_conv,
        .arity = {3, 4},
-       .roles = {.data = 2, .weights = WeightRoles{.bias = 3}, .output_shape = 0},
+       .roles = {.data = 2,
+                 .weights = WeightRoles{.bias = 3, .takes_weights_only = true},
+                 .output_shape = 0},
        .options = TransposeConvOptions(),
        .traits = kLayerTraits,
        .portability = {.find_obstacle = find_layer_obstacle},

@@ -112,7 +112,9 @@ class KernelCheck {
     spec.input.strides = spec.output.strides = {};
     if (random_.percent(30)) spec.stride = {1, 1};
     if (random_.percent(30)) spec.dilation = {1, 1};
-    const ConvProblem problem = *conv::make_problem(recipe.kind, spec);
+    ConvProblem problem = *conv::make_problem(recipe.kind, spec);
+    problem.filter_type = recipe.filter_type;
+    problem.has_int4_filter = recipe.int4_filter;
     if (!choice_.row->accepts(problem)) return;
     const conv::ConvChoice other = *conv::choose_kernel(problem, *choice_.row);
     const ConvProblem both[] = {conv::without_geometry(choice_.problem),
@@ -220,7 +222,8 @@ template <class Predicate>
 std::optional<Recipe> find_recipe(std::uint64_t seed, const Predicate& suits) {
   Random random(seed);
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    const Recipe recipe = random_recipe(random);
+    Recipe recipe = random_recipe(random);
+    if (random.percent(20)) narrow_filter(recipe, random);
     if (suits(ConvCase(recipe).problem())) return recipe;
   }
   return std::nullopt;

@@ -91,6 +91,8 @@ ConvCase::ConvCase(const Recipe& recipe) : recipe_(recipe) {
   if (is_quantized(r.type)) {
     set_zero_points(random);
     set_ratios(random);
+  } else if (is_quantized(r.filter_type)) {
+    set_filter_scales(random);
   }
   if (r.input_gaps) spec_.input.strides = strides_with_gaps(spec_.input.shape, r.layout, random);
   if (r.output_gaps) {
@@ -99,6 +101,20 @@ ConvCase::ConvCase(const Recipe& recipe) : recipe_(recipe) {
   }
   problem_ = *conv::make_problem(r.kind, spec_);
   problem_.prefers_memory = r.prefers_memory;
+  problem_.filter_type = r.filter_type;
+  problem_.has_int4_filter = r.int4_filter;
+}
+
+// As in the engine, the spec calls such a filter float32, and only the problem has its type.
+void ConvCase::set_filter_scales(Random& random) {
+  const Recipe& r = recipe_;
+  const IntegerRange range = filter_range(r);
+  for (std::int32_t left = r.per_channel ? r.groups * r.group_outputs : 1; left > 0; --left) {
+    scales_.push_back(0.03F + 0.02F * random.signed_unit());
+    zero_points_.push_back(r.filter_zero_points ? random.between(range.min, range.max) : 0);
+  }
+  spec_.filter.type = DType::float32;
+  spec_.filter.quant = per_channel(scales_, zero_points_);
 }
 
 void ConvCase::set_zero_points(Random& random) {
@@ -138,12 +154,18 @@ void ConvCase::set_ratios(Random& random) {
   }
 }
 
+IntegerRange filter_range(const Recipe& r) {
+  if (!r.int4_filter) return range_of(r.filter_type);
+  return r.filter_type == DType::uint8 ? IntegerRange{0, 15} : IntegerRange{-8, 7};
+}
+
 double typical_sum(const Recipe& r) {
   const auto typical = [&](DType type) {
     if (r.values == Values::ties) return 2.0;
     return (type == DType::int16 ? 256 : 1) * (is_extreme(r) ? 150.0 : 50.0);
   };
-  return typical(r.type) * typical(r.filter_type) *
+  return typical(r.type) * typical(r.filter_type) /
+         (r.int4_filter && r.values != Values::ties ? 16 : 1) *
          std::sqrt(r.filter.height * r.filter.width * r.group_inputs);
 }
 

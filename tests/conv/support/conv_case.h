@@ -27,6 +27,7 @@ class ConvCase {
  private:
   void set_zero_points(Random& random);
   void set_ratios(Random& random);
+  void set_filter_scales(Random& random);
 
   Recipe recipe_;
   ConvSpec spec_;
@@ -47,6 +48,9 @@ ConvData random_data(const ConvCase& conv);
 
 // The choice's packed bytes.
 Bytes pack(const conv::ConvChoice& choice, const ConvSpec& spec, const ConvData& data);
+
+// The values that the filter may store.
+IntegerRange filter_range(const Recipe& recipe);
 
 // The size of a typical sum of products, for integer data.
 double typical_sum(const Recipe& recipe);

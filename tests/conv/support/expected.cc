@@ -29,6 +29,25 @@ Bytes without_signs(Bytes floats, DType type) {
   return floats;
 }
 
+// The magnitudes of a filter of integers that stand for floats.
+Bytes real_magnitudes(const ConvCase& conv, const Bytes& filter) {
+  const ConvProblem& p = conv.problem();
+  const ConvWeights quantization(p, conv.spec(), nullptr, nullptr);
+  Bytes floats(filter.size() * sizeof(float));
+  for (std::int32_t channel = 0; channel < p.output_channels(); ++channel) {
+    for_each_element({1, p.y.filter, p.x.filter, p.group_inputs},
+                     {0, p.filter.row, p.filter.column, p.filter.input},
+                     [&](Position /*at*/, std::int32_t offset) {
+                       const std::int32_t index = channel * p.filter.output + offset;
+                       const double steps = read_element(p.filter_type, &filter[index]) -
+                                            quantization.zero_point(channel);
+                       store(floats.data(), index,
+                             static_cast<float>(std::abs(steps) * quantization.scale(channel)));
+                     });
+  }
+  return floats;
+}
+
 std::string text_of(Position at) {
   return "image " + std::to_string(at.image) + ", row " + std::to_string(at.y) + ", column " +
          std::to_string(at.x) + ", channel " + std::to_string(at.channel);
@@ -42,10 +61,14 @@ Expected::Expected(const ConvCase& conv, const ConvData& data)
   ConvProblem unbounded = conv.problem();
   unbounded.lower = 0;
   unbounded.upper = std::numeric_limits<float>::infinity();
-  magnitudes_ = reference_output(
-      unbounded, conv.spec(),
-      {without_signs(data.input, unbounded.type), without_signs(data.filter, unbounded.filter_type),
-       without_signs(data.bias, unbounded.bias_type)});
+  const bool is_weights_only = is_quantized(unbounded.filter_type);
+  if (is_weights_only) unbounded.filter_type = DType::float32;
+  magnitudes_ =
+      reference_output(unbounded, conv.spec(),
+                       {without_signs(data.input, unbounded.type),
+                        is_weights_only ? real_magnitudes(conv, data.filter)
+                                        : without_signs(data.filter, unbounded.filter_type),
+                        without_signs(data.bias, unbounded.bias_type)});
 }
 
 // In any order, fused or not, a float32 sum of n products and a bias is within (n + 1) * 2^-24 of

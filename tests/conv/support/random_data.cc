@@ -18,8 +18,8 @@ Spread random_spread(Values values, Random& random) {
                         Spread::tiny});
 }
 
-std::int32_t random_integer(Spread spread, DType type, std::int32_t zero_point, Random& random) {
-  const IntegerRange range = range_of(type);
+std::int32_t random_integer(Spread spread, IntegerRange range, std::int32_t zero_point,
+                            Random& random) {
   const std::int32_t reach = (range.max - range.min) / 4;
   switch (spread) {
     case Spread::zero:
@@ -52,7 +52,7 @@ Bytes random_input(const ConvProblem& p, Values values, Random& random) {
   for_each_input(p, [&](Position /*at*/, std::int32_t offset) {
     if (is_float(p.type)) return write_float(p.type, &input[offset], random_float(values, random));
     write_integer(p.type, &input[offset],
-                  random_integer(spread, p.type, p.input_zero_point, random));
+                  random_integer(spread, range_of(p.type), p.input_zero_point, random));
   });
   return input;
 }
@@ -71,7 +71,8 @@ Bytes random_filter(const ConvCase& conv, Random& random) {
     const auto write = [&](Position /*at*/, std::int32_t index) {
       std::byte* weight = &filter[(channel * p.filter.output + index) * size_of(type)];
       if (is_float(type)) return write_float(type, weight, gain * random_float(values, random));
-      write_integer(type, weight, random_integer(spread, type, zero_point, random));
+      write_integer(type, weight,
+                    random_integer(spread, filter_range(conv.recipe()), zero_point, random));
     };
     for_each_element({1, p.y.filter, p.x.filter, p.group_inputs}, strides, write);
   }

@@ -148,6 +148,15 @@ Recipe random_recipe(Random& random, std::int32_t work_limit) {
   }
 }
 
+void narrow_filter(Recipe& recipe, Random& random) {
+  if (recipe.type == DType::float16) return;
+  const bool is_weights_only = recipe.type == DType::float32;
+  recipe.int4_filter = !is_weights_only || random.percent(50);
+  recipe.filter_type = is_weights_only && random.percent(30) ? DType::uint8 : DType::int8;
+  recipe.filter_zero_points = is_weights_only && random.percent(50);
+  recipe.per_channel = random.percent(65);
+}
+
 std::vector<Recipe> simpler_recipes(const Recipe& recipe) {
   std::vector<Recipe> simpler;
   Recipe r = recipe;
@@ -191,6 +200,7 @@ std::string describe(const Recipe& r) {
       ", " + text_of(r.padding) + ", " + (r.has_bias ? name_of(r.bias_type) : "no") + " bias, " +
       kBounds[static_cast<int>(r.bounds)] + ", " + kValues[static_cast<int>(r.values)] + " values";
   if (r.filter_layout == Layout::nchw) text += ", NCHW filter";
+  if (r.int4_filter) text += ", 4-bit filter";
   if (r.input_gaps) text += ", input gaps";
   if (r.output_gaps) text += ", output gaps";
   if (r.per_channel) text += ", per channel";

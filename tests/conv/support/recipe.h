@@ -39,6 +39,7 @@ struct Recipe {
   bool input_gaps = false;
   bool output_gaps = false;
 
+  bool int4_filter = false;
   bool has_bias = false;
   bool per_channel = false;
   bool filter_zero_points = false;
@@ -54,6 +55,10 @@ inline constexpr std::int32_t kUsualWorkLimit = 1 << 22;
 // A valid convolution of up to about `work_limit` multiply-adds, and usually far fewer. No tensor
 // has more elements than a quarter of that.
 Recipe random_recipe(Random& random, std::int32_t work_limit = kUsualWorkLimit);
+
+// Gives a recipe one of the filters that only the engine asks for: 4-bit values, or 8-bit ones for
+// float32 data.
+void narrow_filter(Recipe& recipe, Random& random);
 
 // Valid recipes that are each one step smaller or plainer, for narrowing down a failure.
 std::vector<Recipe> simpler_recipes(const Recipe& recipe);

@@ -17,8 +17,8 @@ target_link_libraries(plumb_hosted_board INTERFACE plumb_board)
 add_subdirectory(${root}/bench/cortex_m bench)
 
 plumb_sources(support tests/conv/support)
-add_executable(kernels_test main.cc arithmetic_test.cc conv_test.cc heap_buffer.cc ${support}
-               ${root}/tests/conv/harness/kernel_check.cc)
+add_executable(kernels_test main.cc arithmetic_test.cc conv_test.cc heap_buffer.cc
+               products_test.cc ${support} ${root}/tests/conv/harness/kernel_check.cc)
 plumb_configure(kernels_test)
 target_include_directories(kernels_test PRIVATE ${root}/tests)
 target_compile_options(kernels_test PRIVATE -O1)

@@ -1,5 +1,5 @@
-// This core's rows of the kernel table, but for the convolutions, against the plainest row of the
-// same family, on seeded random tiles.
+// This core's rows of the kernel table, but for convolutions and matrix products, against the
+// plainest row of the same family, on seeded random tiles.
 #include <algorithm>
 #include <cstdio>
 #include <vector>
@@ -179,6 +179,9 @@ bool arithmetic_is_right() {
   int tested = 0;
   bool passed = true;
   table::for_each_family([&](const auto& family) {
+    // products_test.cc has these.
+    if (family.id == table::FamilyId::matmul || family.id == table::FamilyId::quantize_to_int8)
+      return;
     for (const auto& row : family.rows) {
       const Features needed = row.kernel.features;
       if (!needed.has(Feature::dsp) || !cpu_features().has_all(needed)) continue;

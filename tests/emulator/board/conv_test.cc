@@ -5,7 +5,7 @@
 #include "conv/harness/kernel_check.h"
 #include "conv/support/conv_case.h"
 #include "core/target.h"
-#include "kernels/cortex_m/conv_layout.h"
+#include "kernels/cortex_m/conv_packer.h"
 #include "kernels/table/conv.h"
 #include "suites.h"
 
@@ -34,10 +34,15 @@ void enlarge(Recipe& recipe, conv_test::Random& random) {
   }
 }
 
-cortex_m::Rescaling rescaling_of(const ConvKernel& kernel, const ConvCase& conv) {
-  const conv::ConvChoice choice = *conv::choose_kernel(conv.problem(), kernel);
-  const auto packed = pack(choice, conv.spec(), random_data(conv));
-  return load<cortex_m::Rescaling>(packed.data() + choice.weights_offset());
+// As a streaming model has its layers.
+void keep_one_column(Recipe& recipe) {
+  recipe.input.width = recipe.filter.width = 1;
+  recipe.padding.left = recipe.padding.right = 0;
+}
+
+cortex_m::Rescaling rescaling_of(const ConvCase& conv) {
+  return cortex_m::choose_rescaling(conv.problem(),
+                                    ConvWeights(conv.problem(), conv.spec(), nullptr, nullptr));
 }
 
 bool is_right(const ConvKernel& kernel) {
@@ -48,6 +53,8 @@ bool is_right(const ConvKernel& kernel) {
     Recipe recipe = random_recipe(random, kEmulatedWorkLimit);
     if (recipe.type != DType::int8 || recipe.layout != Layout::nhwc) continue;
     if (random.percent(10)) enlarge(recipe, random);
+    if (random.percent(25)) narrow_filter(recipe, random);
+    if (random.percent(25)) keep_one_column(recipe);
     // Most trained layers are like this, and have instruction sequences of their own.
     if (random.percent(40)) {
       recipe.bounds = conv_test::Bounds::none;
@@ -55,7 +62,7 @@ bool is_right(const ConvKernel& kernel) {
     }
     const ConvCase conv(recipe);
     if (!kernel.accepts(conv.problem())) continue;
-    rescalings.insert(rescaling_of(kernel, conv));
+    rescalings.insert(rescaling_of(conv));
     const std::string fault = find_fault(kernel, recipe);
     if (!fault.empty() && ++faults <= 3) {
       std::printf("%s\n  %s\n", describe(recipe).c_str(), fault.c_str());

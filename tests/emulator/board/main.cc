@@ -17,7 +17,8 @@ bool a_long_count_is_right() {
 int board_main() {
   using namespace plumb::board_test;
   bool passed = true;
-  for (const auto suite : {a_long_count_is_right, arithmetic_is_right, convolutions_are_right}) {
+  for (const auto suite :
+       {a_long_count_is_right, arithmetic_is_right, convolutions_are_right, products_are_right}) {
     passed = suite() && passed;
   }
   return passed ? 0 : 1;

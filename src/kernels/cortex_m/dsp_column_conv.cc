@@ -1,0 +1,17 @@
+// The entry points of column_conv.h on the DSP extension.
+#include "kernels/cortex_m/entry.h"
+
+#if PLUMB_HAS_DSP
+
+#include "kernels/cortex_m/column_conv.h"
+#include "kernels/cortex_m/dsp_products.h"
+
+namespace plumb::cortex_m {
+
+void dsp_conv_int4(const KernelCall& call) { convolve_to_int8<DspProducts<4>>(call); }
+void dsp_float_sums(const KernelCall& call) { convolve_to_float_sums<DspProducts<8>>(call); }
+void dsp_float_sums_int4(const KernelCall& call) { convolve_to_float_sums<DspProducts<4>>(call); }
+
+}  // namespace plumb::cortex_m
+
+#endif

@@ -1,0 +1,24 @@
+// The entry points of matmul.h on the DSP extension.
+#include "kernels/cortex_m/entry.h"
+
+#if PLUMB_HAS_DSP
+
+#include "kernels/cortex_m/dsp_products.h"
+#include "kernels/cortex_m/matmul.h"
+
+namespace plumb::cortex_m {
+
+void dsp_matmul_int8(const KernelCall& call) { multiply_int8<DspProducts<8>>(call); }
+void dsp_matmul_int8_int4(const KernelCall& call) { multiply_int8<DspProducts<4>>(call); }
+void dsp_matmul_int16(const KernelCall& call) { multiply_int16<DspProducts<8>>(call); }
+void dsp_matmul_int16_int4(const KernelCall& call) { multiply_int16<DspProducts<4>>(call); }
+void dsp_matmul_dynamic_range(const KernelCall& call) {
+  multiply_dynamic_range<DspProducts<8>>(call);
+}
+void dsp_matmul_dynamic_range_int4(const KernelCall& call) {
+  multiply_dynamic_range<DspProducts<4>>(call);
+}
+
+}  // namespace plumb::cortex_m
+
+#endif

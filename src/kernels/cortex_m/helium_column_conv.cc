@@ -1,0 +1,19 @@
+// The entry points of column_conv.h on Helium.
+#include "kernels/cortex_m/entry.h"
+
+#if PLUMB_HAS_HELIUM
+
+#include "kernels/cortex_m/column_conv.h"
+#include "kernels/cortex_m/helium_products.h"
+
+namespace plumb::cortex_m {
+
+void helium_conv_int4(const KernelCall& call) { convolve_to_int8<HeliumProducts<4>>(call); }
+void helium_float_sums(const KernelCall& call) { convolve_to_float_sums<HeliumProducts<8>>(call); }
+void helium_float_sums_int4(const KernelCall& call) {
+  convolve_to_float_sums<HeliumProducts<4>>(call);
+}
+
+}  // namespace plumb::cortex_m
+
+#endif

@@ -1,0 +1,22 @@
+// The entry points of matmul.h on Helium.
+#include "kernels/cortex_m/entry.h"
+
+#if PLUMB_HAS_HELIUM
+
+#include "kernels/cortex_m/helium_products.h"
+#include "kernels/cortex_m/matmul.h"
+
+namespace plumb::cortex_m {
+
+void helium_matmul_int8(const KernelCall& call) { multiply_int8<HeliumProducts<8>>(call); }
+void helium_matmul_int8_int4(const KernelCall& call) { multiply_int8<HeliumProducts<4>>(call); }
+void helium_matmul_dynamic_range(const KernelCall& call) {
+  multiply_dynamic_range<HeliumProducts<8>>(call);
+}
+void helium_matmul_dynamic_range_int4(const KernelCall& call) {
+  multiply_dynamic_range<HeliumProducts<4>>(call);
+}
+
+}  // namespace plumb::cortex_m
+
+#endif

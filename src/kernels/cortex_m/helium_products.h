@@ -1,0 +1,188 @@
+// The Products of Helium, for rows of int8 and a matrix that has totals and one span. See
+// products.h.
+//
+// As in helium_conv.cc, a row is multiplied just as it is, by four columns at a time, so a pass has
+// nothing to share and takes one row. What the row's zero point added to a sum is taken away
+// afterwards, with the column's total.
+//
+// A vector of 4-bit weights has 32 terms, of which the low halves of its bytes hold every other
+// four. So the row is first dealt out, to one vector for the low halves and one for the high:
+//
+//   | terms 0-3, 8-11, 16-19, 24-27 | terms 4-7, 12-15, 20-23, 28-31 | terms 32-35, ...
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/cortex_m/entry.h"
+#include "kernels/cortex_m/helium_assembly.h"
+#include "kernels/cortex_m/products.h"
+
+namespace plumb::cortex_m {
+
+template <int kBits>
+class HeliumProducts {
+ public:
+  static constexpr std::int32_t kValueBits = kBits;
+  static constexpr Extension kExtension = Extension::helium;
+  static constexpr auto kCopy = copy_vectors;
+
+  HeliumProducts(const ProductShape& shape, std::int32_t /*max_rows*/, std::byte* scratch)
+      : shape_(shape), staged_(scratch) {}
+
+  static std::int32_t start_pass(std::int32_t /*rows_left*/) { return 1; }
+
+  template <class Value>
+  PLUMB_ALWAYS_INLINE void set_row(std::int32_t /*index*/, const std::byte* values,
+                                   std::int32_t zero_point) {
+    static_assert(sizeof(Value) == 1, "Wider rows are left to the DSP extension.");
+    zero_point_ = zero_point;
+    row_ = kBits == 4 ? deal_out(values) : values;
+    start_ = 0;
+    if (shape_.right_zero_point == 0) return;
+    start_ =
+        (zero_point_ * shape_.depth - total_of(values, shape_.depth)) * shape_.right_zero_point;
+  }
+
+  // It may set up to three sums past `count`.
+  PLUMB_NOINLINE void sum(std::int32_t /*span*/, const std::byte* column, std::int32_t count,
+                          std::int32_t* sums) const {
+    const std::int32_t stride = shape_.column_stride;
+    const std::int32_t offset = shape_.values_offset;
+    const std::int32_t bytes = kBits == 8 ? shape_.depth : (shape_.depth + 7) / 8 * kWordBytes;
+    for (; count > 0; count -= 4, sums += 4, column += 4 * stride) {
+      // Lanes without a column repeat the first.
+      const std::byte* columns[] = {column, count > 1 ? column + stride : column,
+                                    count > 2 ? column + 2 * stride : column,
+                                    count > 3 ? column + 3 * stride : column};
+      std::uint32_t totals[4];
+      PLUMB_UNROLL (lane, 4) {
+        totals[lane] = start_ - zero_point_ * load<std::uint32_t>(columns[lane]);
+        columns[lane] += offset;
+      }
+      add_products(row_, columns, bytes, totals);
+      PLUMB_UNROLL (lane, 4) sums[lane] = static_cast<std::int32_t>(totals[lane]);
+    }
+  }
+
+  static void requantize(const ColumnRatios& ratios, const RowSums& sums, std::byte* output) {
+    ratios.is_per_column ? requantize_sums<true>(ratios, sums, output)
+                         : requantize_sums<false>(ratios, sums, output);
+  }
+
+ private:
+  // The sums are in even registers, because `vmlava` takes no others.
+  PLUMB_INLINE static void add_products(const std::byte* row, const std::byte* (&columns)[4],
+                                        std::int32_t bytes, std::uint32_t (&sums)[4]) {
+    asm volatile(R"(
+  .macro multiply_column sum, column
+      vldrb.u8  q2, [\column], #16
+    .if %c[bits] == 8
+      vmlava.s8 \sum, q0, q2
+    .else
+      vshl.i8   q3, q2, #4
+      vshr.s8   q2, q2, #4
+      vmlava.s8 \sum, q1, q2
+      vshr.s8   q3, q3, #4
+      vmlava.s8 \sum, q0, q3
+    .endif
+  .endm
+
+      dlstp.8   lr, %[bytes]
+  1:  vldrb.u8  q0, [%[row]], #16
+    .if %c[bits] == 4
+      vldrb.u8  q1, [%[row]], #16
+    .endif
+      multiply_column %[sum0], %[column0]
+      multiply_column %[sum1], %[column1]
+      multiply_column %[sum2], %[column2]
+      multiply_column %[sum3], %[column3]
+      letp      lr, 1b
+  .purgem multiply_column)"
+                 : [row] "+&r"(row), [column0] "+&r"(columns[0]), [column1] "+&r"(columns[1]),
+                   [column2] "+&r"(columns[2]), [column3] "+&r"(columns[3]), [sum0] "+&Te"(sums[0]),
+                   [sum1] "+&Te"(sums[1]), [sum2] "+&Te"(sums[2]), [sum3] "+&Te"(sums[3])
+                 : [bytes] "r"(bytes), [bits] "i"(kBits)
+                 : "q0", "q1", "q2", "q3", "lr", "memory");
+  }
+
+  PLUMB_INLINE static std::uint32_t total_of(const std::byte* values, std::int32_t count) {
+    std::uint32_t total = 0;
+    asm volatile(R"(
+      dlstp.8   lr, %[count]
+  1:  vldrb.u8  q0, [%[values]], #16
+      vaddva.s8 %[total], q0
+      letp      lr, 1b)"
+                 : [values] "+&r"(values), [total] "+&Te"(total)
+                 : [count] "r"(count)
+                 : "q0", "lr", "memory");
+    return total;
+  }
+
+  // Terms past the end are left as they are, since their weights are zero.
+  PLUMB_NOINLINE const std::byte* deal_out(const std::byte* values) const {
+    const auto place_of = [staged = staged_](std::uint32_t quad) {
+      return staged + (quad / 8 * 8 + quad % 2 * 4 + quad % 8 / 2) * kWordBytes;
+    };
+    const std::int32_t quads = shape_.depth / kWordBytes;
+    for (std::int32_t quad = 0; quad < quads; ++quad) {
+      store(place_of(quad), 0, load<std::int32_t>(values, quad));
+    }
+    for (std::int32_t term = 0; term < shape_.depth % kWordBytes; ++term) {
+      place_of(quads)[term] = values[quads * kWordBytes + term];
+    }
+    return staged_;
+  }
+
+  // Rescaling::general of helium_assembly.h, with one signed shift for each column.
+  template <bool kPerColumn>
+  PLUMB_NOINLINE static void requantize_sums(ColumnRatios ratios, RowSums sums, std::byte* output) {
+    asm volatile(
+        R"(
+      vmov.i32      q7, #0
+      vdup.32       q5, %[lower]
+      vdup.32       q6, %[upper]
+    .if !%c[per_column]
+      ldr           lr, [%[mantissas]]
+      vdup.32       q3, lr
+      ldrsb         lr, [%[shifts]]
+      vdup.32       q4, lr
+    .endif
+      dlstp.32      lr, %[count]
+  1:  vldrw.u32     q0, [%[sums]], #16
+      vldrb.u8      q1, [%[biases]], #16
+      vadd.i32      q0, q0, q1
+    .if %c[per_column]
+      vldrb.u8      q3, [%[mantissas]], #16
+      vldrb.s32     q4, [%[shifts]], #4
+    .endif
+      vmax.s32      q1, q4, q7
+      vshl.s32      q0, q0, q1
+      vqrdmulh.s32  q0, q0, q3
+      vmin.s32      q1, q4, q7
+      vand          q2, q0, q1
+      vshr.s32      q2, q2, #31
+      vadd.i32      q0, q0, q2
+      vrshl.s32     q0, q0, q1
+      vqadd.s32     q0, q0, %[zero_point]
+      vmax.s32      q0, q0, q5
+      vmin.s32      q0, q0, q6
+      vstrb.32      q0, [%[output]], #4
+      letp          lr, 1b)"
+        : [sums] "+&r"(sums.values), [biases] "+&r"(ratios.biases),
+          [mantissas] "+&r"(ratios.mantissas), [shifts] "+&l"(ratios.shifts), [output] "+&l"(output)
+        : [count] "r"(sums.count), [zero_point] "r"(ratios.range.zero_point),
+          [lower] "r"(ratios.range.bounds.min), [upper] "r"(ratios.range.bounds.max),
+          [per_column] "i"(kPerColumn)
+        : PLUMB_HELIUM_CLOBBERS);
+  }
+
+  const ProductShape& shape_;
+  std::byte* const staged_;
+  const std::byte* row_ = nullptr;
+  // These are unsigned, so that they wrap as the sums do.
+  std::uint32_t zero_point_ = 0;
+  std::uint32_t start_ = 0;  // It undoes the zero point of the weights.
+};
+
+}  // namespace plumb::cortex_m

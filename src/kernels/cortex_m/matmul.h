@@ -1,0 +1,137 @@
+// The matrix products of Cortex-M, for any of the Products of products.h. kernels/api/matmul.h has
+// the arithmetic.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/api/dynamic_range.h"
+#include "kernels/api/matmul.h"
+#include "kernels/cortex_m/matmul_layout.h"
+
+namespace plumb::cortex_m {
+
+// A call, with the Products for it.
+template <class Products>
+struct MatmulCall {
+  PLUMB_ALWAYS_INLINE explicit MatmulCall(const KernelCall& call)
+      : p(load<MatmulParams>(call.params)),
+        tail(call.params + sizeof p),
+        tile(locate_tile(call, p)),
+        shape(shape_of(p)),
+        staging(staging_of(Products::kExtension, p)),
+        scratch(align_up(call.scratch, kWordBytes)),
+        products(shape, staging.rows, scratch) {}
+
+  PLUMB_ALWAYS_INLINE const std::byte* left(std::int32_t row) const {
+    return tile.left + row * p.left_stride;
+  }
+  PLUMB_ALWAYS_INLINE std::byte* output(std::int32_t row) const {
+    return tile.output + row * p.output_stride;
+  }
+
+  template <class Prepare, class Finish>
+  PLUMB_ALWAYS_INLINE void multiply(const Prepare& prepare, const Finish& finish) {
+    multiply_rows(products, shape, tile.right, tile.rows, tile.strips, prepare, finish);
+  }
+
+  const MatmulParams p;
+  const std::byte* const tail;
+  const MatmulTile tile;
+  const ProductShape shape;
+  const Staging staging;
+  std::byte* const scratch;
+  Products products;
+};
+
+// The output is int8 or int32.
+template <class Products>
+void multiply_int8(const KernelCall& kernel_call) {
+  static constexpr std::byte kNoBiases[kBatchSums * kWordBytes] = {};
+  MatmulCall<Products> call(kernel_call);
+  const MatmulParams& p = call.p;
+  const auto prepare = [&](std::int32_t row, std::int32_t index) {
+    call.products.template set_row<std::int8_t>(index, call.left(row), p.left_zero_point);
+  };
+  call.multiply(prepare, [&](std::int32_t row, std::int32_t, std::int32_t, const RowSums& sums) {
+    const std::int32_t first = sums.first_column;
+    const std::byte* const biases = p.has_bias ? call.tile.bias + first * kWordBytes : kNoBiases;
+    if (p.output_type == DType::int32) {
+      std::byte* const output = call.output(row) + first * kWordBytes;
+      for (std::int32_t i = 0; i < sums.count; ++i) {
+        store(output, i, wrapping_add(sums.values[i * sums.step], load<std::int32_t>(biases, i)));
+      }
+      return;
+    }
+    const bool is_per_column = p.multipliers > 1;
+    const std::int32_t ratio = is_per_column ? first : 0;
+    Products::requantize({biases,
+                          call.tail + ratio * kWordBytes,
+                          call.tail + p.multipliers * kWordBytes + ratio,
+                          is_per_column,
+                          {p.output_zero_point, p.stored_bounds}},
+                         sums, call.output(row) + first);
+  });
+}
+
+template <class Products>
+void multiply_int16(const KernelCall& kernel_call) {
+  MatmulCall<Products> call(kernel_call);
+  const std::int32_t last_span = call.shape.spans() - 1;
+  std::int64_t totals[kBatchSums];
+  const auto prepare = [&](std::int32_t row, std::int32_t index) {
+    call.products.template set_row<std::int16_t>(index, call.left(row), 0);
+  };
+  call.multiply(prepare,
+                [&](std::int32_t row, std::int32_t index, std::int32_t span, const RowSums& sums) {
+                  for (std::int32_t i = 0; i < sums.count; ++i) {
+                    std::int64_t& total = totals[i * sums.step + index];
+                    total = (span == 0 ? 0 : total) + sums.values[i * sums.step];
+                    if (span != last_span) continue;
+                    store_integer_sum(call.p, call.tail, call.tile.bias, total, call.output(row),
+                                      sums.first_column + i);
+                  }
+                });
+}
+
+// Each row is quantized into the scratch after the staged ones. Until an output's last span, it
+// holds the total of those before.
+template <class Products>
+void multiply_dynamic_range(const KernelCall& kernel_call) {
+  MatmulCall<Products> call(kernel_call);
+  const MatmulParams& p = call.p;
+  const ProductShape& shape = call.shape;
+  float row_scales[kDspPassRows];
+  const auto prepare = [&](std::int32_t row, std::int32_t index) {
+    std::byte* const stored = call.scratch + call.staging.bytes;
+    const DynamicRange range = range_of_values(call.left(row), shape.depth, p.symmetric);
+    quantize_values(call.left(row), shape.depth, range, stored);
+    row_scales[index] = range.scale;
+    call.products.template set_row<std::int8_t>(index, stored,
+                                                static_cast<std::int32_t>(range.zero_point));
+  };
+  call.multiply(
+      prepare, [&](std::int32_t row, std::int32_t index, std::int32_t span, const RowSums& sums) {
+        // These are copies, so the compiler knows that the stores do not change them.
+        const float row_scale = row_scales[index];
+        const RealRange bounds = p.bounds;
+        const std::int32_t stride = shape.column_stride;
+        const bool is_last = span + 1 == p.right.spans;
+        const std::byte* const bias = call.tile.bias;
+        std::byte* const output = call.output(row);
+        // A span's scale lies just before its values.
+        const std::byte* scale = call.tile.right + sums.first_column * stride +
+                                 span * shape.span_stride + shape.values_offset - kWordBytes;
+        for (std::int32_t i = 0; i < sums.count; ++i, scale += stride) {
+          const std::int32_t column = sums.first_column + i;
+          float real =
+              static_cast<float>(sums.values[i * sums.step]) * (load<float>(scale) * row_scale);
+          if (span != 0) real += load<float>(output, column);
+          if (is_last)
+            real = bounds.clamp(bias == nullptr ? real : real + load<float>(bias, column));
+          store(output, column, real);
+        }
+      });
+}
+
+}  // namespace plumb::cortex_m
