@@ -61,9 +61,9 @@ void report_layer_costs(const Program& program, const Profile& profile, const Co
     const Layer& layer = program.layers[i];
     const double cost = profile.layers[i];
     const double rate = format.rate(layer.multiply_adds * profile.executions[i], cost);
-    rows.push_back({concat(i), titles[i], concat(layer.output_shape), layer.kernel.name,
-                    has_jumps ? grouped(profile.executions[i]) : "", format.text(cost),
-                    rate > 0 ? fixed(rate, 2) : "", percent(cost, total),
+    rows.push_back({concat(i), titles[i], layer.outputs.empty() ? "" : concat(layer.output_shape),
+                    layer.kernel.name, has_jumps ? grouped(profile.executions[i]) : "",
+                    format.text(cost), rate > 0 ? fixed(rate, 2) : "", percent(cost, total),
                     bar(max > 0 ? cost / max : 0, kBarWidth)});
     Json::Object json = layer_json(layer);
     json.insert(json.end(), {{"executions", profile.executions[i]},

@@ -84,6 +84,7 @@ void report_layers(const Program& program, Reply& reply) {
           {concat(layers.size()), step.is_chain() ? bracket : "", titles[layers.size()],
            concat(layer.input_shape), concat(layer.output_shape), concat(layer.output_type),
            layer.multiply_adds == 0 ? "" : grouped(layer.multiply_adds), layer.kernel.name});
+      if (step.jump.kind != Jump::Kind::none) rows.back().resize(3);  // It has no tensors.
       Json::Object json = layer_json(layer);
       json.insert(json.end(), {{"step", s}, {"loop_depth", depths[layers.size()]}});
       layers.emplace_back(json);

@@ -119,7 +119,8 @@ Html layer_table(const Program& program, const ArenaUse& use) {
       rows += Html::element(
           "tr", {{"class", concat(step.is_chain() ? place : "", s == use.peak_step ? " top" : "")}},
           table_cell(concat(i), "number") + table_cell(titles[i], "nested") +
-              table_cell(concat(layer.output_type, " ", layer.output_shape)) +
+              table_cell(
+                  layer.outputs.empty() ? "" : concat(layer.output_type, " ", layer.output_shape)) +
               table_cell(layer.kernel.name, "code") +
               amount_cells(layer.multiply_adds, max_work, "work") +
               amount_cells(first ? use.bytes[s] : 0, use.bytes[use.peak_step], "activation"));

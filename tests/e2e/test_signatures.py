@@ -56,7 +56,7 @@ def division(plumb, dividend, divisor):
 
 def test_steps_share_their_state_until_a_reset(plumb):
     arguments = [TALLY, "-i", plumb.save(AMOUNTS), "--steps", 4]
-    assert (plumb.output(*arguments) == AMOUNTS.cumsum(0) + [10, 20]).all()
+    assert (plumb.output(*arguments) == AMOUNTS.cumsum(0) + np.float32([10, 20])).all()
     totals = plumb.output(*arguments, "--reset-before", 1, "--reset-before", 3, "--dump", "dump")
     assert totals.tolist() == [[11, 22], [13, 24], [18, 30], [17, 28]]
     assert (np.load(plumb.folder / "dump/tensor_3.npy") == totals).all()

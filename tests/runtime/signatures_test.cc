@@ -20,7 +20,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using Pair = std::array<float, 2>;
 
-// Its total starts at {10, 20}. make_model.py, beside it, defines its signatures.
+// Its total starts at {10, 20}. make_tally.py, beside it, defines its signatures.
 Result<Model, LoadError> load_tally(const ModelOptions& options = {}) {
   return Model::load(PLUMB_SOURCE_DIR "/examples/tally/tally.tflite", options);
 }

@@ -1,5 +1,6 @@
 """Writes gate.tflite, whose Erf is a custom operator. It needs TensorFlow."""
 
+# mypy: allow-untyped-decorators
 from pathlib import Path
 
 import tensorflow as tf

@@ -1,5 +1,6 @@
 """Writes tally.tflite, which has state, a loop and several signatures. It needs TensorFlow."""
 
+# mypy: allow-subclassing-any, allow-untyped-decorators
 import tempfile
 from pathlib import Path
 
