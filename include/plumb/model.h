@@ -10,7 +10,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "plumb/custom_operator.h"
@@ -58,6 +57,7 @@ struct ModelOptions {
   // A run fails once its WHILE loops together have repeated this many times.
   std::int64_t max_loop_iterations = kDefaultMaxLoopIterations;
   std::vector<CustomOperator> custom_operators = {};
+  bool resizable = false;  // The model keeps its file in memory, for Model::resized.
 };
 
 // A way into a model. A file may have several, which share their weights and their state.
@@ -138,6 +138,10 @@ class PLUMB_API Model {
   // `bytes` is not needed once this returns.
   static Result<Model, LoadError> from_bytes(ConstBuffer bytes, const ModelOptions& options = {});
 
+  // The same model with `shapes` in place of those of its options. The two share their packed
+  // weights. It needs the option `resizable`.
+  [[nodiscard]] Result<Model, LoadError> resized(std::vector<InputShape> shapes) const;
+
   // The default one is the first.
   [[nodiscard]] std::span<const SignatureInfo> signatures() const;
 
@@ -166,10 +170,13 @@ class PLUMB_API Model {
   [[nodiscard]] Result<Session> session(Buffer arena, Buffer state) const;
 
  private:
-  explicit Model(std::shared_ptr<const runtime::CompiledModel> compiled)
-      : compiled_(std::move(compiled)) {}
+  struct Origin;
+  Model() = default;
+
+  static Result<Model, LoadError> compile(Origin origin);
 
   std::shared_ptr<const runtime::CompiledModel> compiled_;
+  std::shared_ptr<const Origin> origin_;  // Only if it is resizable.
 };
 
 }  // namespace plumb

@@ -196,6 +196,7 @@ typedef struct plumb_model_options {
   /* NULL, or for each of `shapes` the key of its signature, where NULL means the default one. */
   const char* const* shape_signatures;
   int64_t max_loop_iterations; /* Of all WHILE loops in a run; 10,000,000 by default. */
+  int64_t resizable; /* If not 0, the model keeps its file in memory, for plumb_model_resize. */
 } plumb_model_options;
 
 /* It belongs to its model. Later releases may add fields at the end. */
@@ -236,6 +237,11 @@ PLUMB_API plumb_status plumb_model_load(const char* path, const plumb_model_opti
 PLUMB_API plumb_status plumb_model_from_bytes(const void* data, size_t bytes,
                                               const plumb_model_options* options,
                                               plumb_model** model, plumb_error* error);
+/* Makes another model, with these shapes in place of those of the options. The two share their
+ * packed weights. It needs the option `resizable`. `shape_signatures` is as in the options. */
+PLUMB_API plumb_status plumb_model_resize(const plumb_model* model, const plumb_input_shape* shapes,
+                                          const char* const* shape_signatures, size_t shape_count,
+                                          plumb_model** resized, plumb_error* error);
 /* Its sessions stay usable. */
 PLUMB_API void plumb_model_free(plumb_model* model);
 

@@ -131,6 +131,20 @@ plumb_status plumb_model_from_bytes(const void* data, std::size_t bytes,
   });
 }
 
+plumb_status plumb_model_resize(const plumb_model* model, const plumb_input_shape* shapes,
+                                const char* const* shape_signatures, std::size_t shape_count,
+                                plumb_model** resized, plumb_error* error) {
+  return hand_over("resized", resized, error, [&]() -> Made<plumb_model> {
+    PLUMB_TRY(check_given("model", model));
+    const plumb_model_options given = {.size = sizeof(plumb_model_options),
+                                       .shapes = shapes,
+                                       .shape_count = shape_count,
+                                       .shape_signatures = shape_signatures};
+    PLUMB_TRY_VALUE(converted, options_from_c(&given));
+    return model_handle(model->model.resized(std::move(converted.shapes)));
+  });
+}
+
 void plumb_model_free(plumb_model* model) { delete model; }
 
 std::size_t plumb_model_signature_count(const plumb_model* model) {

@@ -13,8 +13,7 @@ namespace plumb::c_api {
 namespace {
 
 constexpr std::size_t kFirstOptionsSize = PLUMB_SIZE_THROUGH(plumb_model_options, device);
-static_assert(sizeof(plumb_model_options) ==
-              PLUMB_SIZE_THROUGH(plumb_model_options, max_loop_iterations));
+static_assert(sizeof(plumb_model_options) == PLUMB_SIZE_THROUGH(plumb_model_options, resizable));
 
 const char* text_or_empty(const char* text) { return text == nullptr ? "" : text; }
 
@@ -81,7 +80,8 @@ Result<ModelOptions> options_from_c(const plumb_model_options* theirs) {
       .signatures = std::move(keys),
       .max_loop_iterations =
           given.max_loop_iterations == 0 ? kDefaultMaxLoopIterations : given.max_loop_iterations,
-      .custom_operators = std::move(custom_operators)};
+      .custom_operators = std::move(custom_operators),
+      .resizable = given.resizable != 0};
 }
 
 }  // namespace plumb::c_api

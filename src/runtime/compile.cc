@@ -54,7 +54,8 @@ Outcome<> check_signatures(const Module& module, std::size_t count) {
 
 // The chosen signatures are the module's first, and `required` of them must be able to run.
 Outcome<CompiledModel> compile_module(Module module, const std::optional<FilePlan>& file_plan,
-                                      ModelOptions options, std::size_t required) {
+                                      ModelOptions options, std::size_t required,
+                                      plan::WeightCache* cache = nullptr) {
   const DefaultFloatMode float_mode;
   PLUMB_TRY(check_options(options));
   options.target = resolve(options.target);
@@ -68,7 +69,7 @@ Outcome<CompiledModel> compile_module(Module module, const std::optional<FilePla
   const Outcome<> resolved = passes::run_passes(module, passes::pass_options(options, module));
   if (!resolved && (required != 0 || !module.signatures[0].refusal)) return resolved.error();
   module.signatures.resize(kept);
-  PLUMB_TRY_VALUE(program, plan::make_program(module, file_plan, options));
+  PLUMB_TRY_VALUE(program, plan::make_program(module, file_plan, options, cache));
   PLUMB_TRY(check_signatures(module, required));
   if (backend != nullptr) backend->place_layers(program, options.device);
 
@@ -93,11 +94,12 @@ std::optional<FilePlan> decode_file_plan(const formats::ModelFile& file) {
 
 }  // namespace
 
-Result<CompiledModel, LoadError> compile(formats::ModelFile file, ModelOptions options) {
+Result<CompiledModel, LoadError> compile(formats::ModelFile file, ModelOptions options,
+                                         plan::WeightCache* cache) {
   PLUMB_TRY(choose_signatures(file.module, options));
   const std::optional<FilePlan> file_plan = decode_file_plan(file);
   const std::size_t required = std::max<std::size_t>(options.signatures.size(), 1);
-  return compile_module(std::move(file.module), file_plan, std::move(options), required);
+  return compile_module(std::move(file.module), file_plan, std::move(options), required, cache);
 }
 
 Result<CompiledModel, LoadError> compile_what_runs(formats::ModelFile file, ModelOptions options) {

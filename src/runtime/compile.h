@@ -8,6 +8,7 @@
 
 #include "formats/tflite/reader.h"
 #include "ir/file_plan.h"
+#include "plan/weight_cache.h"
 #include "plumb/model.h"
 #include "program/program.h"
 #include "runtime/signatures.h"
@@ -31,8 +32,9 @@ struct CompiledModel {
 Result<SharedBytes, LoadError> read_file(const std::filesystem::path& path);
 
 // Works for any target, also one that cannot run here. No pass removes or changes a graph output,
-// so to see a tensor, make it one.
-Result<CompiledModel, LoadError> compile(formats::ModelFile file, ModelOptions options);
+// so to see a tensor, make it one. A model that is compiled with a cache cannot be exported.
+Result<CompiledModel, LoadError> compile(formats::ModelFile file, ModelOptions options,
+                                         plan::WeightCache* cache = nullptr);
 
 // Compiles every signature that can run, and accepts the refusal of any, even of the default one.
 // The result is for describing a model, and not for running it.

@@ -6,22 +6,9 @@
 #include "program/state.h"
 #include "runtime/compile.h"
 #include "runtime/instance.h"
+#include "runtime/model_source.h"
 
 namespace plumb {
-namespace {
-
-Result<std::shared_ptr<const runtime::CompiledModel>, LoadError> compile_bytes(
-    const SharedBytes& bytes, const ModelOptions& options) {
-  for (const CustomOperator& custom : options.custom_operators) {
-    if (custom.run) continue;
-    return {invalid("the custom operator ", printable(custom.name), " has no function to run")};
-  }
-  PLUMB_TRY_VALUE(file, formats::read_model(bytes));
-  PLUMB_TRY_VALUE(compiled, runtime::compile(std::move(file), options));
-  return std::make_shared<const runtime::CompiledModel>(std::move(compiled));
-}
-
-}  // namespace
 
 std::optional<std::size_t> SignatureInfo::find_input(std::string_view name) const {
   return runtime::find_tensor(inputs, name);
@@ -56,18 +43,47 @@ void Session::reset() { instance_->reset(); }
 Status Session::save_state(Buffer saved) const { return instance_->save_state(saved); }
 Status Session::restore_state(ConstBuffer saved) { return instance_->restore_state(saved); }
 
+// What a model is compiled from.
+struct Model::Origin {
+  runtime::ModelSource source;
+  ModelOptions options;
+};
+
+Result<Model, LoadError> Model::compile(Origin origin) {
+  auto& [source, options] = origin;
+  for (const CustomOperator& custom : options.custom_operators) {
+    if (custom.run) continue;
+    return {invalid("the custom operator ", printable(custom.name), " has no function to run")};
+  }
+  PLUMB_TRY_VALUE(compiled, options.resizable
+                                ? runtime::compile(source.file, options, source.weights.get())
+                                : runtime::compile(std::move(source.file), options));
+  Model model;
+  model.compiled_ = std::make_shared<const runtime::CompiledModel>(std::move(compiled));
+  if (options.resizable) model.origin_ = std::make_shared<const Origin>(std::move(origin));
+  return model;
+}
+
 Result<Model, LoadError> Model::load(const std::filesystem::path& path,
                                      const ModelOptions& options) {
   PLUMB_TRY_VALUE(bytes, runtime::read_file(path));
-  PLUMB_TRY_VALUE(compiled, compile_bytes(bytes, options));
-  return Model(std::move(compiled));
+  PLUMB_TRY_VALUE(source, runtime::ModelSource::read(bytes));
+  return compile({std::move(source), options});
 }
 
 Result<Model, LoadError> Model::from_bytes(ConstBuffer bytes, const ModelOptions& options) {
   // The copy is aligned, as FlatBuffers needs.
-  PLUMB_TRY_VALUE(compiled,
-                  compile_bytes(share({bytes.data(), bytes.data() + bytes.size()}), options));
-  return Model(std::move(compiled));
+  PLUMB_TRY_VALUE(source,
+                  runtime::ModelSource::read(share({bytes.data(), bytes.data() + bytes.size()})));
+  return compile({std::move(source), options});
+}
+
+Result<Model, LoadError> Model::resized(std::vector<InputShape> shapes) const {
+  if (origin_ == nullptr)
+    return {invalid("to resize a model, load it with the option `resizable`")};
+  Origin origin = *origin_;
+  origin.options.shapes = std::move(shapes);
+  return compile(std::move(origin));
 }
 
 std::span<const SignatureInfo> Model::signatures() const { return compiled_->signatures; }

@@ -125,6 +125,21 @@ TEST_F(CModel, PassesItsOptionsOn) {
   EXPECT_EQ(plumb_session_create(model, &session, nullptr), PLUMB_UNSUPPORTED);
 }
 
+TEST_F(CModel, IsResizedOnlyIfItKeptItsFile) {
+  const std::int32_t dims[] = {2, 32, 32, 1};
+  const plumb_input_shape shape = {"picture", dims, 4};
+  plumb_model* resized = nullptr;
+  ASSERT_EQ(load(), PLUMB_OK);
+  EXPECT_EQ(plumb_model_resize(model, &shape, nullptr, 1, &resized, &error), PLUMB_INVALID);
+  EXPECT_THAT(error.message, HasSubstr("resizable"));
+  ASSERT_EQ(load({.resizable = 1}), PLUMB_OK);
+  ASSERT_EQ(plumb_model_resize(model, &shape, nullptr, 1, &resized, nullptr), PLUMB_OK);
+  plumb_model_free(std::exchange(model, resized));
+  EXPECT_EQ(plumb_model_output(model, 0)->bytes, 20);
+  ASSERT_EQ(plumb_session_create(model, &session, nullptr), PLUMB_OK);
+  EXPECT_EQ(run_in_arena(), expected);
+}
+
 TEST_F(CModel, NamesWhatIsWrongWithItsOptions) {
   const plumb_input_shape no_dims = {nullptr, nullptr, 4};
   const std::pair<plumb_model_options, const char*> faults[] = {
