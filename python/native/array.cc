@@ -55,6 +55,11 @@ bool ArrayView::acquire(nb::handle array) {
   return type.has_value();
 }
 
+bool ArrayView::acquire_as(nb::handle array, const TensorInfo& tensor) {
+  return acquire(array) && type_ == tensor.type &&
+         std::ranges::equal(std::span(view_.shape, view_.ndim), tensor.shape);
+}
+
 Shape ArrayView::shape() const {
   // A dimension that is cut to this is beyond every limit still.
   constexpr Py_ssize_t kLargest = std::numeric_limits<std::int32_t>::max();
@@ -63,6 +68,15 @@ Shape ArrayView::shape() const {
     shape.push_back(static_cast<std::int32_t>(std::min(dim, kLargest)));
   }
   return shape;
+}
+
+bool borrow_arrays(const nb::tuple& arrays, std::span<const TensorInfo> tensors,
+                   std::span<ArrayView> views) {
+  if (arrays.size() != tensors.size()) return false;
+  for (std::size_t k = 0; k < tensors.size(); ++k) {
+    if (!views[k].acquire_as(arrays[k], tensors[k])) return false;
+  }
+  return true;
 }
 
 ArrayMaker::ArrayMaker(DType type, const Shape& shape) : shape_(to_tuple(shape)) {

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include <span>
 #include "boundary.h"
 
 namespace plumb::python {
@@ -20,6 +21,9 @@ class ArrayView {
   // False unless the array is C-contiguous, and of one of Plumb's types in this CPU's byte order.
   [[nodiscard]] bool acquire(nb::handle array);
 
+  // Likewise, and false unless it has the tensor's type and shape.
+  [[nodiscard]] bool acquire_as(nb::handle array, const TensorInfo& tensor);
+
   [[nodiscard]] DType type() const { return type_; }
   [[nodiscard]] Shape shape() const;
   [[nodiscard]] Buffer bytes() const { return {view_.buf, static_cast<std::size_t>(view_.len)}; }
@@ -28,6 +32,10 @@ class ArrayView {
   Py_buffer view_ = {};
   DType type_ = DType::float32;
 };
+
+// Acquires an array for each tensor, in the first of `views`. False unless they all match.
+[[nodiscard]] bool borrow_arrays(const nb::tuple& arrays, std::span<const TensorInfo> tensors,
+                                 std::span<ArrayView> views);
 
 // Makes new, uncleared arrays of one type and shape.
 class ArrayMaker {

@@ -21,6 +21,11 @@ nb::str to_text(std::string_view text) {
   return nb::steal<nb::str>(decoded);
 }
 
+nb::tuple describe_tensor(std::int32_t index, const TensorInfo& tensor) {
+  return nb::make_tuple(index, to_text(tensor.name), name_of(tensor.type), to_tuple(tensor.shape),
+                        tensor.scale, tensor.zero_point, to_text(tensor.signature_name));
+}
+
 Target target_named(std::string_view name) {
   if (const std::optional<Target> target = parse_target(name)) return *target;
   raise(ErrorCode::invalid,

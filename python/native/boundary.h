@@ -13,6 +13,7 @@
 
 #include "platform/interrupt.h"
 #include "plumb/result.h"
+#include "plumb/tensor_info.h"
 #include "plumb/types.h"
 
 namespace plumb::python {
@@ -37,6 +38,9 @@ nb::tuple to_tuple(const Range& values) {
   for (const auto& value : values) list.append(value);
   return nb::tuple(nb::handle(list));
 }
+
+// The fields of a plumb.Tensor.
+nb::tuple describe_tensor(std::int32_t index, const TensorInfo& tensor);
 
 Target target_named(std::string_view name);
 

@@ -2,18 +2,31 @@
 
 #include <new>
 
+#include <utility>
 #include "formats/tflite/signatures.h"
 #include "platform/read_file.h"
 
 namespace plumb::python {
 namespace {
 
-File read_content(const nb::bytes& given, std::uint32_t subgraph) {
+struct Subgraph {
+  SharedBytes content;
+  Graph graph;
+};
+
+File read_content(const nb::bytes& given) {
   const auto* const first = static_cast<const std::byte*>(given.data());
   // The copy is aligned, as FlatBuffers needs.
   const SharedBytes content = share({first, first + given.size()});
-  return {content, subgraph,
-          value_or_raise(without_gil([&] { return formats::read_model(content, subgraph); }))};
+  return value_or_raise(without_gil([&] { return File::read(content); }));
+}
+
+Subgraph read_subgraph(const File& source, std::uint32_t index) {
+  for (const Signature& signature : source.file.module.signatures) {
+    const bool matches = std::cmp_equal(signature.graph.file_subgraph, index);
+    if (matches && !signature.refusal) return {source.bytes, signature.graph};
+  }
+  return {source.bytes, value_or_raise(formats::read_model(source.bytes, index)).graph()};
 }
 
 nb::bytes to_bytes(const SharedBytes& shared) {
@@ -26,12 +39,13 @@ nb::bytes read_open_file(int descriptor) {
   return nb::bytes(content.data(), content.size());
 }
 
-nb::dict stored_tensors(const File& file) {
-  const auto open_shapes = value_or_raise(formats::read_open_shapes(file.content, file.subgraph));
+nb::dict stored_tensors(const Subgraph& subgraph) {
+  const auto open_shapes =
+      value_or_raise(formats::read_open_shapes(subgraph.content, subgraph.graph.file_subgraph));
   nb::dict tensors;
   for (std::size_t id = 0; id < open_shapes.size(); ++id) {
-    const Tensor& tensor = file.model.graph().tensors[id];
-    if (!tensor.unsupported.empty()) continue;
+    const Tensor& tensor = subgraph.graph.tensors[id];
+    if (!tensor.unsupported.empty() || tensor.is_handle) continue;
     tensors[nb::int_(id)] =
         nb::make_tuple(to_text(tensor.name), name_of(tensor.type), to_tuple(tensor.shape),
                        to_tuple(open_shapes[id]), tensor.quant.scales, tensor.quant.zero_points,
@@ -40,8 +54,8 @@ nb::dict stored_tensors(const File& file) {
   return tensors;
 }
 
-nb::object constant_bytes(const File& file, std::size_t id) {
-  const Tensor& tensor = file.model.graph().tensors.at(id);
+nb::object constant_bytes(const Subgraph& subgraph, std::size_t id) {
+  const Tensor& tensor = subgraph.graph.tensors.at(id);
   if (!tensor.is_constant()) return nb::none();
   return to_bytes(tensor.data);
 }
@@ -52,9 +66,9 @@ nb::dict ends_by_name(const std::vector<EndName>& ends, const std::vector<Tensor
   return named;
 }
 
-nb::dict stored_signatures(const File& file) {
+nb::dict stored_signatures(const File& source) {
   nb::dict signatures;
-  for (const Signature& signature : file.model.module.signatures) {
+  for (const Signature& signature : source.file.module.signatures) {
     if (signature.refusal) raise(signature.refusal->code(), signature.refusal->message());
     if (signature.key.empty()) continue;
     const Graph& graph = signature.graph;
@@ -67,10 +81,12 @@ nb::dict stored_signatures(const File& file) {
 
 }  // namespace
 
-std::vector<TensorId> operator_results(const File& file) {
+std::vector<TensorId> operator_results(const Graph& graph) {
   std::vector<TensorId> ids;
-  for (const Node& node : file.model.graph().nodes) {
-    ids.insert(ids.end(), node.outputs.begin(), node.outputs.end());
+  for (const Node& node : graph.nodes) {
+    for (const TensorId id : node.outputs) {
+      if (!graph.tensors[id].is_handle) ids.push_back(id);
+    }
   }
   return ids;
 }
@@ -79,16 +95,15 @@ void bind_file(nb::module_& module) {
   module.def("read_open_file", read_open_file);
   nb::class_<File>(module, "File")
       .def("__init__",
-           [](File* self, const nb::bytes& content, std::uint32_t subgraph) {
-             new (self) File(read_content(content, subgraph));
-           })
-      .def("content", [](const File& file) { return to_bytes(file.content); })
-      .def("inputs", [](const File& file) { return file.model.graph().inputs; })
-      .def("outputs", [](const File& file) { return file.model.graph().outputs; })
-      .def("results", operator_results)
-      .def("tensors", stored_tensors)
-      .def("constant", constant_bytes)
+           [](File* self, const nb::bytes& content) { new (self) File(read_content(content)); })
+      .def("content", [](const File& source) { return to_bytes(source.bytes); })
+      .def("subgraph", read_subgraph)
       .def("signatures", stored_signatures);
+  nb::class_<Subgraph>(module, "Subgraph")
+      .def("inputs", [](const Subgraph& subgraph) { return subgraph.graph.inputs; })
+      .def("outputs", [](const Subgraph& subgraph) { return subgraph.graph.outputs; })
+      .def("tensors", stored_tensors)
+      .def("constant", constant_bytes);
 }
 
 }  // namespace plumb::python

@@ -1,18 +1,17 @@
-// _native.File: a model as its file has it.
+// _native.File and _native.Subgraph: a model as its file has it.
 #pragma once
 
+#include <vector>
+
 #include "boundary.h"
-#include "formats/tflite/reader.h"
+#include "runtime/model_source.h"
 
 namespace plumb::python {
 
-struct File {
-  SharedBytes content;
-  std::uint32_t subgraph;  // The one that `model` holds.
-  formats::ModelFile model;
-};
+using File = runtime::ModelSource;
 
-std::vector<TensorId> operator_results(const File& file);
+// The results of a graph's own operators that have a value.
+std::vector<TensorId> operator_results(const Graph& graph);
 
 void bind_file(nb::module_& module);
 

@@ -4,19 +4,17 @@
 
 namespace plumb::python {
 
-std::unique_ptr<runtime::Instance> InstancePool::take() {
+InstancePool::Loan::Loan(InstancePool& pool, const runtime::SharedModel& model) : pool_(pool) {
   // A forked child lacks the threads of its parent's instances. New ones get their own.
-  if (fork_.has_forked()) {
-    idle_.clear();
-    fork_ = {};
+  if (pool.fork_.has_forked()) {
+    pool.idle_.clear();
+    pool.fork_ = {};
   }
-  if (idle_.empty()) {
-    return std::make_unique<runtime::Instance>(
-        value_or_raise(without_gil([&] { return runtime::Instance::create(model_); })));
+  if (pool.idle_.empty()) {
+    lent_.push_back(value_or_raise(without_gil([&] { return runtime::Instance::create(model); })));
+  } else {
+    lent_.splice(lent_.begin(), pool.idle_, pool.idle_.begin());
   }
-  std::unique_ptr<runtime::Instance> instance = std::move(idle_.back());
-  idle_.pop_back();
-  return instance;
 }
 
 }  // namespace plumb::python

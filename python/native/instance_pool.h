@@ -1,32 +1,38 @@
-// The arenas of one model: as many as have run at once.
+// The arenas of one model without state: as many as have run at once.
 #pragma once
 
-#include <memory>
-#include <utility>
-#include <vector>
+#include <list>
 
 #include "platform/fork_detector.h"
 #include "runtime/instance.h"
+#include "runtime/runner.h"
 
 namespace plumb::python {
 
 // The GIL guards it.
 class InstancePool {
  public:
-  explicit InstancePool(std::shared_ptr<const runtime::CompiledModel> model)
-      : model_(std::move(model)) {}
+  // An idle instance, or else a new one, which goes back to the pool with the end of the loan.
+  class Loan {
+   public:
+    Loan(InstancePool& pool, const runtime::SharedModel& model);
+    Loan(const Loan&) = delete;
+    Loan& operator=(const Loan&) = delete;
+    ~Loan() { pool_.idle_.splice(pool_.idle_.begin(), lent_); }
+
+    [[nodiscard]] runtime::Instance& instance() { return lent_.front(); }
+
+   private:
+    InstancePool& pool_;
+    std::list<runtime::Instance> lent_;  // Moving between lists allocates nothing, so cannot fail.
+  };
+
+  InstancePool() = default;
   InstancePool(const InstancePool&) = delete;
   InstancePool& operator=(const InstancePool&) = delete;
 
-  // An idle instance, or else a new one.
-  std::unique_ptr<runtime::Instance> take();
-  void give_back(std::unique_ptr<runtime::Instance> instance) {
-    idle_.push_back(std::move(instance));
-  }
-
  private:
-  std::shared_ptr<const runtime::CompiledModel> model_;
-  std::vector<std::unique_ptr<runtime::Instance>> idle_;
+  std::list<runtime::Instance> idle_;
   platform::ForkDetector fork_;
 };
 

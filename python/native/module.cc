@@ -3,6 +3,7 @@
 #include "core/target.h"
 #include "file.h"
 #include "program.h"
+#include "session.h"
 
 NB_MODULE(_native, module) {
   using namespace plumb;
@@ -10,8 +11,10 @@ NB_MODULE(_native, module) {
   nanobind::set_leak_warnings(false);
   python::bind_file(module);
   python::bind_program(module);
+  python::bind_session(module);
   python::bind_convolve(module);
   module.attr("version") = PLUMB_VERSION;
+  module.attr("default_max_loop_iterations") = kDefaultMaxLoopIterations;
   module.def("targets", [] {
     nanobind::list names;
     for (const Target target : kTargets) {

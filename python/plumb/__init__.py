@@ -2,12 +2,17 @@
 
 from plumb import _native
 from plumb._conv import conv2d, depthwise_conv2d
-from plumb._descriptions import Layer, Profile, Tensor
+from plumb._custom import CustomCall, CustomNode, CustomOperator
+from plumb._descriptions import Layer, Profile, Signature, Tensor
 from plumb._errors import Error, InvalidError, ResourceError, UnsupportedError
 from plumb._interpreter import Interpreter, OpResolverType, SignatureRunner
 from plumb._model import Model
+from plumb._session import Session
 
 __all__ = [
+    "CustomCall",
+    "CustomNode",
+    "CustomOperator",
     "Error",
     "Interpreter",
     "InvalidError",
@@ -16,6 +21,8 @@ __all__ = [
     "OpResolverType",
     "Profile",
     "ResourceError",
+    "Session",
+    "Signature",
     "SignatureRunner",
     "Tensor",
     "UnsupportedError",

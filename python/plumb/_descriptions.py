@@ -1,13 +1,18 @@
 """What a Model says about itself."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from plumb import _native
 from plumb._arguments import Array, Shape
 from plumb._errors import InvalidError
+
+# A Tensor as C++ describes it, with the name of its type.
+TensorFields: TypeAlias = tuple[int, str, str, Shape, float, int, str]
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,8 @@ class Tensor:
     shape: Shape
     scale: float
     zero_point: int
+    # What its signature calls an input or an output, if anything.
+    signature_name: str = field(default="", compare=False)
 
     def quantize(self, real: ArrayLike) -> Array:
         """Real values in this tensor's type, rounded and clamped as by the QUANTIZE operator."""
@@ -44,6 +51,16 @@ class Tensor:
 
 
 @dataclass(frozen=True)
+class Signature:
+    """A way into a model. A file may have several, which share their weights and their state."""
+
+    key: str  # Empty for a first subgraph that no signature of the file names.
+    inputs: tuple[Tensor, ...]
+    outputs: tuple[Tensor, ...]
+    refusal: str | None  # Why it cannot run, if it cannot.
+
+
+@dataclass(frozen=True)
 class Layer:
     """One kernel of a compiled model."""
 
@@ -64,3 +81,17 @@ class Profile:
     min_us: float
     runs: int
     layers_us: tuple[float, ...]  # The median of each of Model.layers, from further runs.
+
+
+def tensors_from(described: Iterable[TensorFields]) -> tuple[Tensor, ...]:
+    return tuple(
+        Tensor(index, name, np.dtype(dtype), shape, scale, zero_point, signature_name)
+        for index, name, dtype, shape, scale, zero_point, signature_name in described
+    )
+
+
+def signatures_of(program: _native.Program) -> tuple[Signature, ...]:
+    return tuple(
+        Signature(key, tensors_from(inputs), tensors_from(outputs), refusal)
+        for key, inputs, outputs, refusal in program.signatures()
+    )

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from plumb._arguments import Array, integer
 from plumb._errors import InvalidError, UnsupportedError
 from plumb._model import read_file
-from plumb._subgraph import Subgraph
+from plumb._options import CustomOperators, Options, adapters, loop_limit
+from plumb._subgraph import Subgraphs
 
 
 class OpResolverType(enum.Enum):
@@ -26,8 +27,15 @@ class OpResolverType(enum.Enum):
 class SignatureRunner:
     """Runs one signature by its own names. It comes from Interpreter.get_signature_runner."""
 
-    def __init__(self, graph: Subgraph, inputs: dict[str, int], outputs: dict[str, int]) -> None:
-        self._graph = graph
+    def __init__(
+        self,
+        graphs: Subgraphs,
+        index: int,
+        key: str,
+        inputs: dict[str, int],
+        outputs: dict[str, int],
+    ) -> None:
+        self._graphs, self._index, self._key, self._graph = graphs, index, key, graphs[index]
         self._inputs, self._outputs = dict(sorted(inputs.items())), dict(sorted(outputs.items()))
 
     def __call__(self, /, **inputs: ArrayLike) -> dict[str, Array]:
@@ -36,13 +44,15 @@ class SignatureRunner:
             raise InvalidError(
                 f"the signature takes {list(self._inputs)}, but was given {list(inputs)}"
             )
+        graph = self._graph
         for name, value in inputs.items():
-            self._graph.resize(self._inputs[name], np.shape(value), strict=False)
-        self._graph.allocate()
-        for name, value in inputs.items():
-            self._graph.set(self._inputs[name], value)
-        self._graph.invoke()
-        return {name: self._graph.value(index).copy() for name, index in self._outputs.items()}
+            if not graph.binding.set(self._inputs[name], value):
+                self._allocate_and_set(inputs)
+                break
+        if not inputs:
+            self._allocate_and_set(inputs)
+        graph.binding.invoke()
+        return {name: graph.values[index].copy() for name, index in self._outputs.items()}
 
     def get_input_details(self) -> dict[str, dict[str, Any]]:
         return {name: self._graph.details(index) for name, index in self._inputs.items()}
@@ -50,11 +60,19 @@ class SignatureRunner:
     def get_output_details(self) -> dict[str, dict[str, Any]]:
         return {name: self._graph.details(index) for name, index in self._outputs.items()}
 
+    def _allocate_and_set(self, inputs: dict[str, ArrayLike]) -> None:
+        for name, value in inputs.items():
+            self._graph.resize(self._inputs[name], np.shape(value), strict=False)
+        self._graphs.allocate(self._index, self._key)
+        for name, value in inputs.items():
+            self._graph.set(self._inputs[name], value)
+
 
 class Interpreter:
     """Stands in for ai_edge_litert.interpreter.Interpreter. Use it from one thread at a time.
 
     The resolver type and the further `experimental_` flags, which tune delegates, have no effect.
+    `custom_operators` and `max_loop_iterations` are as for a Model.
     """
 
     def __init__(
@@ -65,6 +83,9 @@ class Interpreter:
         num_threads: int | None = None,
         experimental_op_resolver_type: enum.Enum = OpResolverType.AUTO,
         experimental_preserve_all_tensors: bool = False,
+        *,
+        custom_operators: CustomOperators | None = None,
+        max_loop_iterations: int | None = None,
         **experimental_flags: bool,
     ) -> None:
         for flag in experimental_flags:
@@ -75,20 +96,24 @@ class Interpreter:
         source = model_path or model_content
         if not source or (model_path and model_content):
             raise InvalidError("give either model_path or model_content")
-        self._threads = 1 if num_threads is None else integer("num_threads", num_threads)
-        if self._threads < 1:
+        threads = 1 if num_threads is None else integer("num_threads", num_threads)
+        if threads < 1:
             raise InvalidError(f"num_threads is {num_threads}, but must be at least 1")
         try:
             self._file = read_file(source)
         except OSError as error:
             raise InvalidError(f"cannot read {model_path}: {error.strerror or error}") from error
-        self._keep_results = experimental_preserve_all_tensors
-        self._main = Subgraph(self._file, self._threads, self._keep_results)
-        self._subgraphs = {0: self._main}
+        options = Options(
+            threads,
+            max_loop_iterations=loop_limit(max_loop_iterations),
+            custom_operators=adapters(custom_operators),
+        )
+        self._graphs = Subgraphs(self._file, options, bool(experimental_preserve_all_tensors))
+        self._main = self._graphs[0]
 
     def allocate_tensors(self) -> None:
         """Compiles the model, or raises with every reason why it cannot run."""
-        self._main.allocate()
+        self._graphs.allocate(0, "")
 
     def get_input_details(self) -> list[dict[str, Any]]:
         return [self._main.details(index) for index in self._main.inputs]
@@ -97,7 +122,7 @@ class Interpreter:
         return [self._main.details(index) for index in self._main.outputs]
 
     def get_tensor_details(self, subgraph_index: int = 0) -> list[dict[str, Any]]:
-        return self._subgraph(subgraph_index).all_details()
+        return self._graphs.tensor_details(subgraph_index)
 
     def resize_tensor_input(
         self, input_index: int, tensor_size: ArrayLike, strict: bool = False
@@ -107,21 +132,25 @@ class Interpreter:
 
     def set_tensor(self, tensor_index: int, value: ArrayLike) -> None:
         """Copies the value into an input."""
-        self._main.set(tensor_index, value)
+        if not self._main.binding.set(tensor_index, value):
+            self._main.set(tensor_index, value)
 
     def get_tensor(self, tensor_index: int, subgraph_index: int = 0) -> Array:
         """A copy of an input, an output, a constant or a preserved intermediate."""
-        return self._subgraph(subgraph_index).value(tensor_index).copy()
+        graph = self._main if subgraph_index == 0 else self._graphs[subgraph_index]
+        return graph.value(tensor_index).copy()
 
     def tensor(self, tensor_index: int) -> Callable[[], Array]:
         """A function that gives a view of the tensor, good until the model is resized."""
         return lambda: self._main.value(tensor_index).view()
 
     def invoke(self) -> None:
-        self._main.invoke()
+        self._main.binding.invoke()
 
     def reset_all_variables(self) -> None:
-        """Does nothing: a model with variables is refused."""
+        """Gives all of the state its initial values, that of resource variables too."""
+        if self._graphs.session is not None:
+            self._graphs.session.reset()
 
     def get_signature_list(self) -> dict[str, dict[str, list[str]]]:
         return {
@@ -139,12 +168,4 @@ class Interpreter:
                 f"signature_key is {signature_key!r}, but the model has {list(signatures)}"
             )
         subgraph, inputs, outputs = signatures[signature_key]
-        return SignatureRunner(self._subgraph(subgraph), inputs, outputs)
-
-    def _subgraph(self, index: int) -> Subgraph:
-        if integer("subgraph_index", index) < 0:
-            raise InvalidError(f"there is no subgraph {index}")
-        if index not in self._subgraphs:
-            file = read_file(self._file.content(), index)
-            self._subgraphs[index] = Subgraph(file, self._threads, self._keep_results)
-        return self._subgraphs[index]
+        return SignatureRunner(self._graphs, subgraph, signature_key, inputs, outputs)

@@ -2,40 +2,37 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NoReturn, TypeAlias
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from plumb import _native
-from plumb._arguments import Array, Shape, choice, contiguous, integer, integers, text
-from plumb._descriptions import Layer, Profile, Tensor
-from plumb._errors import Error, InvalidError
+from plumb._arguments import Array, Shape, choice, integer, text
+from plumb._descriptions import Layer, Profile, Signature, Tensor, signatures_of
+from plumb._errors import Error, InvalidError, UnsupportedError
+from plumb._options import (
+    CustomOperators,
+    Options,
+    Shapes,
+    adapters,
+    input_shapes,
+    loop_limit,
+    signature_keys,
+)
+from plumb._running import Runnable, conform_all
+from plumb._session import Session
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview
-Shapes: TypeAlias = Sequence[int] | Mapping[str, Sequence[int]] | Mapping[int, Sequence[int]]
 
 
-@dataclass(frozen=True)
-class Options:
-    """C++'s ModelOptions. _native.Program reads these fields by name."""
-
-    threads: int
-    target: str
-    prefer: str
-    arena_limit: int
-    plan: str
-    shapes: tuple[tuple[str, Shape], ...]
-    device: str
-    tune: bool
-
-
-class Model:
+class Model(Runnable):
     """A compiled .tflite or .circle model. It is immutable, safe from any thread, and pickles.
+
+    A model that has state runs only in a session.
 
     Args:
         source: The file's path, or its bytes.
@@ -47,6 +44,11 @@ class Model:
         shapes: Another shape for the sole input, or shapes by name or position.
         device: For the target "opencl": its number, or a part of its name.
         tune: For the target "opencl": time its work-group sizes, unless the cache has them.
+        signature: Compile only this signature, or these, of which the first is the default. Without
+            it, the first subgraph is the default, and all that can run are compiled.
+        signature_shapes: The `shapes` of other signatures than the default, by key.
+        max_loop_iterations: A run fails once its WHILE loops have repeated this often.
+        custom_operators: A function or a CustomOperator for each custom code.
     """
 
     def __init__(
@@ -61,6 +63,10 @@ class Model:
         shapes: Shapes | None = None,
         device: str | int | None = None,
         tune: bool = False,
+        signature: str | Sequence[str] | None = None,
+        signature_shapes: Mapping[str, Shapes] | None = None,
+        max_loop_iterations: int | None = None,
+        custom_operators: CustomOperators | None = None,
     ) -> None:
         if arena_limit is not None and integer("arena_limit", arena_limit, bits=64) < 1:
             raise InvalidError(f"arena_limit is {arena_limit}, but must be at least 1")
@@ -70,42 +76,58 @@ class Model:
             choice("prefer", prefer, ("speed", "memory")),
             int(arena_limit or 0),
             choice("plan", plan, ("fresh", "file")),
-            _named_shapes(shapes),
+            input_shapes(shapes, signature_shapes),
             "" if device is None else text("device", str(device)),
             bool(tune),
+            signature_keys(signature),
+            loop_limit(max_loop_iterations),
+            adapters(custom_operators),
         )
         self._file = source if isinstance(source, _native.File) else read_file(source)
         self._program = _native.Program(self._file, self._options, False)
+        run = _refuse_without_session if self.state_bytes else self._program.run
+        super().__init__(signatures_of(self._program), run)
 
-    def run(self, *inputs: ArrayLike) -> list[Array]:
-        """New arrays of the outputs. Inputs are in the model's order, types and shapes."""
-        outputs = self._program.run(inputs)
-        return self._run_conformed(self._program, inputs) if outputs is None else outputs
+    def session(self) -> Session:
+        """A new arena, with the model's initial state."""
+        return Session(self._program, self._options)
+
+    def resized(
+        self, shapes: Shapes | None = None, signature_shapes: Mapping[str, Shapes] | None = None
+    ) -> "Model":
+        """The same model for other input shapes. The two share their packed weights."""
+        resizing = {"shapes": shapes, "signature_shapes": signature_shapes}
+        return Model(self._file, **{**self._keywords(), **resizing})
 
     def intermediates(self, *inputs: ArrayLike) -> dict[int, Array]:
-        """Every operator's result, by its index in the file, from a run without fusion."""
-        results = self._run_conformed(self._unfused, inputs)
-        return dict(zip(self._file.results(), results, strict=True))
+        """Every operator's result, by its index in the file, from a first run without fusion."""
+        results = Session(self._unfused, self._options).run(*inputs)[len(self.outputs) :]
+        return {tensor.index: value for tensor, value in zip(self._results, results, strict=True)}
 
     def profile(self, *inputs: ArrayLike, seconds: float = 1.0) -> Profile:
         """Times the model and its layers for about that long; without inputs, on random ones."""
         if not 0 <= seconds < math.inf:
             raise InvalidError(f"seconds is {seconds}, but must be finite and at least 0")
-        return Profile(*self._program.profile(self._conform(inputs) if inputs else (), seconds))
+        arrays = conform_all(self.inputs, inputs) if inputs else ()
+        return Profile(*self._program.profile(arrays, seconds))
 
-    @cached_property
+    @property
+    def signatures(self) -> dict[str, Signature]:
+        """By key, the default one first. The other properties describe that one."""
+        return {signature.key: signature for signature in self._signatures}
+
+    @property
     def inputs(self) -> tuple[Tensor, ...]:
-        return _describe(self._file.inputs(), self._program.inputs())
+        return self._signatures[0].inputs
 
-    @cached_property
+    @property
     def outputs(self) -> tuple[Tensor, ...]:
-        return _describe(self._file.outputs(), self._program.outputs())
+        return self._signatures[0].outputs
 
     @cached_property
     def tensors(self) -> Mapping[int, Tensor]:
         """The inputs and the intermediates, by their indices in the file."""
-        results = _describe(self._file.results(), self._unfused.outputs())
-        return {tensor.index: tensor for tensor in self.inputs + results}
+        return {tensor.index: tensor for tensor in self.inputs + self._results}
 
     @cached_property
     def layers(self) -> tuple[Layer, ...]:
@@ -113,8 +135,13 @@ class Model:
 
     @property
     def arena_bytes(self) -> int:
-        """Inputs, outputs, activations and scratch: all the RAM of a run, but for the stack."""
+        """Inputs, outputs, activations and scratch: the RAM of a run, but for stack and state."""
         return self._program.arena_bytes()
+
+    @property
+    def state_bytes(self) -> int:
+        """The RAM in which a session keeps the model's variables. Most models have none."""
+        return self._program.state_bytes()
 
     @property
     def constant_bytes(self) -> int:
@@ -134,77 +161,54 @@ class Model:
 
     def __getstate__(self) -> dict[str, Any]:
         """The constructor's arguments, so that each machine compiles for its own CPU."""
-        return {
-            **vars(self._options),
-            "source": self._file.content(),
-            "arena_limit": self._options.arena_limit or None,
-            "shapes": dict(self._options.shapes),
-        }
+        return {"source": self._file.content(), **self._keywords()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Model.__init__(self, **state)
 
+    def _keywords(self) -> dict[str, Any]:
+        options = self._options
+        shapes: dict[str, dict[str, Shape]] = {}
+        for each in options.shapes:
+            shapes.setdefault(each.signature, {})[each.input] = each.shape
+        keywords = {
+            **vars(options),
+            "arena_limit": options.arena_limit or None,
+            "shapes": None,
+            "signature_shapes": shapes,
+            "custom_operators": {each.name: each.operator for each in options.custom_operators},
+        }
+        keywords["signature"] = keywords.pop("signatures")
+        return keywords
+
     @cached_property
     def _unfused(self) -> _native.Program:
-        return _native.Program(
-            self._file, replace(self._options, arena_limit=0, plan="fresh"), True
+        """The default signature, with the result of every operator as a further output."""
+        key = self._signatures[0].key
+        shapes = tuple(each for each in self._options.shapes if each.signature in ("", key))
+        options = replace(
+            self._options, arena_limit=0, plan="fresh", signatures=(key,), shapes=shapes
         )
+        return _native.Program(self._file, options, True)
 
-    def _conform(self, inputs: Sequence[ArrayLike]) -> tuple[Array, ...]:
-        if len(inputs) != len(self.inputs):
-            raise InvalidError(
-                f"the model takes {len(self.inputs)} input(s), an argument each, "
-                f"but {len(inputs)} were given"
-            )
-        return tuple(map(conform, self.inputs, inputs))
-
-    def _run_conformed(self, program: _native.Program, inputs: Sequence[ArrayLike]) -> list[Array]:
-        outputs = program.run(self._conform(inputs))
-        if outputs is None:
-            raise InvalidError("an input changed its type or shape during the call")
-        return outputs
+    @cached_property
+    def _results(self) -> tuple[Tensor, ...]:
+        return signatures_of(self._unfused)[0].outputs[len(self.outputs) :]
 
 
-def read_file(source: Source, subgraph: int = 0) -> _native.File:
+def _refuse_without_session(_signature: int, _inputs: tuple[object, ...]) -> NoReturn:
+    raise UnsupportedError(
+        "the model keeps state from one run to the next, so it needs a session: "
+        "call session = model.session() once for each stream, and then session.run(...)"
+    )
+
+
+def read_file(source: Source) -> _native.File:
     if isinstance(source, bytes | bytearray | memoryview):
-        return _native.File(bytes(source), subgraph)
+        return _native.File(bytes(source))
     try:
         # Python opens it, for its own errors. Plumb reads it, to notice a copy over it meanwhile.
         with Path(source).open("rb") as file:
-            return _native.File(_native.read_open_file(file.fileno()), subgraph)
+            return _native.File(_native.read_open_file(file.fileno()))
     except Error as error:
         raise type(error)(f"cannot load {os.fspath(source)}: {error}") from None
-
-
-def conform(tensor: Tensor, value: ArrayLike) -> Array:
-    """The value as a contiguous array, if it has the input's type and shape."""
-    array = contiguous(value)
-    if array.dtype != tensor.dtype:
-        advice = "; quantize real values first" if tensor.scale and array.dtype.kind == "f" else ""
-        raise InvalidError(
-            f"input {tensor.name!r} is {tensor.dtype}, but the array is {array.dtype}{advice}"
-        )
-    if array.shape != tensor.shape:
-        raise InvalidError(
-            f"input {tensor.name!r} has shape {tensor.shape}, but the array has {array.shape}"
-        )
-    return array
-
-
-def _named_shapes(shapes: Shapes | None) -> tuple[tuple[str, Shape], ...]:
-    if shapes is None:
-        return ()
-    named = shapes.items() if isinstance(shapes, Mapping) else [("", shapes)]
-    return tuple(
-        (text("a name in shapes", str(name)), integers("a dimension in shapes", shape))
-        for name, shape in named
-    )
-
-
-def _describe(
-    indices: Iterable[int], ends: Iterable[tuple[str, str, Shape, float, int]]
-) -> tuple[Tensor, ...]:
-    return tuple(
-        Tensor(index, name, np.dtype(dtype), shape, scale, zero_point)
-        for index, (name, dtype, shape, scale, zero_point) in zip(indices, ends, strict=True)
-    )

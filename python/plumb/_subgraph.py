@@ -1,42 +1,69 @@
-"""The state of one subgraph in an Interpreter: its shapes and its tensors' values."""
+"""What an Interpreter keeps of its subgraphs: their shapes, their values and their state."""
 
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from plumb import _native
 from plumb._arguments import Array, Shape, integer, integers
+from plumb._descriptions import Signature, Tensor, signatures_of
 from plumb._errors import InvalidError, UnsupportedError
-from plumb._model import Model, conform
+from plumb._options import InputShape, Options
+from plumb._running import conform
+
+
+class Unbound:
+    """Stands in for the _native.Binding of a subgraph that is not allocated."""
+
+    def set(self, _index: object, _array: object) -> bool:
+        return False
+
+    def invoke(self) -> NoReturn:
+        raise UnsupportedError("call allocate_tensors() before invoke()")
 
 
 class Subgraph:
     """Tensors go by their indices in the file."""
 
-    def __init__(self, file: _native.File, threads: int, keep_results: bool) -> None:
-        self._file, self._threads, self._keep_results = file, threads, keep_results
-        self.inputs, self.outputs = file.inputs(), file.outputs()
-        self._stored = file.tensors()
-        self._resized: dict[int, Shape] = {}
-        self._output_shapes: dict[int, Shape] = {}
-        self._model: Model | None = None
-        self._values: dict[int, Array] = {}
+    def __init__(self, stored: _native.Subgraph) -> None:
+        self._graph = stored
+        self.inputs, self.outputs = stored.inputs(), stored.outputs()
+        self._stored = stored.tensors()
+        self.resized: dict[int, Shape] = {}
+        self._compiled: dict[int, Tensor] = {}  # As it was last allocated.
+        self.binding: _native.Binding | Unbound = Unbound()
+        self._input_arrays: tuple[Array, ...] = ()
+        self._output_arrays: tuple[Array, ...] = ()
+        self.values: dict[int, Array] = {}  # The arrays of the binding.
 
-    def allocate(self) -> None:
-        """Compiles the model, unless that is done for these shapes."""
-        if self._model is not None:
-            return
-        shapes = {self.inputs.index(index): shape for index, shape in self._resized.items()}
-        model = Model(self._file, threads=self._threads, shapes=shapes)
-        held = [
-            *model.inputs,
-            *model.outputs,
-            *(model.tensors.values() if self._keep_results else ()),
+    @property
+    def is_allocated(self) -> bool:
+        return not isinstance(self.binding, Unbound)
+
+    def input_shapes(self, key: str) -> list[InputShape]:
+        return [
+            InputShape(key, str(self.inputs.index(index)), shape)
+            for index, shape in self.resized.items()
         ]
-        self._values = {tensor.index: np.zeros(tensor.shape, tensor.dtype) for tensor in held}
-        self._output_shapes = {tensor.index: tensor.shape for tensor in model.outputs}
-        self._model = model
+
+    def bind(self, session: _native.Session, position: int, signature: Signature) -> None:
+        """Runs as that signature of the session from now on. It keeps any arrays that it has."""
+        if not self.is_allocated:
+            self._input_arrays, self._output_arrays = (
+                tuple(np.zeros(tensor.shape, tensor.dtype) for tensor in tensors)
+                for tensors in (signature.inputs, signature.outputs)
+            )
+        # Of a tensor that is an input and an output, the input is the one that users see.
+        tensors = signature.outputs + signature.inputs
+        arrays = self._output_arrays + self._input_arrays
+        self._compiled = {tensor.index: tensor for tensor in tensors}
+        self.values = {tensor.index: array for tensor, array in zip(tensors, arrays, strict=True)}
+        self.binding = _native.Binding(
+            session, position, self.inputs, self._input_arrays, self._output_arrays
+        )
 
     def resize(self, index: int, size: ArrayLike, strict: bool) -> None:
         self._position_of_input(index)
@@ -49,50 +76,42 @@ class Subgraph:
         if strict and not fits:
             raise UnsupportedError(f"with strict=True, {shape} must fit the signature {allowed}")
         if shape != tuple(details["shape"]):
-            self._resized[index] = shape
-            self._model, self._values = None, {}
+            self.resized[index] = shape
+            self.binding, self.values = Unbound(), {}
 
     def set(self, index: int, value: ArrayLike) -> None:
-        position = self._position_of_input(index)
-        if self._model is None:
+        """The slow way, which converts what it may and says what is wrong with the rest."""
+        self._position_of_input(index)
+        if not self.is_allocated:
             raise InvalidError("call allocate_tensors() before set_tensor()")
-        self._values[index][...] = conform(self._model.inputs[position], value)
-
-    def invoke(self) -> None:
-        if self._model is None:
-            raise UnsupportedError("call allocate_tensors() before invoke()")
-        inputs = [self._values[index] for index in self.inputs]
-        results = list(zip(self.outputs, self._model.run(*inputs), strict=True))
-        if self._keep_results:
-            results += self._model.intermediates(*inputs).items()
-        for index, value in results:
-            self._values[index][...] = value
+        self.values[index][...] = conform(self._compiled[index], value)
 
     def value(self, index: int) -> Array:
         """The tensor itself, not a copy. A constant is read-only."""
-        if index in self._values:
-            return self._values[index]
+        if index in self.values:
+            return self.values[index]
         details = self.details(index)
-        if (constant := self._file.constant(index)) is not None:
+        if (constant := self._graph.constant(index)) is not None:
             return np.frombuffer(constant, details["dtype"]).reshape(details["shape"])
-        if self._model is None:
+        if not self.is_allocated:
             raise InvalidError(f"call allocate_tensors() before reading tensor {index}")
         raise InvalidError(
             f"tensor {index} is not kept; pass experimental_preserve_all_tensors=True to keep it"
         )
 
-    def all_details(self) -> list[dict[str, Any]]:
+    def all_details(self, inferred: Iterable[Tensor]) -> list[dict[str, Any]]:
         described = {index: self.details(index) for index in self._stored}
-        if self._resized and self._model is not None:
-            for index, tensor in self._model.tensors.items():
-                described[index]["shape"] = np.array(tensor.shape, np.int32)
+        for tensor in inferred:
+            described[tensor.index]["shape"] = np.array(tensor.shape, np.int32)
         return list(described.values())
 
     def details(self, index: int) -> dict[str, Any]:
         if integer("a tensor's index", index) not in self._stored:
             raise InvalidError(f"the model has no tensor {index} of a kind that Plumb can use")
         name, dtype, shape, open_shape, scales, zero_points, axis = self._stored[index]
-        shape = self._resized.get(index, self._output_shapes.get(index, shape))
+        if index in self._compiled:
+            shape = self._compiled[index].shape
+        shape = self.resized.get(index, shape)
         return {
             "name": name,
             "index": index,
@@ -113,3 +132,49 @@ class Subgraph:
         if index not in self.inputs:
             raise InvalidError(f"tensor {index} is not an input; the inputs are {self.inputs}")
         return self.inputs.index(index)
+
+
+class Subgraphs:
+    """All that are allocated are signatures of one session, so that they share their state."""
+
+    def __init__(self, file: _native.File, options: Options, keep_results: bool) -> None:
+        self._file, self._options, self._keep_results = file, options, keep_results
+        self._read: dict[int, Subgraph] = {}
+        self._keys: dict[int, str] = {}  # A signature of each that has been allocated.
+        self.session: _native.Session | None = None
+
+    def __getitem__(self, index: int) -> Subgraph:
+        if integer("subgraph_index", index) < 0:
+            raise InvalidError(f"there is no subgraph {index}")
+        if index not in self._read:
+            self._read[index] = Subgraph(self._file.subgraph(index))
+        return self._read[index]
+
+    def allocate(self, index: int, key: str) -> None:
+        """Compiles the subgraph along with those in use, unless that is done for these shapes."""
+        if self[index].is_allocated:
+            return
+        self._keys[index] = key if index != 0 else ""
+        indices = sorted(each for each in self._keys if each == index or self[each].is_allocated)
+        program = self._compile(indices, self._keep_results)
+        session = _native.Session(program)
+        saved = b"" if self.session is None else self.session.save_state()
+        if len(saved) == program.saved_state_bytes():
+            session.restore_state(saved)
+        for position, signature in enumerate(signatures_of(program)):
+            self[indices[position]].bind(session, position, signature)
+        self.session = session
+
+    def tensor_details(self, index: int) -> list[dict[str, Any]]:
+        graph = self[index]
+        if not (graph.resized and graph.is_allocated):
+            return graph.all_details(())
+        return graph.all_details(signatures_of(self._compile([index], True))[0].outputs)
+
+    def _compile(self, indices: list[int], every_result: bool) -> _native.Program:
+        keys = tuple(self._keys[index] for index in indices)
+        shapes = tuple(
+            shape for index in indices for shape in self[index].input_shapes(self._keys[index])
+        )
+        options = replace(self._options, signatures=keys, shapes=shapes)
+        return _native.Program(self._file, options, every_result)

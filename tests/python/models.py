@@ -9,6 +9,7 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
 CASES = ROOT / "tests/models/cases"
+TALLY = ROOT / "examples/tally/tally.tflite"
 DIGITS = ROOT / "demo/digits.tflite"
 
 

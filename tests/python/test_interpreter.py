@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from ai_edge_litert import interpreter as litert
-from models import DIGITS, build, graph, signature, stored, tensor
+from models import CASES, DIGITS, TALLY, build, graph, signature, stored, tensor
 
 import plumb
 
@@ -168,6 +168,30 @@ def test_signatures_in_several_subgraphs():
         return listed, results, interpreter.get_tensor_details(1), interpreter.get_tensor(2, 1)
 
     on_both(script)
+
+
+def test_signatures_share_their_state_also_across_a_resize():
+    def script(module):
+        interpreter = load(module, str(TALLY))
+        add, scale = (interpreter.get_signature_runner(key) for key in ("add", "scale"))
+        amount = np.float32([1, 2])
+        return [
+            (add(amount=amount), scale(factors=np.full((rows, 2), 2, np.float32)))
+            for rows in (1, 3, 3, 2)
+        ]
+
+    on_both(script)
+
+
+def test_resetting_an_lstm():
+    folder = CASES / "f32_lstm_state_kept_and_reset"
+    [frames], [expected] = stored(folder, "input"), stored(folder, "output")
+    for options in {}, {"experimental_preserve_all_tensors": True}:
+        interpreter = allocated(plumb, folder / "model.tflite", **options)
+        for step, frame in enumerate(frames):
+            if step == 2:
+                interpreter.reset_all_variables()
+            np.testing.assert_allclose(infer(interpreter, frame)[0], expected[step], atol=1e-4)
 
 
 def invoke_after_resizing(module):

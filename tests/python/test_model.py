@@ -23,7 +23,10 @@ def assert_gives_stored_outputs(model, folder):
 
 @pytest.mark.parametrize("target", plumb.cpu_targets())
 def test_gives_the_stored_outputs(target):
-    files = sorted(CASES.glob("*/model.tflite"))
+    # Those with flags for the command need a session, or another signature or shape.
+    files = [
+        file for file in CASES.glob("*/model.tflite") if not file.with_name("flags.txt").exists()
+    ]
     assert len(files) >= 30
     for file in files:
         shapes = {k: values.shape for k, values in enumerate(stored(file.parent, "input"))}

@@ -26,17 +26,23 @@ class HeapUse(ctypes.Structure):
     _fields_ = [(name, ctypes.c_size_t) for name in NAMES.split()]
 
 
+MALLINFO = ctypes.CDLL(None).mallinfo2
+MALLINFO.restype = HeapUse
+
+
+def heap_bytes():
+    heap = MALLINFO()
+    return heap.used + heap.mapped
+
+
 def growth(work, times):
     """The bytes of C's heap, and the blocks of Python's, that repeating the work leaves in use."""
-    mallinfo = ctypes.CDLL(None).mallinfo2
-    mallinfo.restype = HeapUse
 
     def use_after(repeats):
         for _ in range(repeats):
             work()
         gc.collect()
-        heap = mallinfo()
-        return np.array([heap.used + heap.mapped, sys.getallocatedblocks()])
+        return np.array([heap_bytes(), sys.getallocatedblocks()])
 
     use_after(100)
     before = use_after(100)
@@ -45,8 +51,8 @@ def growth(work, times):
 
 def assert_no_leak(work, times):
     # The least that can leak is a block, or 32 bytes, each time.
-    heap_bytes, blocks = growth(work, times)
-    assert heap_bytes < 8192 and blocks < 100
+    leaked_bytes, blocks = growth(work, times)
+    assert leaked_bytes < 8192 and blocks < 100
 
 
 def test_the_leak_check_sees_a_leak():
@@ -80,6 +86,13 @@ def test_other_calls_leak_nothing():
                 pass
 
     assert_no_leak(work, 1000)
+
+
+def test_a_resized_model_has_no_weights_of_its_own(corpus):
+    model = plumb.Model(corpus / "mobilenet_v1_025_128_uint8/model.tflite")
+    before = heap_bytes()
+    larger = model.resized((2, 128, 128, 3))
+    assert heap_bytes() - before < larger.constant_bytes / 2
 
 
 def test_copies_only_an_input_that_is_not_contiguous():
