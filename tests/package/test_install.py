@@ -49,6 +49,15 @@ def test_find_package(prefixes, kind, public_model, tmp_path):
         assert_runs(tmp_path / "build" / program, public_model, kind)
 
 
+def test_the_custom_operator_example(prefixes, tmp_path):
+    source = ROOT / "examples/custom_operator"
+    configure(source, tmp_path, f"-DCMAKE_PREFIX_PATH={prefixes['deb']}")
+    call("cmake", "--build", tmp_path)
+    expected = "0.520 0.000 0.966 1.999\n"
+    assert call(tmp_path / "with_library", source / "gate.tflite") == expected
+    assert call(tmp_path / "as_firmware") == expected
+
+
 def test_a_project_without_cpp_links_the_static_library(prefixes, public_model, tmp_path):
     (tmp_path / "CMakeLists.txt").write_text(f"""
         cmake_minimum_required(VERSION 3.25)
@@ -73,7 +82,7 @@ def test_pkg_config(prefixes, kind, public_model, tmp_path):
 def declared_names(prefix):
     """The classes and functions that the headers mark with PLUMB_API."""
     text = "".join(header.read_text() for header in (prefix / "include/plumb").glob("*.h"))
-    return set(re.findall(r"^class PLUMB_API (\w+)", text, re.M)) | set(
+    return set(re.findall(r"^(?:class|struct) PLUMB_API (\w+)", text, re.M)) | set(
         re.findall(r"^PLUMB_API [^(;]*?(\w+)\(", text, re.M)
     )
 

@@ -59,7 +59,8 @@ def each(*languages, whole=None):
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     """Like the root of a clone, as far as the samples go."""
-    (tmp_path / "demo").symlink_to(ROOT / "demo")
+    for name in "demo", "examples":
+        (tmp_path / name).symlink_to(ROOT / name)
     (tmp_path / "build").mkdir()
     monkeypatch.chdir(tmp_path)
     return tmp_path
@@ -68,7 +69,8 @@ def folder(tmp_path, monkeypatch):
 @pytest.fixture
 def firmware(folder):
     call(COMMAND, "export", "demo/digits.tflite", "--target=cortex-m4", "--name=wake", "-o", "wake")
-    return folder / "wake"
+    call(COMMAND, "export", "examples/tally/tally.tflite", "--target=cortex-m4", "-o", "tally")
+    return folder
 
 
 def test_every_language_is_checked_or_is_no_code():
@@ -113,7 +115,13 @@ def test_cpp_statements_compile(sample):
 
 @each("c", whole=False)
 def test_c_definitions_compile(sample, firmware):
-    headers = [f"-I{PREFIX}/include", f"-I{firmware}", "-include", "string.h"]
+    headers = [
+        f"-I{PREFIX}/include",
+        f"-I{firmware}/wake",
+        f"-I{firmware}/tally",
+        "-include",
+        "string.h",
+    ]
     call("cc", "-std=c11", "-Werror", "-fsyntax-only", *headers, "-xc", "-", input=sample.code)
 
 
