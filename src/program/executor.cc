@@ -1,12 +1,14 @@
 #include "program/executor.h"
 
+#include "core/compiler.h"
 #include "core/error.h"
 #include "platform/interrupt.h"
 
 namespace plumb::inline program {
 
-bool run_part(const Program& program, const Step& step, std::int32_t part, const Bindings& bindings,
-              Stopwatch& stopwatch) {
+// A layer of a small model takes little longer than finding its operands, so that is all inlined.
+PLUMB_FLATTEN bool run_part(const Program& program, const Step& step, std::int32_t part,
+                            const Bindings& bindings, Stopwatch& stopwatch) {
   PLUMB_DCHECK(0 <= part && part < step.parts);
   Memory memory = memory_of(program, bindings);
   memory.part_offset = std::ptrdiff_t{part} * step.part_stride;

@@ -117,6 +117,11 @@ void set_strides(const Lowering& lowering, const Product& product, const PackedO
   p.left_stride = stride(product.left, batch_axes);
   p.strip_stride = right.strip_stride;
   p.output_stride = stride(product.output, batch_axes);
+  if (p.rows == 1) {
+    // A single row may have any step, but in a ring this is also the size of a slot.
+    p.left_stride = p.right.depth * static_cast<std::int32_t>(size_of(p.left_type));
+    p.output_stride = p.right.columns * static_cast<std::int32_t>(size_of(p.output_type));
+  }
   for (std::size_t k = 0; k < batch_axes; ++k) {
     const std::size_t axis = batch_axes - 1 - k;
     p.batches.sizes[k] = static_cast<std::int32_t>(product.output.region.axes[axis].count);

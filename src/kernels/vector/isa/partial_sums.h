@@ -7,7 +7,7 @@
 //                                     the ByteInstruction is `none`, one factor must fit in 4 bits.
 //   finish_partial(partial, factor)   Its value, times a small constant.
 //
-// x86 adds dot_pairs_in_place, which is dot_pairs.
+// x86 adds dot_pairs_in_place, and NEON adds dot_quads_by_lane.
 #pragma once
 
 #include "kernels/vector/isa/vector.h"

@@ -62,12 +62,18 @@ class ByteProducts {
       while (step.digits != span_end) {
         const std::byte* const end = step.digits + min(span_end - step.digits, max_depth);
         typename Form::Partial partial[kRows * Form::kPartials][kStrips] = {};
-        do {
+        if constexpr (kTraits.multiplies_by_lane) {
+          for (; end - step.digits >= kVectorBytes; step.digits += kVectorBytes) {
+            Form::add_lane_steps(partial, step);
+            step.weights += kVectorBytes / Form::kStepDepth * kVectorBytes;
+          }
+        }
+        while (step.digits != end) {
           Form::add_step(partial, step);
           step.digits = opaque(step.digits + Form::kStepDepth);
           step.weights = opaque(step.weights + kVectorBytes);
           ahead.prefetch();
-        } while (step.digits != end);
+        }
         add_to_sums<kRows, kStrips>(sums, scales,
                                     [&](int r, int s) { return Form::finish(partial, r, s); });
       }

@@ -62,9 +62,9 @@ PLUMB_NOINLINE PLUMB_FLATTEN void multiply_tile(const KernelCall& call, const Ma
 
 void matmul_bytes(const KernelCall& call) {
   using namespace matmul;
-  // Six rows of sums take three quarters of the registers. With only 16 of those, the rest are too
-  // few to unpack 4-bit weights.
-  constexpr int kTallRows = 6;
+  // Six rows of sums take three quarters of the registers. The rest are too few to hold a vector of
+  // digits for each row, or, of 16 registers, to unpack 4-bit weights.
+  constexpr int kTallRows = kTraits.multiplies_by_lane ? 4 : 6;
   constexpr int kTallRowsFor4Bits = kRegisters < 32 ? 4 : kTallRows;
   constexpr bool kSplits = ByteLayout::digit_rows(kTraits, 8) == 2;
   using Tall = std::conditional_t<kSplits, WidenedPairs, WholeBytes<8>>;

@@ -53,6 +53,25 @@ struct WholeBytes {
     }
   }
 
+#if PLUMB_MULTIPLIES_BY_LANE
+  // Takes all the steps for which one load gives a row its digits.
+  template <int kRows, int kStrips>
+  PLUMB_INLINE static void add_lane_steps(I32 (&sums)[kRows][kStrips], const StepOperands& step) {
+    I32 data[kRows];
+    PLUMB_UNROLL (r, kRows) data[r] = load_vector<I32>(step.digits + r * step.digit_stride);
+    unrolled<kLanes>([&](auto lane) PLUMB_INLINE_LAMBDA {
+      constexpr int kHalves = 8 / kBits;
+      PLUMB_UNROLL (s, kStrips) {
+        const auto stored =
+            load_vector<I32>(step.weights + s * step.strip_stride + lane / kHalves * kVectorBytes);
+        const I32 weights = kBits == 4 ? widen_nibbles(stored, lane % kHalves) : stored;
+        PLUMB_UNROLL (r, kRows)
+          sums[r][s] = dot_quads_by_lane<lane, kBits>(sums[r][s], data[r], weights);
+      }
+    });
+  }
+#endif
+
   template <int kRows, int kStrips>
   PLUMB_INLINE static I32 finish(const Partial (&partial)[kRows][kStrips], int r, int s) {
     return finish_partial(partial[r][s], 1);
