@@ -44,11 +44,6 @@ struct EmbeddingParams {
   PackedMatrix table;
   std::int32_t index_bytes = 4;      // 2, 4 or 8.
   std::int32_t unsigned_offset = 0;  // Added to an output byte: see PackMatrixParams.
-
-  [[nodiscard]] std::int64_t index(const std::byte* indices, std::int32_t row) const {
-    if (index_bytes == 2) return load<std::int16_t>(indices, row);
-    return index_bytes == 4 ? load<std::int32_t>(indices, row) : load<std::int64_t>(indices, row);
-  }
 };
 
 }  // namespace plumb::inline kernels

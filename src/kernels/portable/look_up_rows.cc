@@ -1,3 +1,4 @@
+#include "kernels/api/index.h"
 #include "kernels/api/indexing.h"
 #include "kernels/portable/matmul.h"
 #include "kernels/portable/plain_steps.h"
@@ -8,7 +9,7 @@ void look_up_rows(const KernelCall& call) {
   const auto p = load<EmbeddingParams>(call.params);
   const PackedMatrix& table = p.table;
   for (std::int32_t row = call.tile.rows.begin; row < call.tile.rows.end; ++row) {
-    const std::int64_t index = p.index(call.inputs[0].data, row);
+    const std::int64_t index = load_index(call.inputs[0].data, p.index_bytes, row);
     if (index < 0 || index >= table.columns) {
       *call.bad_data = true;
       return;

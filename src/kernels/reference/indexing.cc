@@ -74,7 +74,7 @@ void update_slice(const KernelCall& call) {
 void look_up_rows(const KernelCall& call) {
   const auto p = load<EmbeddingParams>(call.params);
   for (std::int32_t row = call.tile.rows.begin; row < call.tile.rows.end; ++row) {
-    const std::int64_t index = p.index(call.inputs[0].data, row);
+    const std::int64_t index = load_index(call.inputs[0].data, p.index_bytes, row);
     if (index < 0 || index >= p.table.columns) {
       *call.bad_data = true;
       return;

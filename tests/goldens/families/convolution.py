@@ -224,7 +224,8 @@ def special_cases() -> Iterator[Case]:
     yield dilated_by_batch()
     yield build("dynamic_range_no_bias", DENSE, has_bias=False, **hybrid)
     yield build("dynamic_range_run_time_bias", DENSE, run_time=("bias",), **hybrid)
-    yield build("dynamic_range_run_time", DENSE, "is not constant", run_time=("filter",), **hybrid)
+    yield build("dynamic_range_run_time", DENSE, run_time=("filter",), **hybrid)
+    yield build("dynamic_range_run_time", CONV, "is not constant", run_time=("filter",), **hybrid)
 
 
 def cases() -> Iterator[Case]:
