@@ -32,14 +32,11 @@ class Runnable:
     ) -> dict[str, Array]:
         """Likewise, by the signature's names. A tensor that it does not name goes by its own."""
         chosen = self._signatures[self._position_of(signature) if signature else 0]
-        names = [tensor.signature_name or tensor.name for tensor in chosen.inputs]
+        names, output_names = _names_of(chosen.inputs), _names_of(chosen.outputs)
         if sorted(inputs) != sorted(names):
             raise InvalidError(f"the signature takes {names}, but was given {list(inputs)}")
         outputs = self.run(*(inputs[name] for name in names), signature=signature)
-        return {
-            tensor.signature_name or tensor.name: output
-            for tensor, output in zip(chosen.outputs, outputs, strict=True)
-        }
+        return dict(zip(output_names, outputs, strict=True))
 
     def _position_of(self, key: str) -> int:
         for position, signature in enumerate(self._signatures):
@@ -50,6 +47,13 @@ class Runnable:
             return position
         keys = [signature.key for signature in self._signatures if signature.key]
         raise InvalidError(f"there is no signature {key!r}; the model has {keys}")
+
+
+def _names_of(tensors: Sequence[Tensor]) -> list[str]:
+    names = [tensor.signature_name or tensor.name for tensor in tensors]
+    if len(set(names)) != len(names):
+        raise InvalidError(f"the names {names} do not tell the tensors apart; use run instead")
+    return names
 
 
 def conform(tensor: Tensor, value: ArrayLike) -> Array:

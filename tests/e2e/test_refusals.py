@@ -25,8 +25,8 @@ def test_lists_every_operator_and_type(plumb):
         "  operators 0, 5 (SKIP_GRAM): the operator is not supported",
         "  operator 1 (SQRT): it does not take int8",
         "  operator 2 (CAST): its output 0 has type float64",
-        "  operator 3 (custom FlexErf): the operator is not supported; register a function for it in"
-        " C++, C or Python, or give --custom NAME to inspect, optimize or export",
+        "  operator 3 (custom FlexErf): the operator is not supported; register a function for it"
+        " in C++, C or Python, or give --custom NAME to inspect, optimize or export",
     ]
 
 

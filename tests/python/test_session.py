@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from models import CASES, DIGITS, TALLY, stored
+from models import CASES, DIGITS, TALLY, build, graph, signature, stored, tensor
 from test_resources import assert_interrupted_promptly
 
 import plumb
@@ -60,12 +60,20 @@ def test_a_signature_is_refused_only_when_it_is_chosen(tally):
         tally.session().run_named({"x": ONES})
 
 
+def test_an_output_that_is_listed_twice_has_two_names():
+    twice = graph([tensor("x", [2])], [0], [0, 0])
+    named = build(twice, signatures=[signature("key", 0, {"in": 0}, {"a": 0, "b": 0})])
+    assert list(plumb.Model(named).run_named({"in": ONES})) == ["a", "b"]
+    with pytest.raises(plumb.InvalidError, match="apart"):
+        plumb.Model(build(twice)).run_named({"x": ONES})
+
+
 def test_signatures_and_their_shapes_survive_pickling():
     shapes = {"scale": {"factors": (3, 2)}}
     model = plumb.Model(TALLY, signature=["divide", "scale"], signature_shapes=shapes)
     copy = pickle.loads(pickle.dumps(model))
     assert copy.signatures == model.signatures
-    assert [tensor.signature_name for tensor in copy.inputs] == ["dividend", "divisor"]
+    assert [each.signature_name for each in copy.inputs] == ["dividend", "divisor"]
     assert copy.signatures["scale"].outputs[0].shape == (3, 2)
 
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <vector>
 #include "core/error.h"
@@ -33,15 +34,18 @@ Status check_dialect(const VerifiedFile& file) {
 Result<std::vector<EndName>> read_ends(const char* role,
                                        const std::vector<const schema::NamedTensor*>& stored,
                                        const std::vector<TensorId>& ids) {
-  std::map<std::uint32_t, std::size_t> positions;
-  for (std::size_t k = 0; k < ids.size(); ++k) positions.try_emplace(ids[k], k);
+  std::multimap<std::uint32_t, std::size_t> positions;
+  for (std::size_t k = 0; k < ids.size(); ++k) positions.emplace(ids[k], k);
   std::vector<EndName> ends;
   for (const schema::NamedTensor* end : stored) {
-    const auto found = positions.find(end->tensor());
-    if (found == positions.end()) {
+    const auto found = positions.lower_bound(end->tensor());
+    if (found == positions.end() || found->first != end->tensor()) {
       return invalid("a signature names tensor ", end->tensor(), ", which is not an ", role);
     }
     ends.push_back({std::string(string_of(end->name())), found->second});
+    // A graph that lists a tensor twice has a position for each of its names.
+    const auto next = std::next(found);
+    if (next != positions.end() && next->first == found->first) positions.erase(found);
   }
   return ends;
 }

@@ -129,7 +129,6 @@ std::vector<Shape> shapes_of(const Graph& graph, std::span<const TensorId> ids) 
 
 void bind_custom_operator(Graph& graph, const std::shared_ptr<const CustomOperator>& custom) {
   for (Node& node : graph.nodes) {
-    for (Graph& body : node.bodies) bind_custom_operator(body, custom);
     if (node.custom == nullptr || node.custom->name != custom->name) continue;
     node.op = Op::custom;
     node.options = {};
@@ -152,7 +151,9 @@ Status bind_custom_operators(Module& module, std::span<const CustomOperator> ope
       return invalid("the custom operator ", printable(custom.name), " is given twice");
     }
     const auto shared = std::make_shared<const CustomOperator>(custom);
-    for (Signature& signature : module.signatures) bind_custom_operator(signature.graph, shared);
+    for (Signature& signature : module.signatures) {
+      for_each_graph(signature.graph, [&](Graph& graph) { bind_custom_operator(graph, shared); });
+    }
   }
   return {};
 }
