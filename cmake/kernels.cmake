@@ -8,7 +8,8 @@ plumb_sources(sources src/core src/kernels/api src/kernels/reference src/kernels
 # for any target.
 set(vector_packers common/*_writer.cc common/float_rescaling.cc common/format.cc
     common/weight_order.cc gemm/layout.cc gemm/packer.cc depthwise/*/layout.cc depthwise/*/packer.cc
-    depthwise/adapters/adapted.cc depthwise/adapters/repeating.cc depthwise/adapters/transposing.cc)
+    depthwise/adapters/adapted.cc depthwise/adapters/repeating.cc depthwise/adapters/transposing.cc
+    lone/packer.cc)
 list(TRANSFORM vector_packers PREPEND ${PROJECT_SOURCE_DIR}/src/kernels/vector/)
 file(GLOB vector_packers CONFIGURE_DEPENDS ${vector_packers})
 list(APPEND sources ${vector_packers})
@@ -46,23 +47,25 @@ set(base_sources ${movers} arithmetic/*.cc matmul/*.cc gemm/entry.cc gemm/entry_
     depthwise/flat/entry.cc depthwise/sliding/entry.cc)
 # For every extension that adds a dot product of bytes.
 set(dot_sources ${movers} matmul/bytes.cc gemm/entry_dot.cc gemm/entry_float_sums.cc
-    depthwise/flat/entry_dot.cc depthwise/sliding/entry_dot.cc)
+    depthwise/flat/entry_dot.cc depthwise/sliding/entry_dot.cc lone/entry_dot.cc)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND base_sources gemm/entry_byte_pairs.cc depthwise/flat/entry_pairs.cc
-       depthwise/indirect/entry.cc depthwise/paired/loops.cc)
+       depthwise/indirect/entry.cc depthwise/paired/loops.cc lone/entry_byte_pairs.cc)
   list(APPEND dot_sources depthwise/indirect/entry_dot.cc depthwise/zipped/loops.cc)
   set(avx2 -mavx2 -mfma -mf16c)
   # GCC 12's own AVX-512 headers set off these warnings.
   set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl
       -Wno-uninitialized $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
-  plumb_add_isa(avx2 SOURCES ${base_sources} FLAGS ${avx2})
+  plumb_add_isa(avx2 SOURCES ${base_sources} lone/entry_floats.cc lone/entry_pairs.cc
+                FLAGS ${avx2})
   plumb_add_isa(avx512 SOURCES ${base_sources} FLAGS ${avx512})
   plumb_add_isa(avxvnni SOURCES ${dot_sources} FLAGS ${avx2} -mavxvnni)
   plumb_add_isa(avx512vnni SOURCES ${dot_sources} FLAGS ${avx512} -mavx512vnni)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   list(APPEND base_sources gemm/entry_dot.cc depthwise/flat/entry_shorts.cc
-       depthwise/listed/entry_bytes.cc depthwise/listed/entry_shorts.cc)
+       depthwise/listed/entry_bytes.cc depthwise/listed/entry_shorts.cc
+       lone/entry_floats.cc lone/entry_shorts.cc)
   list(APPEND dot_sources depthwise/listed/entry_bytes.cc)
   # These passes of GCC's move loads so far ahead that tiles spill.
   set(neon $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns> $<$<CXX_COMPILER_ID:GNU>:-fno-gcse>)

@@ -23,6 +23,7 @@ FOLDERS = {
     "src/kernels/vector/common": None,
     "src/kernels/vector/arithmetic": None,
     "src/kernels/vector/gemm": None,
+    "src/kernels/vector/lone": None,
     "src/kernels/vector/matmul": None,
     "src/kernels/vector/depthwise/adapters": None,
     "src/kernels/vector/depthwise/flat": None,

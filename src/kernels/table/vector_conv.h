@@ -6,6 +6,8 @@
 #include "kernels/table/conv.h"
 #include "kernels/vector/common/conv_entries.h"
 #include "kernels/vector/depthwise/adapters/adapted.h"
+#include "kernels/vector/lone/entries.h"
+#include "kernels/vector/lone/packer.h"
 
 namespace plumb::table {
 
@@ -29,14 +31,22 @@ struct VectorConv {
   }
 };
 
+constexpr ConvKernel specialized(ConvKernel row) {
+  row.kernel.cost = Cost::specialized;
+  return row;
+}
+
 }  // namespace plumb::table
 
 // The row of the entry point `isa::function`, which `file` in the method's folder defines.
 #define PLUMB_GEMM_ROW(multiplication, isa, function, file) \
-  PLUMB_VECTOR_CONV_ROW(gemm, multiplication, isa, function, "gemm/" file)
+  PLUMB_VECTOR_CONV_ROW(gemm::kMethod, multiplication, isa, function, "gemm/" file)
 #define PLUMB_DEPTHWISE_ROW(method, multiplication, isa, function, file) \
-  PLUMB_VECTOR_CONV_ROW(method, multiplication, isa, function, "depthwise/" #method "/" file)
+  PLUMB_VECTOR_CONV_ROW(method::kMethod, multiplication, isa, function,  \
+                        "depthwise/" #method "/" file)
+#define PLUMB_LONE_ROW(method, multiplication, isa, function, file) \
+  specialized(PLUMB_VECTOR_CONV_ROW(lone::method, multiplication, isa, function, "lone/" file))
 
-#define PLUMB_VECTOR_CONV_ROW(method, multiplication, isa, function, path)                      \
-  VectorConv<method::kMethod, VectorFormat{isa::kTraits, Multiplication::multiplication}>::row( \
+#define PLUMB_VECTOR_CONV_ROW(method, multiplication, isa, function, path)             \
+  VectorConv<method, VectorFormat{isa::kTraits, Multiplication::multiplication}>::row( \
       PLUMB_KERNEL(isa, isa, function, "kernels/vector/" path))

@@ -10,6 +10,9 @@ namespace plumb::table {
 
 std::span<const ConvKernel> neon_convolutions() {
   static constexpr ConvKernel kRows[] = {
+      PLUMB_LONE_ROW(kDepthwise, shorts, neon, depthwise_lone_q8, "entry_shorts.cc"),
+      PLUMB_LONE_ROW(kDepthwise, floats, neon, depthwise_lone_float, "entry_floats.cc"),
+      PLUMB_LONE_ROW(kRegular, quads, neon_dot, conv_lone_dot, "entry_dot.cc"),
       PLUMB_DEPTHWISE_ROW(listed, bytes, neon_dot, depthwise_listed_bytes, "entry_bytes.cc"),
       PLUMB_DEPTHWISE_ROW(sliding, quads, neon_dot, depthwise_sliding_dot, "entry_dot.cc"),
       PLUMB_DEPTHWISE_ROW(flat, quads, neon_dot, depthwise_flat_dot, "entry_dot.cc"),

@@ -9,17 +9,16 @@
 #include "kernels/vector/gemm/packer.h"
 
 namespace plumb::table {
-namespace {
-
-constexpr ConvKernel specialized(ConvKernel row) {
-  row.kernel.cost = Cost::specialized;
-  return row;
-}
-
-}  // namespace
 
 std::span<const ConvKernel> x86_convolutions() {
   static constexpr ConvKernel kRows[] = {
+      PLUMB_LONE_ROW(kDepthwise, pairs, avx2, depthwise_lone_q8, "entry_pairs.cc"),
+      PLUMB_LONE_ROW(kDepthwise, floats, avx2, depthwise_lone_float, "entry_floats.cc"),
+      PLUMB_LONE_ROW(kRegular, quads, avx512vnni, conv_lone_dot, "entry_dot.cc"),
+      PLUMB_LONE_ROW(kRegular, quads, avxvnni, conv_lone_dot, "entry_dot.cc"),
+      PLUMB_LONE_ROW(kRegular, byte_pairs, avx512, conv_lone_q8, "entry_byte_pairs.cc"),
+      PLUMB_LONE_ROW(kRegular, byte_pairs, avx2, conv_lone_q8, "entry_byte_pairs.cc"),
+
       specialized(PLUMB_DEPTHWISE_ROW(zipped, quads, avx512vnni, depthwise_zipped_dot, "loops.cc")),
       specialized(
           PLUMB_DEPTHWISE_ROW(sliding, quads, avx512vnni, depthwise_sliding_dot, "entry_dot.cc")),

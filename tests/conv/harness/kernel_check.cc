@@ -218,12 +218,22 @@ class KernelCheck {
   Bytes whole_;
 };
 
+// As a streaming model has its layers.
+void keep_one_pixel(Recipe& r) {
+  r.dilation = {std::min<std::int32_t>(r.dilation.height, 2),
+                std::min<std::int32_t>(r.dilation.width, 2)};
+  r.input = {(r.filter.height - 1) * r.dilation.height + 1,
+             (r.filter.width - 1) * r.dilation.width + 1};
+  r.padding = Padding::valid();
+}
+
 template <class Predicate>
 std::optional<Recipe> find_recipe(std::uint64_t seed, const Predicate& suits) {
   Random random(seed);
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     Recipe recipe = random_recipe(random);
     if (random.percent(20)) narrow_filter(recipe, random);
+    if (random.percent(5)) keep_one_pixel(recipe);
     if (suits(ConvCase(recipe).problem())) return recipe;
   }
   return std::nullopt;

@@ -12,6 +12,7 @@
 //   depthwise/listed     5 to 81 taps in 8 bits, on NEON
 //   depthwise/indirect   layers whose windows share few inputs
 //   depthwise/flat       any depthwise layer
+//   lone                 layers with one output pixel
 //
 // Each method's folder has two halves. packer.h explains the method, and packer.cc, with layout.cc
 // if there is one, sizes and packs for it. They are plain C++ in namespace plumb::<method>, so that

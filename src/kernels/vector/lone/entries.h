@@ -1,0 +1,33 @@
+// The entry points of the lone methods. Wider vectors would gain nothing on a depthwise layer this
+// small, so AVX2 serves all of x86 there.
+#pragma once
+
+#include "kernels/api/kernel.h"
+
+namespace plumb {
+
+namespace avx2 {
+KernelFunction conv_lone_q8, depthwise_lone_float, depthwise_lone_q8;
+}
+
+namespace avx512 {
+KernelFunction conv_lone_q8;
+}
+
+namespace avxvnni {
+KernelFunction conv_lone_dot;
+}
+
+namespace avx512vnni {
+KernelFunction conv_lone_dot;
+}
+
+namespace neon {
+KernelFunction depthwise_lone_float, depthwise_lone_q8;
+}
+
+namespace neon_dot {
+KernelFunction conv_lone_dot;
+}
+
+}  // namespace plumb
