@@ -21,6 +21,11 @@ struct UnusualOptions {
 
   Options operator()(NoOptions none) const { return none; }
   Options operator()(const AddOptions&) const { return AddOptions{false}; }
+  // No file has this operator.
+  Options operator()(const AttentionOptions& options) const { return options; }
+  Options operator()(const BatchMatmulOptions&) const {
+    return BatchMatmulOptions{true, true, true};
+  }
   Options operator()(const BlockOptions&) const { return BlockOptions{2}; }
   Options operator()(const BodyOptions&) const {
     return BodyOptions{1, op == Op::call_once ? 0 : 2};

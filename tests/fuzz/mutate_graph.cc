@@ -156,6 +156,10 @@ class Mutator {
 
   void change(NoOptions& /*none*/) {}
   void change(AddOptions& o) { change(o.pot_scale_int16); }
+  void change(AttentionOptions& /*in_no_file*/) {}
+  void change(BatchMatmulOptions& o) {
+    change_some(o.adj_x, o.adj_y, o.asymmetric_quantize_inputs);
+  }
   void change(BlockOptions& o) { change(o.block_size); }
   void change(BodyOptions& /*set_by_the_writer*/) {}
   void change(CircularBufferOptions& o) { change(o.period); }
