@@ -35,15 +35,16 @@ class TaskRun {
 
   void run_whole(bool in_place) {
     const Tensor& output = tensor(task_.outputs[0]);
-    Bytes& result = value(task_.outputs[0]);
-    output_.data = allocate(output.bytes());
-    // Earlier tasks may have written other parts of it.
-    std::ranges::copy(result, output_.data);
+    for (const TensorId id : task_.outputs) {
+      outputs_.push_back({allocate(tensor(id).bytes())});
+      // Earlier tasks may have written other parts of it.
+      std::ranges::copy(value(id), outputs_.back().data);
+    }
     for (const TensorId id : task_.inputs) {
       if (in_place && tensor(id).shape.elements() == output.shape.elements() &&
           tensor(id).bytes() == output.bytes()) {
-        std::ranges::copy(value(id), output_.data);
-        inputs_.push_back({output_.data});
+        std::ranges::copy(value(id), outputs_[0].data);
+        inputs_.push_back({outputs_[0].data});
         in_place = false;
       } else {
         inputs_.push_back({read_only(id)});
@@ -52,7 +53,10 @@ class TaskRun {
     for (std::int32_t image = 0; image < task_.domain.images; ++image) {
       cover(task_.domain.whole(image), random_.between(0, 3));
     }
-    result.assign(output_.data, output_.data + output.bytes());
+    for (std::size_t k = 0; k < outputs_.size(); ++k) {
+      const TensorId id = task_.outputs[k];
+      value(id).assign(outputs_[k].data, outputs_[k].data + tensor(id).bytes());
+    }
   }
 
   void run_through_rings() {
@@ -65,7 +69,7 @@ class TaskRun {
                          window ? random_.between(0, rows - 1) : 0});
     }
     const std::size_t output_row = row_bytes(task_.outputs[0], task_.domain.rows);
-    output_ = {allocate(2 * output_row), 2};
+    outputs_ = {{allocate(2 * output_row), 2}};
 
     Bytes& result = value(task_.outputs[0]);
     for (std::int32_t row = 0; row < task_.domain.images * task_.domain.rows; ++row) {
@@ -75,7 +79,7 @@ class TaskRun {
         if (rings[k] != nullptr) fill_ring(k, tile, rings[k]);
       }
       cover(tile, random_.between(0, 1));
-      const std::byte* written = output_.data + tile.rows.begin % 2 * output_row;
+      const std::byte* written = outputs_[0].data + tile.rows.begin % 2 * output_row;
       result.insert(result.end(), written, written + output_row);
     }
   }
@@ -117,7 +121,7 @@ class TaskRun {
       return;
     }
     bool bad_data = false;
-    task_.kernel.run({params_, inputs_.data(), &output_, scratch_, tile, &bad_data});
+    task_.kernel.run({params_, inputs_.data(), outputs_.data(), scratch_, tile, &bad_data});
     EXPECT_FALSE(bad_data);
   }
 
@@ -129,7 +133,7 @@ class TaskRun {
   std::byte* params_;
   std::byte* scratch_;
   std::vector<InputRows> inputs_;
-  OutputRows output_;
+  std::vector<OutputRows> outputs_;
 };
 
 }  // namespace
@@ -149,7 +153,9 @@ void OneNode::add_input(Tensor tensor, Bytes value, bool is_constant) {
 }
 
 void OneNode::set_output(Tensor tensor) {
-  graph_.nodes[0].outputs = {graph_.add(std::move(tensor))};
+  std::vector<TensorId>& outputs = graph_.nodes[0].outputs;
+  const std::size_t count = ops::definition_of(graph_.nodes[0].op).arity.outputs;
+  while (outputs.size() < count) outputs.push_back(graph_.add(tensor));
   const Status status = ops::infer_node(graph_, graph_.nodes[0]);
   if (!status) throw std::invalid_argument(status.error().message());
 }
@@ -174,7 +180,12 @@ Bytes OneNode::run(const LoweredNode& node, Operands operands, Random& random) c
       call.run_whole(operands == Operands::in_place && task.elementwise);
     }
   }
-  return values[node.lowered.storage[graph_.nodes[0].outputs[0]]];
+  Bytes results;
+  for (const TensorId id : graph_.nodes[0].outputs) {
+    const Bytes& result = values[node.lowered.storage[id]];
+    results.insert(results.end(), result.begin(), result.end());
+  }
+  return results;
 }
 
 }  // namespace plumb::test

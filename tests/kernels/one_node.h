@@ -38,7 +38,7 @@ class OneNode {
 
   void add_input(Tensor tensor, Bytes value, bool is_constant = false);
 
-  // Comes last. Throws the operator's refusal, if it has one.
+  // Comes last, and serves for each output. Throws the operator's refusal, if it has one.
   void set_output(Tensor tensor);
 
   [[nodiscard]] LoweredNode lower(Target target) const;

@@ -102,6 +102,41 @@ class NodeMaker {
                     op == Op::max_pool_2d ? 0 : 2e-6F);
   }
 
+  OneNode mediapipe_pooling(Op op) {
+    OneNode node(op);
+    const Tensor input = tensor(float32, image());
+    auto& options = node.options<PoolOptions>();
+    options = {Padding::same(),
+               {random_.between(1, 3), random_.between(1, 3)},
+               {random_.between(1, 3), random_.between(1, 3)}};
+    node.add_input(input, with_some(input, std::numeric_limits<float>::quiet_NaN(), 5));
+    if (op == Op::max_unpooling_2d) {
+      node.add_input(input, values(input, [&] { return 9 * random_.signed_unit(); }));
+    } else {
+      node.activation() = activation();
+    }
+    return finished(node, input);
+  }
+
+  OneNode selection() {
+    OneNode node(Op::select_v2);
+    const Tensor output = tensor(random_.one_of({float32, int8, int16}), shape());
+    for (int input = 0; input < 3; ++input) {
+      Tensor operand = input == 0 ? tensor(boolean, output.shape) : output;
+      const int repeats = random_.one_of({0, 0, 50, 100});
+      for (int axis = 0; axis < output.shape.rank(); ++axis) {
+        if (random_.percent(repeats)) operand.shape[axis] = 1;
+      }
+      Bytes value = values(operand, [&] { return random_.signed_unit(); });
+      // Any byte but zero is true.
+      for (std::byte& condition : value) {
+        if (input == 0 && random_.percent(50)) condition = {};
+      }
+      node.add_input(operand, value);
+    }
+    return finished(node, output);
+  }
+
   OneNode reduction(std::initializer_list<Op> ops) {
     const Op op = random_.one_of(ops);
     OneNode node(op);
@@ -369,6 +404,8 @@ std::optional<OneNode> random_node(table::FamilyId family, Random& random) {
       return make.binary({Op::add, Op::sub}, {int8, uint8, int16});
     case Id::arg_extreme:
       return make.arg_extreme();
+    case Id::argmax_pool:
+      return make.mediapipe_pooling(Op::max_pooling_with_argmax_2d);
     case Id::attention:
       return make.attention();
     case Id::average_pool:
@@ -408,6 +445,8 @@ std::optional<OneNode> random_node(table::FamilyId family, Random& random) {
       return random_product(random);
     case Id::max_pool:
       return random.percent(60) ? make.pooling(Op::max_pool_2d) : make.reduction({Op::reduce_max});
+    case Id::max_unpool:
+      return make.mediapipe_pooling(Op::max_unpooling_2d);
     case Id::measure_range:
     case Id::quantize_to_bytes:
     case Id::quantize_to_range:
@@ -427,6 +466,8 @@ std::optional<OneNode> random_node(table::FamilyId family, Random& random) {
       return make.resizing(Op::resize_bilinear);
     case Id::resize_nearest:
       return make.resizing(Op::resize_nearest_neighbor);
+    case Id::select_elements:
+      return make.selection();
     case Id::softmax_8bit:
     case Id::softmax_float:
       return make.softmax();

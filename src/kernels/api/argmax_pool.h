@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "core/compiler.h"
 #include "kernels/api/pool.h"
@@ -49,6 +50,12 @@ PLUMB_INLINE void for_each_numbered_tap(const PoolParams& p, std::int32_t image,
                         unpooled_offset(p, image, p.window.y.source(y, row), column)});
     }
   }
+}
+
+// Clears the tile's rows of the full-size tensor.
+PLUMB_INLINE void zero_unpooled_rows(const PoolParams& p, const Tile& tile, std::byte* tensor) {
+  const std::ptrdiff_t first = unpooled_offset(p, tile.image, tile.rows.begin, 0);
+  std::memset(tensor + first, 0, unpooled_offset(p, tile.image, tile.rows.end, 0) - first);
 }
 
 // For unpooling, whose tile is of the full-size tensor. Calls `visit(pooled_offset, tap)` for each

@@ -18,6 +18,15 @@ struct SelectParams {
 
   Axis axes[Shape::kMaxRank] = {};  // Innermost first.
   std::int32_t element_bytes = 1;
+
+  // The element of an input with which a row starts.
+  [[nodiscard]] constexpr std::int32_t row_start(int input, std::int32_t row) const {
+    std::int32_t start = 0;
+    for (const Axis* axis = axes + 1; row != 0; row /= axis->size, ++axis) {
+      start += row % axis->size * axis->steps[input];
+    }
+    return start;
+  }
 };
 
 // output[row][position][i] = inputs[0][row][i] == position ? inputs[1] : inputs[2].

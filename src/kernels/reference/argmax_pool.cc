@@ -1,6 +1,5 @@
 #include "kernels/reference/argmax_pool.h"
 
-#include <cstring>
 #include <limits>
 
 namespace plumb::reference {
@@ -32,8 +31,7 @@ void max_unpool(const KernelCall& call) {
   const auto p = load<PoolParams>(call.params);
   const Tile& tile = call.tile;
   std::byte* const output = call.outputs[0].data;
-  const std::ptrdiff_t first = unpooled_offset(p, tile.image, tile.rows.begin, 0);
-  std::memset(output + first, 0, unpooled_offset(p, tile.image, tile.rows.end, 0) - first);
+  zero_unpooled_rows(p, tile, output);
   for_each_tap_in_tile(p, tile, [&](std::ptrdiff_t pooled, NumberedTap tap) {
     for (std::int32_t c = 0; c < p.channels; ++c) {
       const auto position = load<float>(call.inputs[1].data + pooled, c);

@@ -12,10 +12,7 @@ void select_elements(const KernelCall& call) {
   const auto p = load<SelectParams>(call.params);
   const SelectParams::Axis& inner = p.axes[0];
   for (std::int32_t row = call.tile.rows.begin; row < call.tile.rows.end; ++row) {
-    std::int32_t starts[3] = {};
-    for (std::int32_t axis = 1, rest = row; rest != 0; rest /= p.axes[axis++].size) {
-      for (int k = 0; k < 3; ++k) starts[k] += rest % p.axes[axis].size * p.axes[axis].steps[k];
-    }
+    const std::int32_t starts[] = {p.row_start(0, row), p.row_start(1, row), p.row_start(2, row)};
     for (std::int32_t i = call.tile.blocks.begin; i < call.tile.blocks.end; ++i) {
       const int chosen =
           call.inputs[0].data[starts[0] + i * inner.steps[0]] != std::byte{0} ? 1 : 2;

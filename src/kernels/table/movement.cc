@@ -16,6 +16,10 @@ namespace {
 bool pads_with_a_constant(const PadParams& p) { return p.mode == PadMode::constant; }
 bool pads_with_a_mirror(const PadParams& p) { return p.mode != PadMode::constant; }
 
+bool selects_bytes_or_words(const SelectParams& p) {
+  return p.element_bytes == 1 || p.element_bytes == 4;
+}
+
 bool moves_small_elements(const StridedCopyParams& p) {
   return p.run_bytes == 1 || p.run_bytes == 2 || p.run_bytes == 4;
 }
@@ -50,6 +54,7 @@ PLUMB_FAMILY(scatter,
     {PLUMB_REFERENCE(scatter, "scatter.cc")});
 
 PLUMB_FAMILY(select_elements,
+    PLUMB_VECTOR_ROWS(select_elements, "arithmetic/select.cc", selects_bytes_or_words),
     {PLUMB_REFERENCE(select_elements, "indexing.cc")});
 
 PLUMB_FAMILY(strided_copy,

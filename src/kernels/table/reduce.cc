@@ -67,6 +67,7 @@ PLUMB_FAMILY(arg_extreme,
     {PLUMB_REFERENCE(arg_extreme, "arg.cc")});
 
 PLUMB_FAMILY(argmax_pool,
+    PLUMB_VECTOR_ROWS(argmax_pool, "arithmetic/argmax_pool.cc"),
     {PLUMB_REFERENCE(argmax_pool, "argmax_pool.cc")});
 
 PLUMB_FAMILY(average_pool,
@@ -93,6 +94,7 @@ PLUMB_FAMILY(max_pool,
     {PLUMB_REFERENCE(max_pool_quantized, "pool.cc"), pools_integers});
 
 PLUMB_FAMILY(max_unpool,
+    PLUMB_VECTOR_ROWS(max_unpool, "arithmetic/argmax_pool.cc"),
     {PLUMB_REFERENCE(max_unpool, "argmax_pool.cc")});
 
 PLUMB_FAMILY(product_quantized,

@@ -19,6 +19,18 @@ Result<UnaryRecipe> choose_cast(const NodeView& view, Target target) {
   return UnaryRecipe(table::cast);
 }
 
+// Keras casts to the type that a tensor already has, even in each step of a loop. For bool that is
+// not a view, because it turns every true byte into 1.
+Status lower_cast(Lowering& lowering) {
+  const DType type = lowering.input().type;
+  if (type != lowering.output().type || type == DType::boolean ||
+      !allows_shortcuts(lowering.target())) {
+    return unary<choose_cast>().lower(lowering);
+  }
+  lowering.alias(lowering.node().outputs[0], lowering.node().inputs[0]);
+  return {};
+}
+
 bool dequantizes(const NodeView& view) { return view.node().op == Op::dequantize; }
 
 const Tensor& quantized_side(const NodeView& view) {
@@ -118,7 +130,9 @@ constexpr Computation conversion() {
 std::span<const OpDefinition> convert_ops() {
   constexpr Traits kConverts = {.elementwise = true, .keeps_values = true};
   static const OpDefinition kOps[] = {
-      {.op = Op::cast, .traits = {.elementwise = true}, .compute = unary<choose_cast>()},
+      {.op = Op::cast,
+       .traits = {.elementwise = true},
+       .compute = {unary<choose_cast>().infer, lower_cast}},
       {.op = Op::dequantize,
        .traits = {.elementwise = true, .keeps_values = true, .takes_blocks = true},
        .compute = conversion<choose_dequantize>()},

@@ -30,6 +30,8 @@ PLUMB_DECLARE_VECTOR_KERNEL(max_pool);  // For float32 and the quantized types.
 PLUMB_DECLARE_VECTOR_KERNEL(average_pool_float);
 PLUMB_DECLARE_VECTOR_KERNEL(average_pool_quantized);  // For sums of at most 2^30.
 PLUMB_DECLARE_VECTOR_KERNEL(scaled_sum_8bit);
+PLUMB_DECLARE_VECTOR_KERNEL(argmax_pool);
+PLUMB_DECLARE_VECTOR_KERNEL(max_unpool);
 
 // As the reference's reductions, for a sum or mean of at most 2^22 adjacent values.
 PLUMB_DECLARE_VECTOR_KERNEL(mean_runs_float);
@@ -42,6 +44,8 @@ PLUMB_DECLARE_VECTOR_KERNEL(softmax_8bit);
 PLUMB_DECLARE_VECTOR_KERNEL(softmax_float);
 
 PLUMB_DECLARE_VECTOR_KERNEL(layer_norm);
+
+PLUMB_DECLARE_VECTOR_KERNEL(select_elements);  // For elements of 1 or 4 bytes.
 
 // As strided_copy, for runs of 1, 2 or 4 bytes that are adjacent in the target along the last axis,
 // and in the source along the one before.
