@@ -108,6 +108,11 @@ std::vector<TensorId> GraphBuilder::append(Node node, const std::vector<Tensor>&
   return graph_.nodes.emplace_back(std::move(node)).outputs;
 }
 
+std::vector<TensorId> GraphBuilder::infer(std::vector<TensorId> results) {
+  static_cast<void>(ops::infer_node(graph_, graph_.nodes.back()));
+  return results;
+}
+
 TensorId GraphBuilder::handle(const std::string& variable) {
   return append({.op = Op::var_handle, .options = VarHandleOptions{.shared_name = variable}},
                 {{.is_handle = true}})[0];

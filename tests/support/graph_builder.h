@@ -47,6 +47,8 @@ class GraphBuilder {
   TensorId compute(Op op, const std::vector<TensorId>& inputs, DType type);
   // Adds any node, whose results are to be like `results`. Returns their ids.
   std::vector<TensorId> append(Node node, const std::vector<Tensor>& results);
+  // Infers the latest node, whose `results` it returns.
+  std::vector<TensorId> infer(std::vector<TensorId> results);
 
   TensorId handle(const std::string& variable);
   TensorId read(TensorId handle, const Tensor& value);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/random_operators.h"
+
 namespace plumb::test {
 
 TensorId RandomLayers::partner_of(TensorId x) {
@@ -65,7 +67,7 @@ TensorId RandomLayers::filter_by_mean(TensorId x) {
 
 TensorId RandomLayers::grow(TensorId x) {
   const Shape shape = builder_.shape(x);
-  switch (pick(0, 19)) {
+  switch (pick(0, 22)) {
     case 0:
     case 1:
       return window(x, pick(1, 12));
@@ -106,8 +108,10 @@ TensorId RandomLayers::grow(TensorId x) {
       return builder_.add(Op::transpose, {x, builder_.integers({4}, {0, 2, 1, 3})});
     case 18:
       return builder_.add(Op::leaky_relu, {x}, LeakyReluOptions{.alpha = 0.25F});
-    default:
+    case 19:
       return builder_.add(Op::mul, {x, builder_.constant({shape[3]})});
+    default:
+      return add_unusual_operators(builder_, *this, x);
   }
 }
 
