@@ -25,7 +25,6 @@ namespace plumb::inline ir {
   X(call_once, "CALL_ONCE")                                      \
   X(cast, "CAST")                                                \
   X(ceil, "CEIL")                                                \
-  X(circular_buffer, "CIRCULAR_BUFFER")                          \
   X(complex_abs, "COMPLEX_ABS")                                  \
   X(concatenation, "CONCATENATION")                              \
   X(conv_2d, "CONV_2D")                                          \

@@ -76,11 +76,6 @@ struct BodyOptions {
   bool operator==(const BodyOptions&) const = default;
 };
 
-struct CircularBufferOptions {
-  std::int32_t period = 0;  // It is ready once in so many runs. 0 if the file does not say.
-  bool operator==(const CircularBufferOptions&) const = default;
-};
-
 struct ConcatenationOptions {
   std::int32_t axis = 0;
   bool operator==(const ConcatenationOptions&) const = default;
@@ -315,14 +310,15 @@ struct VarHandleOptions {
 // For an operator without options. On any other, it stands for the defaults above.
 using NoOptions = std::monostate;
 
-using Options = std::variant<
-    NoOptions, AddOptions, AttentionOptions, BatchMatmulOptions, BlockOptions, BodyOptions,
-    CircularBufferOptions, ConcatenationOptions, Conv3DOptions, ConvOptions, CumsumOptions,
-    DenseOptions, DetectionOptions, GatherOptions, GeluOptions, IndexOptions, InstanceNormOptions,
-    LeakyReluOptions, MirrorPadOptions, NormOptions, OneHotOptions, PackOptions, PoolOptions,
-    RecurrentOptions, ReduceOptions, ReshapeOptions, ResizeOptions, ResponseNormOptions,
-    ReverseSequenceOptions, SliceOptions, SoftmaxOptions, SparseToDenseOptions, SplitOptions,
-    SqueezeOptions, StridedSliceOptions, TransposeConvOptions, VarHandleOptions>;
+using Options =
+    std::variant<NoOptions, AddOptions, AttentionOptions, BatchMatmulOptions, BlockOptions,
+                 BodyOptions, ConcatenationOptions, Conv3DOptions, ConvOptions, CumsumOptions,
+                 DenseOptions, DetectionOptions, GatherOptions, GeluOptions, IndexOptions,
+                 InstanceNormOptions, LeakyReluOptions, MirrorPadOptions, NormOptions,
+                 OneHotOptions, PackOptions, PoolOptions, RecurrentOptions, ReduceOptions,
+                 ReshapeOptions, ResizeOptions, ResponseNormOptions, ReverseSequenceOptions,
+                 SliceOptions, SoftmaxOptions, SparseToDenseOptions, SplitOptions, SqueezeOptions,
+                 StridedSliceOptions, TransposeConvOptions, VarHandleOptions>;
 
 // A layer may declare the type of its bias, which is also that of its sums. This matters with int16
 // data, which rounds differently with int32 sums than with the usual int64, and may have no bias

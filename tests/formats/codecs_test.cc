@@ -30,7 +30,6 @@ struct UnusualOptions {
   Options operator()(const BodyOptions&) const {
     return BodyOptions{1, op == Op::call_once ? 0 : 2};
   }
-  Options operator()(const CircularBufferOptions&) const { return CircularBufferOptions{2}; }
   Options operator()(const ConcatenationOptions&) const { return ConcatenationOptions{2}; }
   Options operator()(const ConvOptions&) const {
     return ConvOptions{Padding::same(), {2, 3}, {4, 5}, bias_type_for(Op::conv_2d)};

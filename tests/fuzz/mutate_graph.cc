@@ -162,7 +162,6 @@ class Mutator {
   }
   void change(BlockOptions& o) { change(o.block_size); }
   void change(BodyOptions& /*set_by_the_writer*/) {}
-  void change(CircularBufferOptions& o) { change(o.period); }
   void change(ConcatenationOptions& o) { change(o.axis); }
   void change(ConvOptions& o) { change_some(o.padding, o.stride, o.dilation, o.bias_type); }
   void change(Conv3DOptions& o) {

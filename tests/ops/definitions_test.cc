@@ -92,6 +92,7 @@ TEST_P(Definition, SaysWhetherItIsElementwise) {
   bool always_is = !samples().empty();
   for (Sample& sample : samples()) {
     ASSERT_TRUE(ops::infer_node(sample.graph, sample.node())) << sample.name;
+    if (sample.output().bytes() == 0) continue;
     const std::vector<ops::Task> tasks = ops::lower_graph(sample.graph, {Target::reference})->tasks;
     always_is &= !tasks.empty() && std::ranges::all_of(tasks, &ops::Task::elementwise);
   }

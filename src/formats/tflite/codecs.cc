@@ -346,7 +346,6 @@ constexpr Codec kCodecs[] = {
     table_codec<link_call_once>(Op::call_once, Code::CALL_ONCE, Tag::call_once),
     table_codec<link_cast>(Op::cast, Code::CAST, Tag::cast),
     plain_codec(Op::ceil, Code::CEIL),
-    custom_codec<decode_circular_buffer, encode_circular_buffer>(Op::circular_buffer),
     plain_codec(Op::complex_abs, Code::COMPLEX_ABS),
     table_codec<link_concatenation>(Op::concatenation, Code::CONCATENATION, Tag::concatenation),
     table_codec<link_conv>(Op::conv_2d, Code::CONV_2D, Tag::conv),

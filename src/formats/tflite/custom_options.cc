@@ -79,11 +79,6 @@ constexpr auto kDetectionFields = [](auto& options, const auto& visit) {
   visit("w_scale", options.w_scale);
 };
 
-// So does CIRCULAR_BUFFER, if it has options at all.
-constexpr auto kCircularBufferFields = [](auto& options, const auto& visit) {
-  visit("cycles_max", options.period);
-};
-
 // False if the value is not a number that the field can hold.
 template <class Field>
 bool assign_number(const flexbuffers::Reference& value, Field& field) {
@@ -119,24 +114,15 @@ Status decode_map(std::span<const std::byte> bytes, auto& options, const auto& f
   return {};
 }
 
-WrittenOptions encode_map(const auto& options, const auto& for_each_field) {
-  flexbuffers::Builder builder;
-  const std::size_t start = builder.StartMap();
-  for_each_field(options, [&](const char* key, auto field) { builder.Add(key, field); });
-  builder.EndMap(start);
-  builder.Finish();
-  return {.custom = builder.GetBuffer()};
-}
-
 }  // namespace
 
-Status decode_circular_buffer(std::span<const std::byte> bytes, Node& node) {
-  auto& options = node.edit_options<CircularBufferOptions>();
-  return bytes.empty() ? Status() : decode_map(bytes, options, kCircularBufferFields);
-}
-
-WrittenOptions encode_circular_buffer(const Node& node) {
-  return encode_map(node.options_as<CircularBufferOptions>(), kCircularBufferFields);
+Result<std::int32_t> decode_period(std::span<const std::byte> bytes) {
+  std::int32_t period = 0;
+  const auto only_field = [](std::int32_t& field, const auto& visit) {
+    visit("cycles_max", field);
+  };
+  if (!bytes.empty()) PLUMB_TRY(decode_map(bytes, period, only_field));
+  return period;
 }
 
 Status decode_transpose_bias(std::span<const std::byte> bytes, Node& node) {
@@ -190,7 +176,13 @@ Status decode_detection(std::span<const std::byte> bytes, Node& node) {
 }
 
 WrittenOptions encode_detection(const Node& node) {
-  return encode_map(node.options_as<DetectionOptions>(), kDetectionFields);
+  flexbuffers::Builder builder;
+  const std::size_t start = builder.StartMap();
+  kDetectionFields(node.options_as<DetectionOptions>(),
+                   [&](const char* key, auto field) { builder.Add(key, field); });
+  builder.EndMap(start);
+  builder.Finish();
+  return {.custom = builder.GetBuffer()};
 }
 
 }  // namespace plumb::formats

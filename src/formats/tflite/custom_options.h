@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 #include "formats/tflite/codecs.h"
@@ -10,11 +11,11 @@
 
 namespace plumb::formats {
 
-// Each operator has a pair of functions, for its row in codecs.cc. Both work on Node::options.
+// The period of a CIRCULAR_BUFFER, or 0 if its options have none.
+Result<std::int32_t> decode_period(std::span<const std::byte> bytes);
 
-// CIRCULAR_BUFFER.
-Status decode_circular_buffer(std::span<const std::byte> bytes, Node& node);
-WrittenOptions encode_circular_buffer(const Node& node);
+// Each other operator has a pair of functions, for its row in codecs.cc. Both work on
+// Node::options.
 
 // Convolution2DTransposeBias.
 Status decode_transpose_bias(std::span<const std::byte> bytes, Node& node);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <vector>
 #include "core/error.h"
+#include "formats/tflite/circular_buffer.h"
 #include "formats/tflite/codecs.h"
 #include "formats/tflite/codes.h"
 #include "formats/tflite/dataflow.h"
@@ -101,6 +102,7 @@ Result<Graph> read_without_bodies(const VerifiedFile& file, std::uint32_t subgra
     if (!tensor) return located("tensor", index, tensor.error());
     graph.add(std::move(*tensor));
   }
+  PLUMB_TRY(expand_circular_buffers(graph));
   PLUMB_TRY(settle_dataflow(graph));
   return graph;
 }

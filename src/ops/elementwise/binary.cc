@@ -188,15 +188,16 @@ Result<BinaryRecipe> choose_extreme(const NodeView& view, Target /*target*/) {
 }
 
 Result<BinaryRecipe> choose_squared_difference(const NodeView& view, Target /*target*/) {
-  constexpr std::int32_t kLeftShift = 7;
-  PLUMB_TRY(check_binary_types(view, {DType::float32, DType::int8, DType::int32}));
+  PLUMB_TRY(check_binary_types(view, {DType::float32, DType::int8, DType::int16, DType::int32}));
   if (!is_scaled(view.output())) {
     return plain_binary(view, {BinaryFunction::squared_difference});
   }
   PLUMB_TRY_VALUE(square, quantized_binary(view));
   square.constants.second_sign = -1;
-  const double common = square.share_scale(kLeftShift);
-  PLUMB_TRY(square.set_ratio(std::ldexp(common * common, -2 * kLeftShift) / square.output_scale));
+  // A difference may have 16 bits, so that its square fits. For int16 this is tflite-micro's rule.
+  const std::int32_t left_shift = view.output().type == DType::int16 ? 0 : 7;
+  const double common = square.share_scale(left_shift);
+  PLUMB_TRY(square.set_ratio(std::ldexp(common * common, -2 * left_shift) / square.output_scale));
   return BinaryRecipe(table::squared_difference_quantized, square.constants);
 }
 
@@ -345,6 +346,7 @@ std::span<const OpDefinition> binary_ops() {
       {.op = Op::squared_difference,
        .arity = kTwo,
        .traits = kUnbounded,
+       .portability = {.tflite_lacks = {DType::int16}},
        .compute = binary<choose_squared_difference>()},
       {.op = Op::sub,
        .arity = kTwo,

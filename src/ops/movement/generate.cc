@@ -30,8 +30,11 @@ Status lower_fill(Lowering& lowering) {
 }
 
 Status infer_zeros_like(Inference& inference) {
-  PLUMB_TRY(check_same_type(inference, {DType::float32, DType::int32, DType::int64}));
-  PLUMB_TRY(check_plain_integers(inference, 0, /*is_linear=*/true));
+  PLUMB_TRY(check_same_type(inference, {DType::float32, DType::int8, DType::int32, DType::int64}));
+  const Tensor& output = inference.output();
+  const bool has_zero_point = output.type == DType::int8 && !output.quant.per_channel();
+  PLUMB_TRY(has_zero_point ? check_zero_is_stored(output)
+                           : check_plain_integers(inference, 0, /*is_linear=*/true));
   inference.set_output_shape(inference.input().shape);
   return {};
 }
@@ -155,6 +158,7 @@ std::span<const OpDefinition> generate_ops() {
        .compute = {infer_where, lower_where}},
       {.op = Op::zeros_like,
        .traits = {.reads_only_shape = true},
+       .portability = {.tflite_lacks = {DType::int8}},
        .compute = {infer_zeros_like, lower_zeros_like}},
   };
   return kOps;

@@ -361,6 +361,7 @@ BUILDERS: dict[str, Callable[[Sample], object]] = {
     "REVERSE_SEQUENCE": given(moved, [3, 4], options="ReverseSequence", seqDim=1),
     "REVERSE_V2": given(moved, [1]),
     "RFFT2D": to_complex,
+    "RMS_NORM": lambda case: normalize.add_rms_norm(case, [2, 3, 4], 4, case.dtype),
     "ROPE": lambda case: rope.add_rope(case, [1, 2, 1, 4], [4], case.dtype),
     "ROUND": function,
     "RSQRT": given(function, signed=False),

@@ -1,4 +1,4 @@
-"""SOFTMAX, L2_NORMALIZATION, LOCAL_RESPONSE_NORMALIZATION and Circle's INSTANCE_NORM."""
+"""SOFTMAX, the normalizations, and Circle's INSTANCE_NORM and RMS_NORM."""
 
 from collections.abc import Iterator
 
@@ -79,6 +79,38 @@ def instance_norm(shape: list[int], factors: int, activation: int = 0, refusal: 
     return case
 
 
+class RmsNormOptions:
+    """Circle's table, likewise."""
+
+    TAG, OPERATOR, EPSILON = 250, -6, 0.25
+
+    def Pack(self, builder: flatbuffers.Builder) -> int:
+        builder.StartObject(1)
+        builder.PrependFloat32Slot(0, self.EPSILON, 0)
+        return int(builder.EndObject())
+
+
+def add_rms_norm(case: Case, shape: list[int], factors: int, dtype: str = "float32") -> None:
+    case.identifier = b"CIR0"
+    inputs = [case.random_input(each, dtype) for each in (shape, [factors])]
+    table = case.raw_operator(RmsNormOptions.OPERATOR, inputs, [case.output_like(inputs[0])])
+    table.builtinOptionsType = RmsNormOptions.TAG
+    table.builtinOptions = RmsNormOptions()
+
+
+def rms_norm(shape: list[int], factors: int, refusal: str = "") -> Case:
+    """TFLite lacks this one too."""
+    case = Case(f"RMS_NORM_{shape}_{factors}", LOOSE, refusal)
+    add_rms_norm(case, shape, factors)
+    if not refusal:
+        x, gamma = case.input_values
+        mean_square = np.mean(x.astype(np.float64) ** 2, -1, keepdims=True)
+        case.expected = [
+            (gamma * x / np.sqrt(mean_square + RmsNormOptions.EPSILON)).astype("float32")
+        ]
+    return case
+
+
 def response_norm(depth: int, radius: int, beta: float, refusal: str = "") -> Case:
     """TFLite's reference kernel leaves out the last channel of each window."""
     case = Case(f"LOCAL_RESPONSE_NORMALIZATION_{depth}_{radius}", LOOSE, refusal)
@@ -111,3 +143,6 @@ def cases() -> Iterator[Case]:
     yield instance_norm([1, 4, 3, 2], 1, RELU)
     yield instance_norm([2, 3, 7], 3)
     yield instance_norm([1, 2, 2, 3], 2, refusal="2 values for 3 channels")
+    yield rms_norm([2, 3, 2, 19], 19)
+    yield rms_norm([2, 3, 7], 1)
+    yield rms_norm([1, 2, 3], 2, refusal="2 values for a last axis of 3")
