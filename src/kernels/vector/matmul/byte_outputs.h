@@ -107,14 +107,13 @@ class ByteOutputs {
     }
   }
 
-  // Four strips narrow to one vector of bytes. Those of the last four that are missing repeat the
-  // last one.
+  // Four strips narrow to one vector of bytes, in which any that lie past the end are not stored.
   template <bool kSharesMultiplier>
   PLUMB_NOINLINE PLUMB_FLATTEN void store_bytes(Range rows, Range strips) const {
     const IntegerRange bounds = p_.stored_bounds;
     const auto from_lower =
         splat<I16>(static_cast<std::int16_t>(p_.output_zero_point - bounds.min));
-    const auto span = splat<U8>(static_cast<std::uint8_t>(bounds.max - bounds.min));
+    const auto width = splat<U8>(static_cast<std::uint8_t>(bounds.max - bounds.min));
     const auto lower = splat<U8>(static_cast<std::uint8_t>(bounds.min));
     const std::int32_t end = min(strips.end * kLanes, p_.right.columns);
     ColumnRescaler rescalers[kSharesMultiplier ? 1 : 4];
@@ -133,7 +132,7 @@ class ByteOutputs {
           const auto sum = load_vector<U32>(sums + (first - strips.begin + s) * kVectorBytes);
           levels[s] = rescalers[kSharesMultiplier ? 0 : s](sum + starts[s] - correction_of(row));
         }
-        const U8 bytes = min(narrow_with_offset<std::uint8_t>(levels, from_lower), span) + lower;
+        const U8 bytes = min(narrow_with_offset<std::uint8_t>(levels, from_lower), width) + lower;
         store_first(output + first * kLanes, bytes, count);
       });
     }
