@@ -47,6 +47,7 @@ FOLDERS = {
     "src/ops/movement": "plumb::ops",
     "src/ops/nn": "plumb::ops",
     "src/ops/reduce": "plumb::ops",
+    "src/ops/sequence": "plumb::ops",
     "src/passes": "plumb::passes",
     "src/plan/workload": "plumb::plan",
     "src/plan/arena": "plumb::plan",

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <variant>
 #include "analysis/reference.h"
 #include "core/dtype.h"
 #include "ops/custom/custom.h"
@@ -20,10 +21,11 @@ double tolerance_of(const Graph& graph, const Node& node) {
   const auto is_8bit_input = [&](TensorId id) {
     return id != kAbsent && is_8bit(graph.tensors[id].type);
   };
+  const bool is_recurrent = std::holds_alternative<RecurrentOptions>(node.options);
   // Any 8-bit input of a recurrent operator that gives floats is weights.
   const bool has_8bit_weights =
       roles.weights ? is_8bit_input(node.inputs[roles.weights->filter])
-                    : !roles.state.empty() && std::ranges::any_of(node.inputs, is_8bit_input);
+                    : is_recurrent && std::ranges::any_of(node.inputs, is_8bit_input);
   double tolerance = has_8bit_weights ? kDynamicRangeTolerance : kFloatTolerance;
   for (const Graph& body : node.bodies) {
     for (const Node& inner : body.nodes) tolerance = std::max(tolerance, tolerance_of(body, inner));

@@ -54,12 +54,18 @@ bool run_task(const ops::Task& task, HeapTensors& tensors) {
   return run_kernel(task.kernel, task.domain, {params.data(), inputs, outputs, scratch.data()});
 }
 
+// Counts a turn of the loop that `task` closes, and returns the distance to the next task.
+std::int32_t follow_repeat(const ops::Task& task, HeapTensors& tensors) {
+  PLUMB_DCHECK(task.jump.kind == Jump::Kind::repeat);
+  return task.jump.count_turn(tensors.writable(task.inputs[0]));
+}
+
 }  // namespace
 
 Result<LoneNode, LoadError> LoneNode::lower(std::span<const Tensor> tensors, Node node,
                                             Target target) {
   LoneNode lone;
-  for (std::vector<TensorId>* ids : {&node.inputs, &node.outputs}) {
+  for (std::vector<TensorId>* ids : {&node.inputs, &node.outputs, &node.intermediates}) {
     for (TensorId& id : *ids) {
       if (id != kAbsent) id = lone.graph_.add(tensors[id]);
     }
@@ -73,14 +79,21 @@ Result<LoneNode, LoadError> LoneNode::lower(std::span<const Tensor> tensors, Nod
 
 std::int64_t LoneNode::multiply_adds() const {
   std::int64_t total = 0;
-  for (const ops::Task& task : lowered_.tasks) total += task.multiply_adds;
+  for (auto task = lowered_.tasks.begin(); task != lowered_.tasks.end(); ++task) {
+    total += task->multiply_adds;
+    for (auto earlier = task + task->jump.distance; earlier < task; ++earlier) {
+      total += earlier->multiply_adds * (task->jump.count - 1);
+    }
+  }
   return total;
 }
 
 Result<std::vector<SharedBytes>> LoneNode::run() const {
   HeapTensors tensors(graph_, lowered_);
-  for (const ops::Task& task : lowered_.tasks) {
-    if (!run_task(task, tensors)) {
+  for (auto task = lowered_.tasks.begin(); task != lowered_.tasks.end();) {
+    if (task->jump.kind != Jump::Kind::none) {
+      task += follow_repeat(*task, tensors);
+    } else if (!run_task(*task++, tensors)) {
       return invalid(
           "its inputs hold an index out of range, a negative exponent, or a divisor of zero");
     }

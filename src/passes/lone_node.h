@@ -11,7 +11,8 @@
 
 namespace plumb::passes {
 
-// A node in a graph of its own, so that computing it costs the same in a model of any size.
+// A node without bodies, in a graph of its own, so that computing it costs the same in a model of
+// any size.
 class LoneNode {
  public:
   // The node has been inferred. Its inputs index `tensors`, where all that it reads are constants.

@@ -39,6 +39,13 @@ struct Jump {
   [[nodiscard]] constexpr bool ends_iteration() const {
     return kind == Kind::always && distance <= 0;
   }
+
+  // For a `repeat`. Returns the distance to the next step.
+  [[nodiscard]] std::int32_t count_turn(std::byte* counter) const {
+    const std::int32_t done = load<std::int32_t>(counter) + 1;
+    store(counter, 0, done);
+    return done < count ? distance : 1;
+  }
 };
 
 // Returns the distance to the next step. `layer` is that of the step which jumps.
@@ -48,12 +55,7 @@ template <class Operands>
   if (jump.kind == Jump::Kind::unless) {
     return *memory.readable(layer.inputs[0]) == std::byte{0} ? jump.distance : 1;
   }
-  if (jump.kind == Jump::Kind::repeat) {
-    std::byte* const counter = memory.writable(layer.inputs[0]);
-    const std::int32_t done = load<std::int32_t>(counter) + 1;
-    store(counter, 0, done);
-    return done < jump.count ? jump.distance : 1;
-  }
+  if (jump.kind == Jump::Kind::repeat) return jump.count_turn(memory.writable(layer.inputs[0]));
   return jump.distance;
 }
 

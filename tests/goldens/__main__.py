@@ -5,6 +5,8 @@ and a list is a 32-bit count and then its items. A case is:
 
     blob name, blob refusal, float32 tolerance, blob model,
     list of inputs (blob data), list of outputs (list of int32 dimensions, blob data)
+
+A record whose model is empty is a later run of the case before it, with the state that it left.
 """
 
 import argparse
@@ -41,19 +43,24 @@ def expected_outputs(case: Case) -> list[Array]:
     return outputs_of(run_reference((case.oracle or case).model(), case.input_values))
 
 
-def encode(case: Case) -> bytes:
-    outputs = [
+def record(case: Case, model: bytes, inputs: Sequence[Array], outputs: Sequence[Array]) -> bytes:
+    shaped = [
         counted([struct.pack("<i", dim) for dim in value.shape]) + blob(value.tobytes())
-        for value in expected_outputs(case)
+        for value in outputs
     ]
     return (
         blob(case.name.encode())
         + blob(case.refusal.encode())
         + struct.pack("<f", case.tolerance)
-        + blob(case.model())
-        + counted([blob(value.tobytes()) for value in case.input_values])
-        + counted(outputs)
+        + blob(model)
+        + counted([blob(value.tobytes()) for value in inputs])
+        + counted(shaped)
     )
+
+
+def encode(case: Case) -> bytes:
+    first = record(case, case.model(), case.input_values, expected_outputs(case))
+    return first + b"".join(record(case, b"", *run) for run in case.later_runs)
 
 
 def cases_of(family: str) -> list[Case]:

@@ -59,6 +59,7 @@ class Case:
     refusal: words of the error with which loading or running must fail.
     oracle: an equivalent case for TFLite to run, where it lacks this one's operator.
     expected: the outputs, where TFLite has no equivalent either.
+    later_runs: the inputs and outputs of further runs, for a model with state.
     """
 
     def __init__(self, name: str, tolerance: float = 0, refusal: str = "") -> None:
@@ -67,6 +68,7 @@ class Case:
         self.refusal = refusal
         self.oracle: Case | None = None
         self.expected: list[Array] | None = None
+        self.later_runs: list[tuple[list[Array], list[Array]]] = []
         self.identifier = b"TFL3"
         self.rng = np.random.default_rng(zlib.crc32(name.encode()))
         self.input_values: list[Array] = []
@@ -157,6 +159,15 @@ class Case:
             self.identifier = b"CIR0"
         return tensor
 
+    def variable(self, shape: Sequence[int], dtype: str, quant: Quant | None = None) -> Tensor:
+        tensor = self.tensor(dtype, quant, shape)
+        self._graph.tensors[-1].isVariable = True
+        return tensor
+
+    def stored_tensor(self, index: int) -> Any:
+        """Its table, which a case may spoil."""
+        return self._graph.tensors[index]
+
     def integers(self, values: ArrayLike, dtype: str = "int32") -> Tensor:
         return self.constant(np.asarray(values, dtype))
 
@@ -175,8 +186,8 @@ class Case:
         outputs: Sequence[Tensor],
         options: str | None = None,
         **fields: Any,
-    ) -> None:
-        """Adds builtin `name`. `options` names its options table, and `fields` fill that."""
+    ) -> Any:
+        """Adds builtin `name`, and returns it. `fields` fill the table that `options` names."""
         code = getattr(schema.BuiltinOperator, name)
         table = self.raw_operator(code, inputs, outputs)
         if name == "BROADCAST_TO":
@@ -184,6 +195,7 @@ class Case:
         if options is not None:
             table.builtinOptionsType = getattr(schema.BuiltinOptions, options)
             table.builtinOptions = _filled(getattr(schema, options + "T")(), **fields)
+        return table
 
     def custom_operator(
         self, name: str, inputs: Sequence[Tensor], outputs: Sequence[Tensor], options: bytes

@@ -29,7 +29,10 @@ def reference_interpreter(model: bytes, resolver: str = REFERENCE) -> Any:
 
 def run_reference(model: bytes, inputs: Sequence[Array], resolver: str = REFERENCE) -> Any:
     """Returns the interpreter, which still holds every tensor."""
-    interpreter = reference_interpreter(model, resolver)
+    return invoked(reference_interpreter(model, resolver), inputs)
+
+
+def invoked(interpreter: Any, inputs: Sequence[Array]) -> Any:
     for detail, value in zip(interpreter.get_input_details(), inputs, strict=True):
         interpreter.set_tensor(detail["index"], value)
     interpreter.invoke()
@@ -44,6 +47,26 @@ def reference_outputs(
     model: bytes, inputs: Sequence[Array], resolver: str = REFERENCE
 ) -> list[Array]:
     return outputs_of(run_reference(model, inputs, resolver))
+
+
+def reference_runs(model: bytes, runs: Sequence[Sequence[Array]]) -> list[list[Array]]:
+    """The outputs of each of several runs that share their state."""
+    interpreter = reference_interpreter(model)
+    return [outputs_of(invoked(interpreter, inputs)) for inputs in runs]
+
+
+def micro_runs(model: bytes, runs: Sequence[Sequence[Array]]) -> list[list[Array]]:
+    """Likewise from tflite-micro, for a model that states the shape of its one output."""
+    from tflite_micro import runtime  # Most families do without it.
+
+    interpreter = runtime.Interpreter.from_bytes(model, arena_size=1 << 20)
+    outputs = []
+    for inputs in runs:
+        for position, value in enumerate(inputs):
+            interpreter.set_input(value, position)
+        interpreter.invoke()
+        outputs.append([interpreter.get_output(0).copy()])
+    return outputs
 
 
 def expect_default_kernel(case: Case) -> Case:

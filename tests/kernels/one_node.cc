@@ -6,7 +6,9 @@
 #include <deque>
 #include <stdexcept>
 
+#include <cmath>
 #include "conv/harness/guarded_buffer.h"
+#include "core/bytes.h"
 #include "ops/framework/registry.h"
 
 namespace plumb::test {
@@ -137,6 +139,19 @@ class TaskRun {
 };
 
 }  // namespace
+
+void expect_near(const Bytes& got, const Bytes& expected, float tolerance) {
+  ASSERT_EQ(got.size(), expected.size());
+  if (got == expected) return;
+  ASSERT_GT(tolerance, 0) << "byte " << std::ranges::mismatch(got, expected).in1 - got.begin()
+                          << " of " << got.size() << " differs";
+  for (std::size_t i = 0; i < got.size() / sizeof(float); ++i) {
+    const auto value = load<float>(expected.data(), i);
+    const auto actual = load<float>(got.data(), i);
+    if (actual == value || (std::isnan(actual) && std::isnan(value))) continue;
+    ASSERT_NEAR(actual, value, tolerance * std::max(1.0F, std::abs(value)));
+  }
+}
 
 Target target_of(const Kernel& kernel) {
   return *std::ranges::find_if(kTargets, [&](Target target) {

@@ -13,6 +13,10 @@ namespace plumb::test {
 using Bytes = std::vector<std::byte>;
 using conv_test::Random;
 
+// The bytes are equal or, with a tolerance, floats that are that near, as a share of max(1,
+// magnitude).
+void expect_near(const Bytes& got, const Bytes& expected, float tolerance);
+
 // The target that offers no more than the kernel needs, so that no better row takes its place.
 Target target_of(const Kernel& kernel);
 

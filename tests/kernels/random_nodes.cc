@@ -71,6 +71,13 @@ class NodeMaker {
     return finished(node, random_.percent(30) ? input : tensor(input.type));
   }
 
+  OneNode sigmoid_int16(Op op) {
+    OneNode node(op);
+    const Tensor input = tensor(int16, shape(), random_.one_of({2.0F, 16.0F, 100.0F}));
+    add_input(node, input);
+    return finished(node, {.type = int16, .quant = {{0x1p-15F}, {0}}});
+  }
+
   OneNode conversion() {
     const Op op = random_.one_of({Op::quantize, Op::quantize, Op::dequantize, Op::cast});
     OneNode node(op);
@@ -433,6 +440,8 @@ std::optional<OneNode> random_node(table::FamilyId family, Random& random) {
       return make.concatenation();
     case Id::layer_norm:
       return make.norm();
+    case Id::logistic_int16:
+      return make.sigmoid_int16(Op::logistic);
     case Id::lookup_8bit:
     case Id::ramp_8bit:
     case Id::requantize:
@@ -476,6 +485,8 @@ std::optional<OneNode> random_node(table::FamilyId family, Random& random) {
     case Id::strided_copy:
     case Id::transposing_copy:
       return make.transposition();
+    case Id::tanh_int16:
+      return make.sigmoid_int16(Op::tanh);
     default:
       return std::nullopt;
   }

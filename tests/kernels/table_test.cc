@@ -15,6 +15,7 @@
 #include "conv/harness/kernel_check.h"
 #include "core/cpu.h"
 #include "core/target.h"
+#include "kernels/random_cells.h"
 #include "kernels/random_convolutions.h"
 #include "kernels/random_nodes.h"
 #include "kernels/table/conv.h"
@@ -48,19 +49,6 @@ std::vector<TableRow> all_rows() {
     for (const auto& row : family.rows) rows.push_back({family.id, row.kernel});
   });
   return rows;
-}
-
-void expect_near(const Bytes& got, const Bytes& expected, float tolerance) {
-  ASSERT_EQ(got.size(), expected.size());
-  if (got == expected) return;
-  ASSERT_GT(tolerance, 0) << "byte " << std::ranges::mismatch(got, expected).in1 - got.begin()
-                          << " of " << got.size() << " differs";
-  for (std::size_t i = 0; i < got.size() / sizeof(float); ++i) {
-    const auto value = load<float>(expected.data(), i);
-    const auto actual = load<float>(got.data(), i);
-    if (actual == value || (std::isnan(actual) && std::isnan(value))) continue;
-    ASSERT_NEAR(actual, value, tolerance * std::max(1.0F, std::abs(value)));
-  }
 }
 
 void check_on_random_nodes(const TableRow& row) {
@@ -110,7 +98,7 @@ TEST_P(KernelTable, EqualsTheReference) {
   if (row.convolution != nullptr) {
     EXPECT_TRUE(conv_test::passes_random_layers(*row.convolution));
   } else if (row.kernel.features != features::reference) {
-    check_on_random_nodes(row);
+    if (!check_on_random_cells(row.family, row.kernel)) check_on_random_nodes(row);
   }
   if (row.kernel.features == features::reference) {
     static const std::set<std::string> stored = kernels_of_stored_cases();

@@ -40,6 +40,17 @@ struct Sample {
   }
 };
 
+// Makes the variable tensors of a graph's one node constants, and gives it their outputs.
+void give_states_values(Graph& graph) {
+  Node& node = graph.nodes[0];
+  for (const std::size_t position : ops::definition_of(node.op).roles.state) {
+    node.outputs.push_back(graph.add({}));
+    Tensor& state = graph.tensors[node.inputs[position]];
+    state.is_variable = false;
+    state.data = share(std::vector(state.bytes(), std::byte{0x11}));
+  }
+}
+
 // The cases of one node, from any family, that Plumb runs and whose outputs are stored.
 const std::multimap<Op, Sample>& all_samples() {
   static const std::multimap<Op, Sample> samples = [] {
@@ -53,6 +64,7 @@ const std::multimap<Op, Sample>& all_samples() {
           graph.tensors[graph.inputs[k]].data = shared_copy(stored.inputs[k]);
         }
         const Op op = graph.nodes[0].op;
+        give_states_values(graph);
         found.emplace(op, Sample{stored.name, std::move(graph)});
       }
     }
@@ -129,7 +141,7 @@ TEST_P(Definition, HeedsEveryScaleAndZeroPoint) {
   if (definition.traits.reads_only_shape) return;
   for (Sample& sample : samples()) {
     if (!sample.name.starts_with(std::string(name_of(op)) + " ")) continue;  // Of every_type.
-    const auto original = sample.results();
+    const auto original = Sample(sample).results();
     for (std::size_t id = 0; id < sample.graph.tensors.size(); ++id) {
       const Tensor& tensor = sample.graph.tensors[id];
       if (!tensor.quant.states_scale()) continue;

@@ -65,24 +65,38 @@ AssertionResult output_agrees(const TensorInfo& info, const std::string& got,
 }
 
 // The error's message, or nothing once the outputs have been checked.
+std::string check_run(const Model& model, Session& session, const StoredRun& run, float tolerance) {
+  std::vector<std::string> results;
+  for (const TensorInfo& info : model.outputs()) results.emplace_back(info.bytes, '\x5a');
+  const std::vector<ConstBuffer> inputs(run.inputs.begin(), run.inputs.end());
+  const std::vector<Buffer> outputs(results.begin(), results.end());
+  if (const Status ran = session.run(inputs, outputs); !ran) return ran.error().message();
+
+  EXPECT_EQ(results.size(), run.outputs.size());
+  for (std::size_t k = 0; k < std::min(results.size(), run.outputs.size()); ++k) {
+    EXPECT_TRUE(output_agrees(model.outputs()[k], results[k], run.outputs[k], tolerance))
+        << "in output " << k;
+  }
+  return "";
+}
+
+// Likewise for all the runs of a case, and then for the first again after a reset.
 std::string run_and_check(const StoredCase& stored, const ModelOptions& options) {
   const auto model = Model::from_bytes(stored.model, options);
   if (!model) return model.error().message();
   auto session = model->session();
   if (!session) return session.error().message();
 
-  std::vector<std::string> results;
-  for (const TensorInfo& info : model->outputs()) results.emplace_back(info.bytes, '\x5a');
-  const std::vector<ConstBuffer> inputs(stored.inputs.begin(), stored.inputs.end());
-  const std::vector<Buffer> outputs(results.begin(), results.end());
-  if (const Status ran = session->run(inputs, outputs); !ran) return ran.error().message();
-
-  EXPECT_EQ(results.size(), stored.outputs.size());
-  for (std::size_t k = 0; k < std::min(results.size(), stored.outputs.size()); ++k) {
-    EXPECT_TRUE(output_agrees(model->outputs()[k], results[k], stored.outputs[k], stored.tolerance))
-        << "in output " << k;
+  const StoredRun first = {stored.inputs, stored.outputs};
+  std::string error = check_run(*model, *session, first, stored.tolerance);
+  if (stored.later_runs.empty()) return error;
+  for (std::size_t k = 0; k < stored.later_runs.size(); ++k) {
+    SCOPED_TRACE("in run " + std::to_string(k + 1));
+    error += check_run(*model, *session, stored.later_runs[k], stored.tolerance);
   }
-  return "";
+  SCOPED_TRACE("after a reset");
+  session->reset();
+  return error + check_run(*model, *session, first, stored.tolerance);
 }
 
 // Threads make kernels compute parts of their output, and saving memory makes them stream.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
+#include <utility>
 
 namespace plumb::test {
 namespace {
@@ -50,8 +51,17 @@ std::vector<StoredCase> read_family(const std::string& family) {
   file.exceptions(std::ios::failbit);
   std::vector<StoredCase> cases;
   while (file.peek() != std::ifstream::traits_type::eof()) {
-    cases.push_back({read_blob(file), read_blob(file), read_number<float>(file), read_blob(file),
-                     read_list(file, read_blob), read_list(file, read_output)});
+    StoredCase next = {read_blob(file),
+                       read_blob(file),
+                       read_number<float>(file),
+                       read_blob(file),
+                       read_list(file, read_blob),
+                       read_list(file, read_output)};
+    if (next.model.empty()) {
+      cases.back().later_runs.push_back({std::move(next.inputs), std::move(next.outputs)});
+    } else {
+      cases.push_back(std::move(next));
+    }
   }
   return cases;
 }

@@ -14,13 +14,19 @@ struct StoredOutput {
   std::string bytes;
 };
 
+struct StoredRun {
+  std::vector<std::string> inputs;
+  std::vector<StoredOutput> outputs;
+};
+
 struct StoredCase {
   std::string name;
   std::string refusal;  // If not empty, words of the error that loading or running must give.
   float tolerance = 0;  // For floats, as a share of max(1, largest magnitude).
   std::string model;
   std::vector<std::string> inputs;
-  std::vector<StoredOutput> outputs;  // None also if TFLite has no kernel for the case.
+  std::vector<StoredOutput> outputs;       // None also if TFLite has no kernel for the case.
+  std::vector<StoredRun> later_runs = {};  // Each starts with the state that the last one left.
 };
 
 // IF, WHILE and the operators of variables mean nothing alone, and take every type. Their cases are

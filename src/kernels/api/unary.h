@@ -142,6 +142,11 @@ struct Int16Table {
 struct SigmoidConstants {
   std::int32_t multiplier = 0;
   std::int32_t shift = 0;
+
+  // Whether that product, with its rounding term, stays within an int32.
+  [[nodiscard]] constexpr bool fits_in_a_word() const {
+    return multiplier <= 3 << 14 && shift < 30;
+  }
 };
 
 struct L2NormConstants {

@@ -6,12 +6,6 @@
 namespace plumb::reference {
 namespace {
 
-float logistic(float x) {
-  // Below this, 1 + exp(x) is nearly 1, and exp(-x) is on its way to overflow.
-  constexpr float kTail = -9;
-  return x < kTail ? std::exp(x) : 1 / (1 + std::exp(-x));
-}
-
 float gelu_by_tanh(float x) {
   constexpr auto kRootOfTwoOverPi =
       static_cast<float>(std::numbers::sqrt2 * std::numbers::inv_sqrtpi);
@@ -19,6 +13,12 @@ float gelu_by_tanh(float x) {
 }
 
 }  // namespace
+
+float logistic(float x) {
+  // Below this, 1 + exp(x) is nearly 1, and exp(-x) is on its way to overflow.
+  constexpr float kTail = -9;
+  return x < kTail ? std::exp(x) : 1 / (1 + std::exp(-x));
+}
 
 float evaluate(FunctionConstants constants, float x) {
   switch (constants.function) {

@@ -5,6 +5,7 @@
 
 namespace plumb::reference {
 
+float logistic(float x);
 float evaluate(FunctionConstants constants, float x);
 
 KernelFunction function_float;    // FunctionConstants.

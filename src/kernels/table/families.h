@@ -24,6 +24,7 @@
 #include "kernels/api/matmul.h"
 #include "kernels/api/movement.h"
 #include "kernels/api/pool.h"
+#include "kernels/api/recurrent.h"
 #include "kernels/api/reduce.h"
 #include "kernels/api/resize.h"
 #include "kernels/api/response_norm.h"
@@ -103,6 +104,15 @@
   X(look_up_rows, EmbeddingParams)                                        \
   X(matmul, MatmulParams, std::byte)                                      \
   X(pack_matrix, PackMatrixParams, Affine)                                \
+  /* recurrent.cc */                                                      \
+  X(copy_time_step, TimeStepCopyParams)                                   \
+  X(gru_cell, SimpleCellParams)                                           \
+  X(lstm_cell_float, FloatLstmParams, float)                              \
+  X(lstm_cell_integer, IntegerLstmParams)                                 \
+  X(lstm_cell_variant, VariantLstmParams, std::int32_t)                   \
+  X(rnn_cell, SimpleCellParams)                                           \
+  X(svdf_float, FloatSvdfParams)                                          \
+  X(svdf_integer, IntegerSvdfParams)                                      \
   /* nn.cc */                                                             \
   X(arithmetic_range, RangeParams)                                        \
   X(attention, AttentionParams)                                           \

@@ -15,7 +15,12 @@ bool widens_float16(const Items& p) {
 }
 
 bool narrows_or_keeps_int16(const UnaryParams<RescaleConstants>& p) {
-  return p.geometry.input == DType::int16 && is_quantized(p.geometry.output);
+  return p.geometry.input == DType::int16 && is_quantized(p.geometry.output) &&
+         p.constants.input_zero_point == 0;
+}
+
+bool scales_in_a_word(const UnaryParams<SigmoidConstants>& p) {
+  return p.constants.fits_in_a_word();
 }
 
 }  // namespace
@@ -56,6 +61,7 @@ PLUMB_FAMILY(function_integer,
     {PLUMB_REFERENCE(function_integer, "unary.cc")});
 
 PLUMB_FAMILY(logistic_int16,
+    PLUMB_VECTOR_ROWS(logistic_int16, "arithmetic/unary.cc", scales_in_a_word),
     {PLUMB_REFERENCE(logistic_int16, "sigmoid.cc")});
 
 PLUMB_FAMILY(lookup_8bit,
@@ -89,6 +95,7 @@ PLUMB_FAMILY(sin_float,
     {PLUMB_REFERENCE(sin_float, "math_functions.cc")});
 
 PLUMB_FAMILY(tanh_int16,
+    PLUMB_VECTOR_ROWS(tanh_int16, "arithmetic/unary.cc", scales_in_a_word),
     {PLUMB_REFERENCE(tanh_int16, "sigmoid.cc")});
 // clang-format on
 

@@ -68,26 +68,30 @@ TensorQuantization quantization_of_sums(const Tensor& data, const Tensor& filter
   return sums;
 }
 
-Result<std::optional<Tensor>> bias_in_scale_of_sums(const NodeView& view) {
-  const std::optional<WeightRoles>& roles = view.definition().roles.weights;
-  if (!roles || !view.has_input(roles->bias) || !is_quantized(view.data().type)) {
-    return std::optional<Tensor>();
-  }
-  const Tensor& bias = view.input(roles->bias);
+Result<std::optional<Tensor>> bias_in_scale(const Tensor& bias, const TensorQuantization& sums,
+                                            double output_scale) {
   if (bias.quant.per_channel() && std::ssize(bias.quant.scales) != bias.shape.elements()) {
     return invalid("its bias has ", bias.quant.scales.size(), " scales for ", bias.shape.elements(),
                    " values");
   }
-  const TensorQuantization sums = quantization_of_sums(view.data(), view.input(roles->filter));
   if (!bias.quant.states_scale() || has_scale_of_sums(bias, sums)) return std::optional<Tensor>();
   if (!bias.is_constant()) {
     return unsupported(
         "its bias is not constant, and so must have a zero point of 0 and the scale "
         "of its input times that of its filter");
   }
-  const double output_scale = view.output().quant.scale();
   return bias.type == DType::int32 ? rescale_bias<std::int32_t>(bias, sums, output_scale)
                                    : rescale_bias<std::int64_t>(bias, sums, output_scale);
+}
+
+Result<std::optional<Tensor>> bias_in_scale_of_sums(const NodeView& view) {
+  const std::optional<WeightRoles>& roles = view.definition().roles.weights;
+  if (!roles || !view.has_input(roles->bias) || !is_quantized(view.data().type)) {
+    return std::optional<Tensor>();
+  }
+  return bias_in_scale(view.input(roles->bias),
+                       quantization_of_sums(view.data(), view.input(roles->filter)),
+                       view.output().quant.scale());
 }
 
 }  // namespace plumb::ops

@@ -17,6 +17,10 @@ namespace plumb::ops {
 // It fails if the bias is not constant, or would not fit its type.
 Result<std::optional<Tensor>> bias_in_scale_of_sums(const NodeView& view);
 
+// Likewise for any bias, where the sums become steps of `output_scale`.
+Result<std::optional<Tensor>> bias_in_scale(const Tensor& bias, const TensorQuantization& sums,
+                                            double output_scale);
+
 // The quantization of the sums of a layer with these operands.
 TensorQuantization quantization_of_sums(const Tensor& data, const Tensor& filter);
 

@@ -31,6 +31,7 @@ DefinitionList generate_ops;
 DefinitionList indexing_ops;
 DefinitionList layer_norm_ops;
 DefinitionList logic_ops;
+DefinitionList lstm_ops;
 DefinitionList normalize_ops;
 DefinitionList pad_ops;
 DefinitionList pool_ops;
@@ -38,11 +39,13 @@ DefinitionList rearrange_ops;
 DefinitionList reduce_ops;
 DefinitionList reshape_ops;
 DefinitionList resize_ops;
+DefinitionList rnn_ops;
 DefinitionList rope_ops;
 DefinitionList scatter_ops;
 DefinitionList sequence_ops;
 DefinitionList slice_ops;
 DefinitionList suppression_ops;
+DefinitionList svdf_ops;
 DefinitionList transpose_conv_ops;
 DefinitionList variable_ops;
 
@@ -68,6 +71,7 @@ inline constexpr DefinitionList* kDefinitionLists[] = {
     indexing_ops,        //
     layer_norm_ops,      //
     logic_ops,           //
+    lstm_ops,            //
     normalize_ops,       //
     pad_ops,             //
     pool_ops,            //
@@ -75,11 +79,13 @@ inline constexpr DefinitionList* kDefinitionLists[] = {
     reduce_ops,          //
     reshape_ops,         //
     resize_ops,          //
+    rnn_ops,             //
     rope_ops,            //
     scatter_ops,         //
     sequence_ops,        //
     slice_ops,           //
     suppression_ops,     //
+    svdf_ops,            //
     transpose_conv_ops,  //
     variable_ops,        //
 };

@@ -19,6 +19,7 @@ from goldens.families import (
     logic,
     math_functions,
     normalize,
+    recurrent,
     rope,
     sparse,
     suppression,
@@ -406,6 +407,11 @@ BUILDERS: dict[str, Callable[[Sample], object]] = {
 
 
 def cases() -> Iterator[Case]:
+    for op in recurrent.OPERATORS:
+        for dtype in TYPES:
+            case = Sample(op, dtype)
+            recurrent.add_sample(case, op, dtype)
+            yield case
     for op, build in BUILDERS.items():
         for dtype in TYPES:
             case = Sample(op, dtype)

@@ -13,6 +13,8 @@ PLUMB_DECLARE_VECTOR_KERNEL(function_float);
 PLUMB_DECLARE_VECTOR_KERNEL(clamp_float);
 PLUMB_DECLARE_VECTOR_KERNEL(requantize);  // From int16.
 PLUMB_DECLARE_VECTOR_KERNEL(lookup_8bit);
+PLUMB_DECLARE_VECTOR_KERNEL(logistic_int16);  // Both for constants that fit in a word.
+PLUMB_DECLARE_VECTOR_KERNEL(tanh_int16);
 PLUMB_DECLARE_VECTOR_KERNEL(quantize);
 PLUMB_DECLARE_VECTOR_KERNEL(dequantize);
 PLUMB_DECLARE_VECTOR_KERNEL(widen_float16);  // A cast to float32.

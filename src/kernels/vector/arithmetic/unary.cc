@@ -7,6 +7,7 @@
 #include "kernels/vector/arithmetic/arithmetic.h"
 #include "kernels/vector/arithmetic/exponential.h"
 #include "kernels/vector/arithmetic/lanes.h"
+#include "kernels/vector/arithmetic/sigmoid.h"
 
 namespace plumb::PLUMB_ISA {
 namespace {
@@ -36,6 +37,16 @@ PLUMB_INLINE void map_vectors(const KernelCall& call, const Function& function) 
   });
 }
 
+// `function` takes and gives an int16 in each lane.
+template <class Function>
+PLUMB_INLINE void map_int16(const KernelCall& call, const Function& function) {
+  using T = std::int16_t;
+  const StoredValues<T> stored(0, range_of(DType::int16));
+  for_each_output_vector<T, T>(call, [&](const std::byte* from, std::byte* to) {
+    stored.store_all(to, [&](int part) { return function(load_part<T>(from, part)); });
+  });
+}
+
 // Splits x into m * 2^e, with m between the square roots of 1/2 and 2. With s = (m - 1) / (m + 1),
 // log m = 2 (s + s^3/3 + s^5/5 + ...). Since |s| < 0.172, five terms give all of a float's digits.
 PLUMB_INLINE F32 log_lanes(F32 x) {
@@ -59,16 +70,6 @@ PLUMB_INLINE F32 log_lanes(F32 x) {
   const F32 result = multiply_add(e, splat<F32>(std::numbers::ln2_v<float>), series * s);
   const F32 of_positive = x < kInfinity ? result : x;
   return x > 0 ? of_positive : x == 0 ? splat<F32>(-kInfinity) : splat<F32>(kNotANumber);
-}
-
-PLUMB_INLINE F32 logistic_lanes(F32 x) {
-  const F32 small = Exponential(-magnitude_of(x)).value();
-  return (x < 0 ? small : splat<F32>(1)) / (1 + small);
-}
-
-PLUMB_INLINE F32 tanh_lanes(F32 x) {
-  const F32 less_one = Exponential(-2 * magnitude_of(x)).less_one();
-  return with_sign_of(magnitude_of(less_one / (less_one + 2)), x);
 }
 
 // GELU is x times the normal distribution's share below x. The share beyond |x| is 2 to the power
@@ -177,6 +178,16 @@ PLUMB_FLATTEN void requantize(const KernelCall& call) {
       });
     });
   });
+}
+
+PLUMB_FLATTEN void logistic_int16(const KernelCall& call) {
+  const SigmoidLanes sigmoid(load<SigmoidConstants>(unary_constants(call)));
+  map_int16(call, [&](I32 x) { return sigmoid.logistic(x); });
+}
+
+PLUMB_FLATTEN void tanh_int16(const KernelCall& call) {
+  const SigmoidLanes sigmoid(load<SigmoidConstants>(unary_constants(call)));
+  map_int16(call, [&](I32 x) { return sigmoid.tanh(x); });
 }
 
 PLUMB_FLATTEN void quantize(const KernelCall& call) {
