@@ -1,5 +1,6 @@
 // QUANTIZE, DEQUANTIZE and CAST.
 
+#include <algorithm>
 #include "ops/elementwise/unary.h"
 #include "ops/framework/definition_lists.h"
 
@@ -79,7 +80,13 @@ Result<UnaryRecipe> choose_quantize(const NodeView& view, Target target) {
   if (!is_quantized(from) && from != DType::int32) return no_conversion(view);
   const Tensor& input = view.input();
   const Tensor& output = view.output();
-  PLUMB_TRY_VALUE(ratio, requantization_ratio(input, output));
+  // The int16 result of an int8 SOFTMAX has a zero point, which TFLite takes only here.
+  Tensor centred = {.type = from, .quant = input.quant};
+  if (from == DType::int16 && output.type != from && !input.quant.per_channel() &&
+      range_of(from).contains(input.quant.zero_point())) {
+    std::ranges::fill(centred.quant.zero_points, 0);
+  }
+  PLUMB_TRY_VALUE(ratio, requantization_ratio(centred, output));
   return rescale_recipe(
       view,
       {input.quant.zero_point(), ratio, ratio, output.quant.zero_point(), range_of(output.type)},

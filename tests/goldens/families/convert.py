@@ -41,6 +41,13 @@ def requantize(source: str, target: str, number: int) -> Case:
     return apply(case, "QUANTIZE", sweep(case, source), quants, output_type=target)
 
 
+def from_wide_softmax(target: str) -> Case:
+    """An int8 SOFTMAX gives an int16 that has a zero point."""
+    case = Case(f"QUANTIZE_int16_with_zero_point_{target}")
+    quants = [Quant(2**-16, -32768), Quant(1 / 300, -100) if target == "int8" else Quant(1e-6)]
+    return apply(case, "QUANTIZE", sweep(case, "int16"), quants, output_type=target)
+
+
 def per_channel(dtype: str, axis: int) -> Iterator[Case]:
     shape = [2, 3, 2, 4]
     zero_points = np.arange(shape[axis]) * (0 if dtype == "int16" else 11)
@@ -86,6 +93,7 @@ def special_cases() -> Iterator[Case]:
 
 
 def cases() -> Iterator[Case]:
+    yield from map(from_wide_softmax, ("int8", "int32"))
     for number in arithmetic.ROUNDS:
         yield from (quantize(dtype, number) for dtype in QUANTIZED)
         yield from (requantize(source, target, number) for source, target in REQUANTIZED)
