@@ -18,15 +18,21 @@ struct PairRun {
 };
 
 void run_dense(PairLoop loop, const PairRun& run) {
-  const std::ptrdiff_t rest = run.bytes & (kVectorBytes - 1);
-  const std::ptrdiff_t whole = run.bytes - rest;
-  if (whole > 0) loop.run(loop.context, run.inputs[0], run.inputs[1], run.output, whole);
-  if (rest == 0) return;
-  const PaddedTail<kVectorBytes> a(run.inputs[0] + whole, rest);
-  const PaddedTail<kVectorBytes> b(run.inputs[1] + whole, rest);
+  if (run.bytes % kVectorBytes == 0) {
+    return loop.run(loop.context, run.inputs[0], run.inputs[1], run.output, run.bytes);
+  }
   PaddedTail<kVectorBytes> results;
-  loop.run(loop.context, a.bytes, b.bytes, results.bytes, kVectorBytes);
-  results.copy_to(run.output + whole, rest);
+  if (run.bytes < kVectorBytes) {
+    const PaddedTail<kVectorBytes> a(run.inputs[0], run.bytes);
+    const PaddedTail<kVectorBytes> b(run.inputs[1], run.bytes);
+    loop.run(loop.context, a.bytes, b.bytes, results.bytes, kVectorBytes);
+    return results.copy_to(run.output, run.bytes);
+  }
+  // The last vector overlaps the one before. It comes first, as the output may replace an input.
+  const std::ptrdiff_t last = run.bytes - kVectorBytes;
+  loop.run(loop.context, run.inputs[0] + last, run.inputs[1] + last, results.bytes, kVectorBytes);
+  loop.run(loop.context, run.inputs[0], run.inputs[1], run.output, round_up(last, kVectorBytes));
+  results.copy_to(run.output + last, kVectorBytes);
 }
 
 // Fills `bytes` with copies of the pattern. It may write on to the end of a vector.
@@ -131,6 +137,21 @@ void run_plane(PairLoop loop, const Plane& plane) {
 }  // namespace
 
 void walk_pairs(const KernelCall& call, PairLoop loop) {
+  // A recurrent cell is many calls on one short run each, where finding planes would take longer
+  // than the arithmetic.
+  const auto layout = load<Broadcast>(call.params);
+  const Tile& tile = call.tile;
+  if (tile.image == 0 && tile.rows.size() == 1 && layout.columns == 1 &&
+      layout.inputs[0].channel != 0 && layout.inputs[1].channel != 0) {
+    const std::ptrdiff_t element_bytes = layout.output.channel;
+    const auto start = [&](const auto& rows, const ByteStrides& strides) {
+      return rows.row(0, tile.rows.begin, strides) + tile.blocks.begin * element_bytes;
+    };
+    return run_dense(
+        loop, {{start(call.inputs[0], layout.inputs[0]), start(call.inputs[1], layout.inputs[1])},
+               start(call.outputs[0], layout.output),
+               tile.blocks.size() * element_bytes});
+  }
   for (std::int32_t y = call.tile.rows.begin; y < call.tile.rows.end;) {
     run_plane(loop, next_plane(call, y));
   }

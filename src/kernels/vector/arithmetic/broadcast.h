@@ -17,7 +17,7 @@ struct PairLoop {
               std::ptrdiff_t bytes);
 };
 
-// Covers the tile with `loop`. A last partial vector is padded, so `loop` sees only whole ones.
+// Covers the tile with `loop`, which sees only whole vectors, and may see an element twice.
 void walk_pairs(const KernelCall& call, PairLoop loop);
 
 // Covers the tile with calls of `body(a, b, output)`, each for one vector.

@@ -18,15 +18,21 @@ PLUMB_INLINE void for_each_output_vector(const KernelCall& call, const Body& bod
   constexpr int kBytes = kVectors * kVectorBytes;
   constexpr int kCount = kBytes / sizeof(Output);
   for_each_run(call, [&](const std::byte* input, std::byte* output, std::int32_t count) {
-    for (; count >= kCount; count -= kCount) {
-      body(input, output);
-      input += kCount * sizeof(Input);
-      output += kBytes;
-    }
-    if (count == 0) return;
+    // A partial end is computed with the elements before it, or else padded. It comes first, as the
+    // output may replace the input.
+    const std::ptrdiff_t end_count = count % kCount == 0 ? 0 : min(count, kCount);
+    const std::ptrdiff_t end_first = count - end_count;
     PaddedTail<kBytes> results;
-    body(PaddedTail<kCount * sizeof(Input)>(input, count * sizeof(Input)).bytes, results.bytes);
-    results.copy_to(output, count * sizeof(Output));
+    if (end_count != 0) {
+      PaddedTail<kCount * sizeof(Input)> padded;
+      if (count < kCount) padded = {input, count * std::ptrdiff_t{sizeof(Input)}};
+      body(count < kCount ? padded.bytes : input + end_first * sizeof(Input), results.bytes);
+    }
+    for (std::ptrdiff_t first = 0; first + kCount <= count; first += kCount) {
+      body(input + first * sizeof(Input), output + first * sizeof(Output));
+    }
+    if (end_count != 0)
+      results.copy_to(output + end_first * sizeof(Output), end_count * sizeof(Output));
   });
 }
 
