@@ -48,8 +48,9 @@ class ModuleResolver {
       signature.refusal = result.error();
       return;
     }
-    if (resolution_.rewrites == Rewrites::expressible)
+    if (resolution_.rewrites == Rewrites::expressible) {
       for_each_graph(graph, freeze_computed_shapes);
+    }
     drop_dead_code(graph);
     resolution_.variables.settle(graph);
   }
@@ -106,6 +107,7 @@ class ModuleResolver {
     if (!refusal.is_empty() && trial.batch && trial.variables.follow_batch(resized, *trial.batch)) {
       graph = resized;
       trial.folder = resolution_.folder;
+      trial.growth_bytes_left = resolution_.growth_bytes_left;
       refusal = resolve_in(trial, graph);
     }
     if (refusal.is_empty()) {
