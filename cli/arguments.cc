@@ -142,19 +142,33 @@ void add_preprocessing(CLI::App& app, tasks::Preprocessing& preprocessing) {
   app.add_flag("--bgr", preprocessing.bgr, "Give the model blue first and red third");
 }
 
+void add_sample_rate(CLI::App& app, tasks::Preprocessing& preprocessing) {
+  add_parsed(app, "--sample-rate", preprocessing.sample_rate, parse_sample_rate,
+             "The rate that the model takes sound at (default: as the model says)")
+      ->type_name("HZ");
+}
+
+void add_threshold(CLI::App& app, Arguments& arguments) {
+  add_parsed(app, "--threshold", arguments.threshold, parse_threshold,
+             "Leave out lower scores (default for objects: as the model says, or 0.5)")
+      ->type_name("SCORE");
+}
+
 void add_inputs(CLI::App& app, Arguments& arguments) {
   app.add_option("-i,--input", arguments.inputs,
-                 "A .npy file or a picture for each input, in order or by name")
+                 "A picture, a recording or a .npy file for each input, in order or by name")
       ->type_name("[NAME=]FILE")
       ->allow_extra_args(false);
   add_preprocessing(app, arguments.preprocessing);
+  add_sample_rate(app, arguments.preprocessing);
 }
 
 void add_classes(CLI::App& app, Arguments& arguments) {
   CLI::Option* labels =
-      add_path(app, "--labels", arguments.labels,
+      add_path(app, "--labels", arguments.labels.path,
                "The classes' names, one a line (default: those packed in the model)");
-  app.add_flag("--no-labels", arguments.no_labels, "Ignore the labels packed in the model")
+  app.add_flag("--no-labels", arguments.labels.ignores_packed,
+               "Ignore the labels packed in the model")
       ->excludes(labels->type_name("FILE"));
   app.add_option("--select", arguments.selected, "Use only this output, by name or position")
       ->type_name("OUTPUT")
@@ -165,7 +179,12 @@ void add_run(CLI::App& app, Arguments& arguments) {
   CLI::App& run = add_command(app, arguments, "run", run_command, "Run a model on your inputs");
   add_signature(run, arguments.options);
   add_inputs(run, arguments);
+  run.footer("If -i names a folder, each of its files is run, and gets a line of JSON.");
   add_sequence(run, arguments.sequence);
+  add_path(run, "--draw", arguments.draw,
+           "Draw the boxes or the mask over the picture; for a folder, name a folder")
+      ->type_name("FILE.png");
+  add_threshold(run, arguments);
   add_path(run, "-o,--output", arguments.output, "Write output_<k>.npy here")->type_name("DIR");
   add_path(run, "--dump", arguments.dump, "Write tensor_<index>.npy for every operator here")
       ->type_name("DIR");
@@ -215,6 +234,25 @@ void add_eval(CLI::App& app, Arguments& arguments) {
              "A folder's class is its number, or its place when sorted, plus this")
       ->type_name("N");
   add_preprocessing(eval, arguments.preprocessing);
+}
+
+void add_compare(CLI::App& app, Arguments& arguments) {
+  CLI::App& compare = add_command(app, arguments, "compare", compare_command,
+                                  "Compare two versions of a model, such as float and int8");
+  add_path(compare, "OTHER", arguments.other_model, "Another version of it")
+      ->required()
+      ->type_name("");
+  add_path(compare, "FOLDER", arguments.folder, "Holds pictures, recordings or .npy files")
+      ->required()
+      ->type_name("");
+  add_signature(compare, arguments.options);
+  add_preprocessing(compare, arguments.preprocessing);
+  add_sample_rate(compare, arguments.preprocessing);
+  add_classes(compare, arguments);
+  add_threshold(compare, arguments);
+  add_parsed(compare, "--seconds", arguments.seconds, parse_seconds,
+             "How long to time each (default: 1)")
+      ->type_name("S");
 }
 
 void add_optimize(CLI::App& app, Arguments& arguments) {
@@ -296,6 +334,7 @@ Result<Arguments, Usage> parse_arguments(int argc, const char* const* argv) {
   add_bench(app, arguments);
   add_verify(app, arguments);
   add_eval(app, arguments);
+  add_compare(app, arguments);
   add_optimize(app, arguments);
   add_export(app, arguments);
   add_devices(app, arguments);

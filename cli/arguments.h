@@ -8,6 +8,7 @@
 
 #include "analysis/sequence.h"
 #include "plumb/model.h"
+#include "tasks/classes/labels.h"
 #include "tasks/inputs/preprocessing.h"
 
 namespace plumb::cli {
@@ -22,13 +23,14 @@ struct Arguments {
   Command* command = nullptr;
   bool json = false;
   std::string model = {};
+  std::string other_model = {};
   ModelOptions options = {};
 
   std::vector<std::string> inputs = {};  // Each is FILE, or NAME=FILE.
   analysis::Sequence sequence = {};
   tasks::Preprocessing preprocessing = {};
-  std::string labels = {};
-  bool no_labels = false;  // Those packed in the model are not used.
+  tasks::LabelChoice labels = {};
+  std::optional<float> threshold = {};
   std::optional<int> class_offset = {};
   std::size_t top = 5;
   std::vector<std::string> selected = {};  // Outputs, by name or position.
@@ -36,6 +38,7 @@ struct Arguments {
   std::string output = {};
   std::string name = {};
   std::string dump = {};
+  std::string draw = {};
   std::string report = {};
   std::string folder = {};
   double seconds = 1;

@@ -7,10 +7,9 @@
 #include <utility>
 
 #include "cli/report/describe.h"
+#include "cli/report/terminal.h"
 #include "runtime/compile.h"
-#include "tasks/inputs/array_input.h"
-#include "tasks/inputs/picture_input.h"
-#include "tasks/pictures/picture_file.h"
+#include "tasks/inputs/input_file.h"
 #include "text/strings.h"
 
 namespace plumb::cli {
@@ -58,27 +57,6 @@ Outcome<std::vector<std::string>> assign_files(std::span<const TensorInfo> tenso
   return files;
 }
 
-Outcome<tasks::InputValue> decode_input(ConstBuffer file, const tasks::DescribedModel& model,
-                                        std::size_t position, const TensorInfo& stacked,
-                                        const tasks::Preprocessing& preprocessing) {
-  if (tasks::is_npy(file)) {
-    PLUMB_TRY_VALUE(array, tasks::decode_npy(file));
-    return tasks::array_input(std::move(array), stacked);
-  }
-  if (tasks::is_picture(file)) {
-    if (stacked.shape != model.inputs[position].shape) {
-      return refusal("--steps needs a .npy array of shape ", stacked.shape, ", not a picture");
-    }
-    PLUMB_TRY_VALUE(converter, tasks::PictureInput::create(model, position, preprocessing));
-    return converter.convert(file);
-  }
-  if (file.empty()) return refusal("it is empty");
-  if (as_text(file).starts_with("PK")) {
-    return refusal("it is a zip archive, such as .npz; save the array alone with numpy.save");
-  }
-  return refusal("it is neither a .npy file nor a ", tasks::kPictureFormats, " picture");
-}
-
 }  // namespace
 
 Outcome<std::size_t> find_tensor(std::span<const TensorInfo> tensors, std::string_view role,
@@ -100,6 +78,32 @@ Outcome<std::vector<std::size_t>> select_outputs(std::span<const TensorInfo> out
   return positions;
 }
 
+Outcome<tasks::ReadingOptions> reading_options(const Arguments& arguments,
+                                               std::span<const TensorInfo> outputs) {
+  PLUMB_TRY_VALUE(selected, select_outputs(outputs, arguments.selected));
+  return tasks::ReadingOptions{.labels = arguments.labels,
+                               .threshold = arguments.threshold,
+                               .top = arguments.top,
+                               .will_draw = !arguments.draw.empty(),
+                               .selected = selected};
+}
+
+Outcome<std::optional<std::string>> find_input_folder(std::span<const TensorInfo> tensors,
+                                                      std::span<const std::string> given) {
+  PLUMB_TRY_VALUE(files, assign_files(tensors, given));
+  for (const std::string& file : files) {
+    if (std::error_code error; std::filesystem::is_directory(file, error)) return {file};
+  }
+  return {std::nullopt};
+}
+
+void complain_of_skipped(const tasks::InputFolder& folder) {
+  if (folder.skipped.empty()) return;
+  complain(concat("skipped ", counted(std::ssize(folder.skipped), "file"),
+                  " that the model cannot take, ", folder.skipped.size() == 1 ? "" : "such as ",
+                  folder.skipped[0].string()));
+}
+
 Outcome<Inputs> read_inputs(const tasks::DescribedModel& model, std::span<const std::string> given,
                             const tasks::Preprocessing& preprocessing,
                             const analysis::Sequence& sequence) {
@@ -107,23 +111,25 @@ Outcome<Inputs> read_inputs(const tasks::DescribedModel& model, std::span<const 
   PLUMB_TRY_VALUE(files, assign_files(model.inputs, given));
   std::map<std::string, SharedBytes> contents;
   Inputs inputs;
-  bool any_picture = false;
   for (std::size_t k = 0; k < files.size(); ++k) {
     if (!contents.contains(files[k])) {
       PLUMB_TRY_VALUE(read, runtime::read_file(files[k]));
       contents[files[k]] = read;
     }
-    const ConstBuffer file = contents[files[k]].bytes;
-    Outcome<tasks::InputValue> value = decode_input(file, model, k, stacked[k], preprocessing);
+    Outcome<tasks::InputValue> value =
+        tasks::decode_input(contents[files[k]], model, k, stacked[k], preprocessing);
     if (!value) {
       return refusal("cannot use ", files[k], " as input ", k, ": ", value.error().message());
     }
-    any_picture |= tasks::is_picture(file);
+    if (!inputs.original.picture) inputs.original = value->original;
     inputs.values.push_back(std::move(value->bytes));
     inputs.origins.push_back({files[k], value->steps});
   }
-  if (!any_picture && preprocessing.says_anything()) {
+  if (!inputs.original.picture && preprocessing.concerns_pictures()) {
     return refusal("--mean, --std, --raw-pixels and --bgr apply to pictures, and no input is one");
+  }
+  if (!inputs.original.recording && preprocessing.sample_rate) {
+    return refusal("--sample-rate applies to recordings, and no input is one");
   }
   return inputs;
 }

@@ -1,7 +1,4 @@
 // Runs one command, prints its reply and chooses the exit code.
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
 #include <exception>
 #include <new>
 
@@ -30,8 +27,8 @@ Reply reply_to(const Arguments& arguments) {
 int print_reply(Reply reply, bool json, int failure_code) {
   if (!reply.failure.empty()) reply.json.emplace_back("error", reply.failure);
   const std::string text = json ? Json(reply.json).text() + "\n" : without_controls(reply.text);
-  if (std::fputs(text.c_str(), stdout) == EOF || std::fflush(stdout) != 0) {
-    complain(concat("cannot write to standard output: ", std::strerror(errno)));
+  if (const Outcome<> printed = print(reply.is_printed ? "" : text); !printed) {
+    complain(printed.error().message());
     return kFailure;
   }
   if (reply.failure.empty()) return kSuccess;

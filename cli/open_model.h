@@ -4,7 +4,7 @@
 #include "cli/arguments.h"
 #include "cli/common.h"
 #include "runtime/runner.h"
-#include "tasks/model/described_model.h"
+#include "tasks/comparison/version.h"
 
 namespace plumb::cli {
 
@@ -15,9 +15,13 @@ struct OpenModel {
   runtime::SharedModel compiled = {};
   SharedBytes bytes = {};  // Kept because a pipe cannot be read again.
 
-  // The result borrows from this.
+  // The results borrow from this.
   [[nodiscard]] tasks::DescribedModel described() const {
     return {bytes, file.graph(), compiled->inputs, compiled->outputs};
+  }
+
+  [[nodiscard]] tasks::Version as_version(const std::string& name) const {
+    return {name, file, options, compiled, described()};
   }
 };
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/target.h"
+#include "tasks/inputs/preprocessing.h"
 #include "text/strings.h"
 
 namespace plumb::cli {
@@ -56,6 +57,19 @@ Outcome<double> parse_seconds(std::string_view text) {
   const double seconds = parse_number<double>(text).value_or(-1);
   if (seconds >= 0 && seconds <= kDay) return seconds;
   return refusal("'", text, "' is not a number of seconds from 0 to ", kDay);
+}
+
+Outcome<int> parse_sample_rate(std::string_view text) {
+  const int rate = parse_number<int>(text).value_or(0);
+  if (rate >= tasks::kMinSampleRate && rate <= tasks::kMaxSampleRate) return rate;
+  return refusal("'", text, "' is not a whole number of hertz from ", tasks::kMinSampleRate, " to ",
+                 grouped(tasks::kMaxSampleRate), ", such as 16000");
+}
+
+Outcome<float> parse_threshold(std::string_view text) {
+  const float score = parse_number<float>(text).value_or(-1);
+  if (score >= 0 && score <= 1) return score;
+  return refusal("'", text, "' is not a score from 0 to 1, such as 0.3");
 }
 
 Outcome<Target> parse_target_name(std::string_view text) {

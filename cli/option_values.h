@@ -16,6 +16,8 @@ Outcome<int> parse_offset(std::string_view text);         // It may be negative.
 Outcome<std::int32_t> parse_steps(std::string_view text);
 Outcome<std::int32_t> parse_step_number(std::string_view text);
 Outcome<double> parse_seconds(std::string_view text);
+Outcome<int> parse_sample_rate(std::string_view text);
+Outcome<float> parse_threshold(std::string_view text);
 Outcome<Target> parse_target_name(std::string_view text);
 Outcome<Preference> parse_preference(std::string_view text);
 Outcome<PlanSource> parse_plan_source(std::string_view text);

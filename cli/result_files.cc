@@ -4,7 +4,6 @@
 #include <optional>
 #include <vector>
 
-#include "platform/file_changes.h"
 #include "platform/files.h"
 #include "platform/read_file.h"
 #include "text/strings.h"
@@ -59,8 +58,8 @@ fs::path ResultSeries::path_of(std::size_t number) const {
 }
 
 Outcome<std::size_t> write_results(std::span<const ResultSeries> results,
+                                   std::vector<platform::FileChange> changes,
                                    std::span<const std::string> inputs) {
-  std::vector<platform::FileChange> changes;
   std::size_t removed = 0;
   for (const ResultSeries& series : results) {
     if (series.folder.empty()) continue;

@@ -7,8 +7,10 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "cli/common.h"
+#include "platform/file_changes.h"
 
 namespace plumb::cli {
 
@@ -32,8 +34,10 @@ struct ResultSeries {
   [[nodiscard]] std::filesystem::path path_of(std::size_t number) const;
 };
 
-// Changes all of the files or none. Returns how many files of earlier runs it removed.
+// Makes the further `changes` too. It changes all of the files or none, and returns how many files
+// of earlier runs it removed.
 Outcome<std::size_t> write_results(std::span<const ResultSeries> results,
+                                   std::vector<platform::FileChange> changes,
                                    std::span<const std::string> inputs);
 
 }  // namespace plumb::cli

@@ -2,7 +2,6 @@
 
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-include(${CMAKE_CURRENT_LIST_DIR}/tasks.cmake)
 
 plumb_sources(sources cli cli/commands cli/report)
 set(front ${PROJECT_SOURCE_DIR}/cli/main.cc ${PROJECT_SOURCE_DIR}/cli/arguments.cc)

@@ -1,6 +1,7 @@
-# plumb_tasks: pictures and arrays in, classes out. It is a library of its own so that only the
-# command depends on the picture libraries.
+# plumb_tasks: pictures, recordings and arrays in; classes, boxes and masks out. It is a library of
+# its own so that only the command and the Python package depend on the libraries below.
 
+find_package(Freetype REQUIRED)
 find_package(GIF 5.1 REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(PNG 1.6.32 REQUIRED)
@@ -26,4 +27,13 @@ plumb_tasks_use(webp/demux.h webpdemux webp)
 plumb_tasks_use(minizip/unzip.h minizip)
 plumb_tasks_use(utf8proc.h utf8proc)
 plumb_tasks_use(jconfig.h)  # FindJPEG misses the folder that Debian has for each architecture.
-target_link_libraries(plumb_tasks PRIVATE GIF::GIF JPEG::JPEG PNG::PNG ZLIB::ZLIB)
+plumb_tasks_use(samplerate.h samplerate)
+plumb_tasks_use(sndfile.h)  # It is loaded at run time.
+plumb_tasks_use(fribidi/fribidi.h fribidi)
+plumb_tasks_use(fontconfig/fontconfig.h fontconfig)
+target_link_libraries(plumb_tasks PRIVATE Freetype::Freetype GIF::GIF JPEG::JPEG PNG::PNG ZLIB::ZLIB)
+# A static library does not bring along the libraries that it needs.
+if(PLUMB_LIBRARY_fontconfig MATCHES "[.]a$")
+  plumb_tasks_use(expat.h expat)
+  plumb_tasks_use(brotli/decode.h brotlidec brotlicommon)
+endif()

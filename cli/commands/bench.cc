@@ -42,11 +42,6 @@ constexpr CostFormat kTimes = {"median_us", "us", "gmac_per_s", "GMAC/s", 1e-3, 
 constexpr CostFormat kInstructions = {
     "instructions", "instructions", "mac_per_instruction", "MAC/instr.", 1, true};
 
-std::string describe_time(double microseconds) {
-  return microseconds < 1000 ? fixed(microseconds, 1) + " us"
-                             : fixed(microseconds / 1000, 2) + " ms";
-}
-
 void report_layer_costs(const Program& program, const Profile& profile, const CostFormat& format,
                         Reply& reply) {
   const double total = std::accumulate(profile.layers.begin(), profile.layers.end(), 0.0);

@@ -14,6 +14,7 @@ struct Reply {
   Json::Object json = {};
   // If not empty, the command has findings to show but fails all the same, for this reason.
   std::string failure = {};
+  bool is_printed = false;  // The command has printed its findings as it went.
 };
 
 Command run_command;
@@ -21,6 +22,7 @@ Command inspect_command;
 Command bench_command;
 Command verify_command;
 Command eval_command;
+Command compare_command;
 Command optimize_command;
 Command export_command;
 Command devices_command;

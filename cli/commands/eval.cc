@@ -4,7 +4,6 @@
 
 #include "cli/commands/commands.h"
 #include "cli/open_model.h"
-#include "cli/output_labels.h"
 #include "cli/report/describe.h"
 #include "cli/report/table.h"
 #include "cli/report/terminal.h"
@@ -12,6 +11,7 @@
 #include "tasks/classes/accuracy.h"
 #include "tasks/classes/data_set.h"
 #include "tasks/classes/folder_classes.h"
+#include "tasks/classes/ranking.h"
 #include "tasks/classes/score_outputs.h"
 
 namespace plumb::cli {
@@ -81,12 +81,13 @@ Outcome<tasks::Classifier> open_classifier(const Arguments& arguments,
 
 Outcome<TestSet> open_test_set(const Arguments& arguments, const tasks::DescribedModel& model,
                                std::size_t output) {
-  PLUMB_TRY_VALUE(labels, output_labels(arguments, model, output));
+  const std::size_t count = tasks::class_count(model.outputs[output]);
+  PLUMB_TRY_VALUE(labels, tasks::find_labels(model, arguments.labels, output, count));
   PLUMB_TRY_VALUE(listed, tasks::list_data_set(arguments.folder));
   std::vector<std::string> names(listed.folders.size());
   std::ranges::transform(listed.folders, names.begin(), &tasks::ClassFolder::name);
-  const tasks::ModelClasses classes = {tasks::class_count(model.outputs[output]), labels.names,
-                                       arguments.labels.empty() && !labels.names.empty()};
+  const tasks::ModelClasses classes = {count, labels.names,
+                                       !arguments.labels.is_given() && !labels.names.empty()};
   PLUMB_TRY_VALUE(matched, tasks::match_classes(names, classes, arguments.class_offset));
   TestSet data = {std::move(listed.folders), matched, labels.notes};
   data.steps.push_back(matched.rule);

@@ -8,6 +8,7 @@
 #include "cli/open_model.h"
 #include "cli/report/arena_chart.h"
 #include "cli/report/describe.h"
+#include "cli/report/metadata.h"
 #include "cli/report/report.h"
 #include "cli/report/signature_list.h"
 #include "cli/report/table.h"
@@ -35,12 +36,13 @@ void report_operators(const Graph& graph, Reply& reply) {
 }
 
 // What can be said without compiling. The shapes are the file's own.
-Reply report_refusal(const std::string& path, const Signature& signature,
-                     const LoadError& reasons) {
+Reply report_refusal(const std::string& path, const OpenModel& opened, const LoadError& reasons) {
+  const Signature& signature = opened.file.module.signatures[0];
   Reply reply = {path + "\n\n", {{"model", path}}, cannot_run(path, reasons).message()};
   const SignatureInfo described = runtime::describe_signature(signature);
   report_tensors("Input", "inputs", described.inputs, reply);
   report_tensors("Output", "outputs", described.outputs, reply);
+  report_metadata({opened.bytes, signature.graph, described.inputs, described.outputs}, reply);
   report_operators(signature.graph, reply);
   reply.json.emplace_back("reasons", reasons_json(reasons));
   return reply;
@@ -161,7 +163,7 @@ Outcome<Reply> inspect_command(const Arguments& arguments) {
   const Outcome<runtime::CompiledModel> model = runtime::compile(opened.file, opened.options);
   const std::vector<SignatureSummary> signatures = summarize_signatures(opened, model);
   if (!model) {
-    Reply reply = report_refusal(arguments.model, opened.file.module.signatures[0], model.error());
+    Reply reply = report_refusal(arguments.model, opened, model.error());
     report_signatures(signatures, reply);
     reply.text += "\n";
     return reply;
@@ -171,6 +173,7 @@ Outcome<Reply> inspect_command(const Arguments& arguments) {
   Reply reply = heading(arguments.model, program.target, program.threads);
   report_tensors("Input", "inputs", model->inputs, reply);
   report_tensors("Output", "outputs", model->outputs, reply);
+  report_metadata({opened.bytes, opened.file.graph(), model->inputs, model->outputs}, reply);
   report_layers(program, reply);
   report_totals(opened.file, program, reply);
   report_signatures(signatures, reply);

@@ -1,125 +1,83 @@
 // plumb run
-#include <algorithm>
-#include <optional>
+#include <filesystem>
 
-#include "analysis/dump.h"
-#include "analysis/sequence.h"
 #include "cli/commands/commands.h"
+#include "cli/inputs.h"
 #include "cli/open_model.h"
-#include "cli/output_labels.h"
-#include "cli/report/describe.h"
-#include "cli/report/summary.h"
-#include "cli/result_files.h"
-#include "tasks/classes/score_outputs.h"
-#include "tasks/inputs/npy.h"
+#include "cli/report/terminal.h"
+#include "cli/single_run.h"
+#include "tasks/inputs/folders.h"
+#include "text/strings.h"
 
 namespace plumb::cli {
 namespace {
 
-ResultSeries output_series(const Arguments& arguments) { return {arguments.output, "output"}; }
+namespace fs = std::filesystem;
 
-// By output. One that is not to be ranked as class scores has nothing.
-Outcome<std::vector<std::optional<tasks::Labels>>> labels_by_output(
-    const Arguments& arguments, const tasks::DescribedModel& model,
-    std::span<const std::size_t> selected) {
-  std::vector<std::optional<tasks::Labels>> labels(model.outputs.size());
-  std::vector<std::size_t> labelled = tasks::outputs_to_rank(model, selected);
-  for (const std::size_t k : labelled) labels[k].emplace();
-  if (!arguments.labels.empty()) {
-    const Outcome<std::size_t> position = tasks::find_classifier(model, selected);
-    if (!position) return refusal("cannot use --labels: ", position.error().message());
-    labelled = {*position};
+bool names_a_png(const std::string& path) { return lower_case(path).ends_with(".png"); }
+
+// Each file's results go to a place of their own, which is named after its path in the folder. The
+// suffix stays in that name, because cat.jpg and cat.png may lie side by side.
+Arguments arguments_for_file(Arguments arguments, const fs::path& folder, const fs::path& file) {
+  arguments.inputs = {file.string()};
+  for (std::string* path : {&arguments.output, &arguments.dump, &arguments.draw}) {
+    if (!path->empty()) *path = (*path / file.lexically_relative(folder)).string();
   }
-  for (const std::size_t k : labelled) {
-    PLUMB_TRY_VALUE(found, output_labels(arguments, model, k));
-    labels[k] = found;
-  }
-  return labels;
+  if (!arguments.draw.empty()) arguments.draw += ".png";
+  return arguments;
 }
 
-// `info` describes `bytes`, which with --steps are those of several runs.
-Outcome<Reply> report_output(const Arguments& arguments, std::size_t position,
-                             const TensorInfo& of_one_run, const TensorInfo& info,
-                             const runtime::Bytes& bytes,
-                             const std::optional<tasks::Labels>& labels) {
-  Reply reply = {
-      concat("\n", describe_place("Output", position, info), ": ", describe_type(info), "\n"),
-      tensor_json(info)};
-  reply.json.emplace_back("position", position);
-  if (!arguments.output.empty()) {
-    const std::string path = output_series(arguments).path_of(position);
-    reply.text += concat("  written to ", path, "\n");
-    reply.json.emplace_back("file", path);
+// Prints a line of JSON for each file as soon as it is done, and goes on past those that fail.
+Outcome<Reply> run_on_folder(const Arguments& arguments, const std::string& folder,
+                             const OpenModel& opened, const tasks::DescribedModel& described,
+                             tasks::Predictor& predictor) {
+  if (names_a_png(arguments.draw)) {
+    return refusal("with a folder of inputs, --draw takes a folder for the drawings");
   }
-  Reply values;
-  summarize_values(info, bytes, values);
-  reply.json.insert(reply.json.end(), values.json.begin(), values.json.end());
-  if (!labels || labels->names.empty()) reply.text += values.text;  // Names say more to a person.
-  if (labels) summarize_classes(of_one_run, bytes, *labels, arguments.top, reply);
-  return reply;
-}
-
-// Writes what -o and --dump ask for, once nothing else can fail.
-Outcome<> write_files(const Arguments& arguments, const OpenModel& opened, const Inputs& inputs,
-                      std::span<const TensorInfo> infos, std::span<const Bytes> outputs,
-                      std::span<const std::size_t> selected, Reply& reply) {
-  ResultSeries results[] = {output_series(arguments), {arguments.dump, "tensor"}};
-  auto& [written, dumped] = results;
-  for (std::size_t k = 0; k < outputs.size() && !arguments.output.empty(); ++k) {
-    const TensorInfo& info = infos[k];
-    written.files[k] = {tasks::encode_npy(info.type, info.shape, outputs[k]),
-                        std::ranges::count(selected, k) != 0};
-  }
-  if (!arguments.dump.empty()) {
-    PLUMB_TRY_VALUE(tensors, analysis::dump_tensors(opened.file, opened.options, inputs.values,
-                                                    arguments.sequence));
-    for (analysis::DumpedTensor& tensor : tensors) {
-      const Bytes values = std::move(tensor.bytes);  // Each is freed as soon as it is encoded.
-      dumped.files[tensor.id] = {tasks::encode_npy(tensor.info.type, tensor.info.shape, values)};
+  const std::string results[] = {arguments.output, arguments.dump, arguments.draw};
+  PLUMB_TRY_VALUE(listed, tasks::list_inputs(folder, described, arguments.preprocessing, results));
+  PLUMB_TRY(predictor.runner());
+  complain_of_skipped(listed);
+  const auto run_on = [&](const fs::path& file) -> Outcome<Reply> {
+    PLUMB_TRY(tasks::check_listed_file(file));
+    return run_on_files(arguments_for_file(arguments, folder, file), opened, described, predictor,
+                        false);
+  };
+  ProgressBar progress(listed.files.size());
+  std::int64_t failures = 0;
+  for (const fs::path& file : listed.files) {
+    const Outcome<Reply> reply = run_on(file);
+    Json::Object line = reply ? reply->json : Json::Object{{"error", reply.error().message()}};
+    line.insert(line.begin(), {"file", file.string()});
+    progress.erase();
+    PLUMB_TRY(print(Json(line).line() + "\n"));
+    if (!reply) {
+      ++failures;
+      complain(reply.error().message());
     }
-    reply.text +=
-        concat("\nDumped ", counted(std::ssize(tensors), "tensor"), " to ", arguments.dump, "\n");
-    reply.json.emplace_back("dumped_tensors", tensors.size());
+    progress.advance();
   }
-
-  std::vector<std::string> read = {arguments.model, arguments.labels};
-  for (const InputOrigin& origin : inputs.origins) read.push_back(origin.file);
-  PLUMB_TRY_VALUE(removed, write_results(results, read));
-  if (removed != 0) {
-    reply.text += concat("\nRemoved ", counted(removed, "file"), " of an earlier run\n");
-    reply.json.emplace_back("removed_files", removed);
+  Reply reply = {.is_printed = true};
+  if (failures != 0) {
+    reply.failure =
+        concat(grouped(failures), " of ", counted(std::ssize(listed.files), "file"), " failed");
   }
-  return {};
+  return reply;
 }
 
 }  // namespace
 
 Outcome<Reply> run_command(const Arguments& arguments) {
   PLUMB_TRY_VALUE(opened, open_model(arguments));
-  const runtime::CompiledModel& model = *opened.compiled;
-  PLUMB_TRY_VALUE(selected, select_outputs(model.outputs, arguments.selected));
-  const tasks::DescribedModel source = opened.described();
-  PLUMB_TRY_VALUE(labels, labels_by_output(arguments, source, selected));
-  PLUMB_TRY_VALUE(
-      inputs, read_inputs(source, arguments.inputs, arguments.preprocessing, arguments.sequence));
-  PLUMB_TRY_VALUE(input_infos, arguments.sequence.stacked(model.inputs));
-  PLUMB_TRY_VALUE(output_infos, arguments.sequence.stacked(model.outputs));
-  PLUMB_TRY_VALUE(outputs,
-                  analysis::run_sequence(opened.compiled, inputs.values, arguments.sequence));
-
-  Reply reply = heading(arguments.model, model.program.target, model.program.threads);
-  reply.text += describe_inputs(input_infos, inputs);
-  reply.json.emplace_back("inputs", inputs_json(input_infos, inputs));
-  Json::Array described;
-  for (const std::size_t k : selected) {
-    PLUMB_TRY_VALUE(output, report_output(arguments, k, model.outputs[k], output_infos[k],
-                                          outputs[k], labels[k]));
-    reply.text += output.text;
-    described.emplace_back(output.json);
+  const tasks::DescribedModel described = opened.described();
+  PLUMB_TRY_VALUE(options, reading_options(arguments, described.outputs));
+  PLUMB_TRY_VALUE(predictor, tasks::Predictor::create(described, opened.compiled, options));
+  PLUMB_TRY_VALUE(folder, find_input_folder(described.inputs, arguments.inputs));
+  if (folder) return run_on_folder(arguments, *folder, opened, described, predictor);
+  if (!arguments.draw.empty() && !names_a_png(arguments.draw)) {
+    return refusal("--draw writes a PNG file, so its name must end in .png");
   }
-  reply.json.emplace_back("outputs", described);
-  PLUMB_TRY(write_files(arguments, opened, inputs, output_infos, outputs, selected, reply));
-  return reply;
+  return run_on_files(arguments, opened, described, predictor, true);
 }
 
 }  // namespace plumb::cli

@@ -41,6 +41,15 @@ void report_tensors(const char* role, const char* key, std::span<const TensorInf
   reply.json.emplace_back(key, described);
 }
 
+std::string describe_time(double microseconds) {
+  return microseconds < 1000 ? fixed(microseconds, 1) + " us"
+                             : fixed(microseconds / 1000, 2) + " ms";
+}
+
+std::string describe_notes(std::span<const std::string> notes) {
+  return join(notes, "", [](const std::string& note) { return concat("  - ", note, "\n"); });
+}
+
 Json reasons_json(const LoadError& reasons) {
   Json::Array lines;
   for (const std::string_view line : split(reasons.message(), "\n")) {
@@ -55,7 +64,7 @@ std::string describe_inputs(std::span<const TensorInfo> tensors, const Inputs& i
     const InputOrigin& origin = inputs.origins[k];
     text += concat(describe_place("Input", k, tensors[k]), ": ", describe_type(tensors[k]), "\n  ",
                    origin.file.empty() ? "seeded random values" : "from " + origin.file, "\n");
-    for (const std::string& step : origin.steps) text += concat("  - ", step, "\n");
+    text += describe_notes(origin.steps);
   }
   return text;
 }

@@ -24,6 +24,12 @@ Json::Object tensor_json(const TensorInfo& tensor);
 void report_tensors(const char* role, const char* key, std::span<const TensorInfo> tensors,
                     Reply& reply);
 
+// As in "12.5 us" or "3.20 ms".
+std::string describe_time(double microseconds);
+
+// Each on a line of its own, as an item of a list.
+std::string describe_notes(std::span<const std::string> notes);
+
 // The lines of a refusal.
 Json reasons_json(const LoadError& reasons);
 

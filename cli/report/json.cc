@@ -9,6 +9,10 @@ using Document = nlohmann::ordered_json;
 struct Json::Value {
   explicit Value(Document value) : document(std::move(value)) {}
   Document document;
+
+  [[nodiscard]] std::string text(int indent) const {
+    return document.dump(indent, ' ', /*ensure_ascii=*/true, Document::error_handler_t::replace);
+  }
 };
 
 Json::Json() : value_(std::make_shared<Value>(Document())) {}
@@ -29,8 +33,8 @@ Json::Json(const Object& members) {
   value_ = std::make_shared<Value>(std::move(object));
 }
 
-std::string Json::text() const {
-  return value_->document.dump(2, ' ', /*ensure_ascii=*/true, Document::error_handler_t::replace);
-}
+std::string Json::text() const { return value_->text(2); }
+
+std::string Json::line() const { return value_->text(-1); }
 
 }  // namespace plumb::cli

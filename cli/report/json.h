@@ -25,13 +25,17 @@ class Json {
   Json(const char* value) : Json(std::string(value)) {}
   Json(std::integral auto value) : Json(static_cast<std::int64_t>(value)) {}
 
+  // null, if it is empty.
+  static Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
   template <class Items>
   static Json array_of(const Items& items) {
     return Array(std::begin(items), std::end(items));
   }
 
-  // ASCII, whatever bytes the strings hold.
+  // Both are ASCII, whatever bytes the strings hold.
   [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::string line() const;
 
  private:
   struct Value;

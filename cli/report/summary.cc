@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "cli/report/describe.h"
 #include "cli/report/table.h"
 #include "cli/report/terminal.h"
 #include "core/dtype.h"
@@ -29,21 +30,23 @@ bool are_probabilities(const TensorInfo& output, std::span<const double> scores)
 
 // Returns the table, and appends the same to `items`.
 std::string rank_classes(const TensorInfo& output, std::span<const double> scores,
-                         const tasks::Labels& labels, std::size_t count, Json::Array& items) {
+                         const tasks::Labels& labels, const Arguments& arguments,
+                         Json::Array& items) {
   const bool probabilities = are_probabilities(output, scores);
   const bool named = !labels.names.empty();
   const bool quantized = !is_float(output.type) && output.scale != 0;
   std::vector<Row> rows = {
       {named ? "class" : "index", named ? "label" : "", quantized ? "stored" : "", "score"}};
   Json::Array ranked;
-  for (const std::size_t index : tasks::top_classes(scores, count)) {
+  for (const std::size_t index : tasks::top_classes(scores, arguments.top)) {
     const double real = runtime::real_value(output, scores[index]);
+    if (arguments.threshold && (std::isnan(real) || real < *arguments.threshold)) break;
     const std::string name = named ? labels.names[index] : "";
     rows.push_back({concat(index), name, quantized ? fixed(scores[index], 0) : "",
                     probabilities ? percent(real, 1) : concat(real),
                     probabilities ? bar(real, 20) : ""});
     ranked.emplace_back(Json::Object{{"class", index},
-                                     {"label", name.empty() ? Json() : Json(name)},
+                                     {"label", Json::text_or_null(name)},
                                      {"score", real},
                                      {"stored", scores[index]}});
   }
@@ -76,16 +79,16 @@ void summarize_values(const TensorInfo& output, const runtime::Bytes& bytes, Rep
 }
 
 void summarize_classes(const TensorInfo& output, const runtime::Bytes& bytes,
-                       const tasks::Labels& labels, std::size_t count, Reply& reply) {
+                       const tasks::Labels& labels, const Arguments& arguments, Reply& reply) {
   constexpr std::size_t kItemsShown = 8;
   const std::vector<double> scores = runtime::stored_values(output.type, bytes);
   const std::size_t classes = tasks::class_count(output);
   const std::size_t batch = scores.size() / classes;
-  for (const std::string& note : labels.notes) reply.text += concat("  - ", note, "\n");
+  reply.text += describe_notes(labels.notes);
   Json::Array items;
   for (std::size_t item = 0; item < batch; ++item) {
     const std::string ranking = rank_classes(
-        output, std::span(scores).subspan(item * classes, classes), labels, count, items);
+        output, std::span(scores).subspan(item * classes, classes), labels, arguments, items);
     if (item >= kItemsShown) continue;
     reply.text += concat("\n", batch > 1 ? concat("  Item ", item, "\n") : "", ranking);
   }

@@ -1,12 +1,15 @@
 #include "cli/report/terminal.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <cmath>
 #include <cstdio>
+#include <cstring>
+#include <vector>
 
-#include "cli/common.h"
 #include "ir/graph.h"
 #include "platform/environment.h"
+#include "text/strings.h"
 
 namespace plumb::cli {
 namespace {
@@ -31,6 +34,17 @@ std::string without_controls(std::string_view text) {
   return safe;
 }
 
+std::string on_one_line(std::string_view text) {
+  std::vector<std::string_view> lines = split(text, "\r\n");
+  std::erase(lines, "");
+  return join(lines, " ");
+}
+
+Outcome<> print(const std::string& text) {
+  if (std::fputs(text.c_str(), stdout) != EOF && std::fflush(stdout) == 0) return {};
+  return refusal("cannot write to standard output: ", std::strerror(errno));
+}
+
 void complain(std::string_view message) {
   std::fputs(concat("plumb: ", without_controls(message), "\n").c_str(), stderr);
 }
@@ -46,7 +60,8 @@ ProgressBar::ProgressBar(std::size_t total)
 
 void ProgressBar::advance() {
   constexpr int kWidth = 40;
-  const std::size_t thousandths = 1 + ++done_ * 1000 / total_;
+  total_ = std::max(total_, ++done_);
+  const std::size_t thousandths = 1 + done_ * 1000 / total_;
   if (!visible_ || thousandths == drawn_thousandths_) return;
   drawn_thousandths_ = thousandths;
   const double share = static_cast<double>(done_) / static_cast<double>(total_);

@@ -5,11 +5,19 @@
 #include <string>
 #include <string_view>
 
+#include "cli/common.h"
+
 namespace plumb::cli {
 
 // Escapes every control character but the newline, so that text cannot command the terminal. Unlike
 // `printable`, it lets paths and labels in any language through.
 std::string without_controls(std::string_view text);
+
+// Text from a model, with a space for each run of line breaks, so that it cannot pass for Plumb's.
+std::string on_one_line(std::string_view text);
+
+// On standard output, at once.
+Outcome<> print(const std::string& text);
 
 // Prints "plumb: " and the message on standard error.
 void complain(std::string_view message);

@@ -1,5 +1,7 @@
 #include "text/strings.h"
 
+#include <algorithm>
+
 namespace plumb::inline text {
 
 std::string_view trim(std::string_view text, std::string_view unwanted) {
@@ -16,6 +18,11 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
     if (end == std::string_view::npos) return pieces;
     text.remove_prefix(end + 1);
   }
+}
+
+bool starts_like(std::string_view text, std::string_view pattern) {
+  const auto fits = [](char wanted, char found) { return wanted == '?' || wanted == found; };
+  return std::ranges::equal(pattern, text.substr(0, pattern.size()), fits);
 }
 
 std::string lower_case(std::string_view text) {

@@ -21,6 +21,9 @@ std::string_view trim(std::string_view text, std::string_view unwanted = " \t\r\
 // The pieces between any of the `separators`, empty ones too.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 
+// Whether `text` starts with `pattern`, in which a question mark stands for any byte.
+bool starts_like(std::string_view text, std::string_view pattern);
+
 std::string lower_case(std::string_view text);  // Of ASCII letters only.
 
 inline constexpr std::string_view kDigits = "0123456789";

@@ -12,6 +12,8 @@ DIGITS = ROOT / "demo/digits.tflite"
 TALLY = ROOT / "examples/tally/tally.tflite"
 DIGIT = ROOT / "demo/digit.png"
 DIGIT_LABELS = ROOT / "demo/labels.txt"
+PARTS = ROOT / "demo/parts/int8.tflite"
+PARTS_PICTURE = ROOT / "demo/parts/parts.jpg"
 
 
 def case_arguments(name):

@@ -39,7 +39,7 @@ def test_prints_the_version(plumb):
     assert re.fullmatch(r"plumb \d+\.\d+\.\d+\n", plumb.text("--version"))
 
 
-@pytest.mark.parametrize("command", [*COMMANDS, "eval"])
+@pytest.mark.parametrize("command", [*COMMANDS, "eval", "compare"])
 def test_the_manual_has_every_option(plumb, command):
     options = set(re.findall(r"--[a-z-]+", plumb.text(command, "--help")))
     assert "--json" in options

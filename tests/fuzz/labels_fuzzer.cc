@@ -8,5 +8,7 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     const auto labels = tasks::parse_labels({reinterpret_cast<const char*>(data), size}, classes);
     fuzz::require(!labels || labels->names.size() == classes, "each class has a name");
   }
+  const auto uncounted = tasks::parse_uncounted_labels({reinterpret_cast<const char*>(data), size});
+  fuzz::require(!uncounted || !uncounted->names.empty(), "a list of labels is not empty");
   return 0;
 }

@@ -1,10 +1,14 @@
-// Reads bytes as a model's TFLITE_METADATA entry, and as the archive of files that it names.
+// Reads bytes as a model's TFLITE_METADATA entry, as the archive of files that it names, and as a
+// score calibration.
 #include "formats/tflite/metadata.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "fuzz/fuzzer.h"
 #include "tasks/model/packed_files.h"
+#include "tasks/objects/calibration.h"
+#include "text/strings.h"
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace plumb;
@@ -19,5 +23,8 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   constexpr std::size_t kLimit = 4096;
   const auto file = tasks::read_packed_file({data, size}, "labels.txt", kLimit);
   fuzz::require(!file || !*file || (*file)->size() <= kLimit, "a packed file keeps to its limit");
+  if (const auto curves = tasks::Calibration::parse({}, as_text({data, size}))) {
+    fuzz::require(std::isfinite(curves->apply(0, 0.5)), "a calibrated score is finite");
+  }
   return 0;
 }

@@ -8,6 +8,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+import wave
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -52,19 +53,53 @@ def pictures() -> Iterator[bytes]:
     yield from (b"BM" + runs, b"P2 2 1 15 3 4", b'<a tiff:Orientation="3"/>', exif.tobytes())
 
 
-def metadata_entry() -> bytes:
-    tensor = {
-        "name": "image",
-        "content": {"properties_type": "boxes", "properties": {"order": [1, 0, 3, 2]}},
-        "steps": [{"options_type": "normalization", "options": {"mean": [1], "deviation": [2]}}],
-        "files": [{"name": "labels.txt", "role": 2}],
-    }
-    described = {"name": "seed", "subgraphs": [{"inputs": [tensor], "outputs": [tensor]}]}
+def recordings() -> Iterator[bytes]:
+    for channels, width, rate in [(1, 2, 16000), (2, 3, 44100), (1, 1, 8000)]:
+        file = io.BytesIO()
+        with wave.open(file, "wb") as recording:
+            recording.setparams((channels, width, rate, 0, "NONE", ""))
+            recording.writeframes(bytes(range(240)))
+        yield file.getvalue()
+
+
+def flatbuffer(table: str, fields: dict) -> bytes:
     schema = DATA.parent / "src/formats/tflite/metadata.fbs"
+    root = ["--root-type", f"plumb.metadata_schema.{table}"]
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "entry.json").write_text(json.dumps(described))
-        subprocess.run(["flatc", "--binary", schema, "entry.json"], cwd=folder, check=True)
+        Path(folder, "entry.json").write_text(json.dumps(fields))
+        subprocess.run(["flatc", "--binary", *root, schema, "entry.json"], cwd=folder, check=True)
         return Path(folder, "entry.bin").read_bytes()
+
+
+def metadata_entries() -> Iterator[bytes]:
+    """Of a detector, of one with anchors, and of a segmenter."""
+    layout = {"order": [1, 0, 3, 2], "form": 1}
+    boxes = {"name": "location", "content": {"properties_type": "boxes", "properties": layout}}
+    labelled = {"files": [{"name": "labels.txt", "role": 2}]}
+    picture = {
+        "content": {"properties_type": "image", "properties": {}},
+        "steps": [{"options_type": "normalization", "options": {"mean": [1], "deviation": [2]}}],
+    }
+    scores = {
+        "name": "score",
+        "steps": [{"options_type": kind, "options": {}} for kind in ("threshold", "calibration")],
+    }
+    detector = {
+        "anchors": {"listed": {"anchors": [{"x": 0.5, "y": 0.5, "width": 1, "height": 1}] * 2}},
+        "decoding": {f"{name}_scale": 1 for name in ("x", "y", "width", "height")},
+    }
+    anchors = {"name": "DETECTOR_METADATA", "data": list(flatbuffer("Detector", detector))}
+    sigmoid = {
+        "name": "SEGMENTER_METADATA",
+        "data": list(flatbuffer("Segmenter", {"activation": 1})),
+    }
+    for outputs, extensions in [
+        ([boxes, {"name": "category"}, scores, {}], []),
+        ([boxes, scores | labelled], [anchors]),
+        ([picture | labelled], [sigmoid]),
+    ]:
+        subgraph = {"inputs": [picture], "outputs": outputs, "extensions": extensions}
+        yield flatbuffer("Model", {"name": "seed", "subgraphs": [subgraph]})
 
 
 def archive(compression: int) -> bytes:
@@ -91,7 +126,9 @@ def seeds(target: str) -> list[bytes]:
             b"{1: 'dog',\n0: 'cat'}",
             b"\xef\xbb\xbfbackground\r\ncat\r\ndog\r\n",
         ],
-        "metadata": [metadata_entry(), *archives],
+        "metadata": [*metadata_entries(), *archives, b"0.9,2,-1\n\n1,1,0,0.25\n"],
+        "reading": [entry + archives[0] for entry in metadata_entries()],
+        "sound": list(recordings()),
         "picture": list(pictures()),
     }[target]
 

@@ -2,6 +2,7 @@
 // its outputs mean. All of the text is the model's own, and may hold any bytes.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -53,8 +54,17 @@ enum class BoxForm : std::int8_t {
 
 struct BoxLayout {
   BoxForm form = BoxForm::unknown;
-  std::vector<std::uint32_t> order = {};  // Unchecked. Empty if they come in the form's own order.
-  bool in_pixels = false;                 // Otherwise in shares of the picture's size.
+  std::array<std::uint32_t, 4> order = {0, 1, 2, 3};  // Where each of the form's numbers is.
+  bool in_pixels = false;  // Those of the model's input. Otherwise in shares of its size.
+};
+
+// What is applied to a score before it is calibrated. The numbers are the format's.
+enum class ScoreTransform : std::int8_t { identity, log, logit };
+
+// The part of a score calibration that is the same for all classes. A packed file has the rest.
+struct ScoreCalibration {
+  ScoreTransform transform = ScoreTransform::identity;
+  float default_score = 0;
 };
 
 struct TensorMetadata {
@@ -67,10 +77,33 @@ struct TensorMetadata {
   std::uint32_t audio_channels = 0;
   std::optional<Normalization> normalization = {};
   std::optional<float> min_score = {};  // The threshold that the model's author recommends.
+  std::optional<ScoreCalibration> calibration = {};
   std::vector<PackedFile> files = {};
 
   // The first file with that role, which the format makes the default. Null if there is none.
   [[nodiscard]] const PackedFile* find_file(PackedFileRole role) const;
+};
+
+// A fixed box, by its centre and size, in shares of the picture's size.
+struct Anchor {
+  float x = 0;
+  float y = 0;
+  float width = 0;
+  float height = 0;
+};
+
+// What MediaPipe's tools add to a detector whose graph stops short of boxes. For each anchor, such
+// a model gives the offsets of a box from it, in the order y, x, height and width.
+struct AnchorDecoding {
+  std::vector<Anchor> anchors = {};
+  Anchor scales = {};  // What each offset is divided by. None is 0.
+  bool sizes_are_logarithms = false;
+  bool scores_are_logits = false;
+};
+
+// What MediaPipe's tools add to a segmenter.
+struct MaskDecoding {
+  bool scores_are_logits = false;
 };
 
 struct ModelMetadata {
@@ -82,6 +115,9 @@ struct ModelMetadata {
   // Of the first subgraph, in its order.
   std::vector<TensorMetadata> inputs = {};
   std::vector<TensorMetadata> outputs = {};
+  std::optional<AnchorDecoding> anchor_decoding = {};
+  std::optional<MaskDecoding> mask_decoding = {};
+  bool is_present = false;  // The model has the entry.
 };
 
 // Decodes the bytes of the entry alone.

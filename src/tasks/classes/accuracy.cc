@@ -8,16 +8,13 @@
 #include "analysis/runner.h"
 #include "platform/threads.h"
 #include "tasks/classes/ranking.h"
+#include "tasks/inputs/folders.h"
 
 namespace plumb::tasks {
 namespace {
 
 Outcome<InputValue> read_picture(const PictureInput& input, const std::filesystem::path& path) {
-  // A pipe that has strayed into a data set would be waited on for ever.
-  if (std::error_code error; std::filesystem::is_other(path, error)) {
-    return refusal("cannot use ", path.string(), ": it is not an ordinary file");
-  }
-  PLUMB_TRY_VALUE(file, runtime::read_file(path));
+  PLUMB_TRY_VALUE(file, read_listed_file(path));
   Outcome<InputValue> value = input.convert(file.bytes);
   if (!value) return refusal("cannot use ", path.string(), ": ", value.error().message());
   return value;

@@ -16,6 +16,9 @@ namespace {
 
 using Names = std::vector<std::string>;
 
+// Each index up to the highest takes memory, whether or not it has a name.
+constexpr std::size_t kMaxUncountedClasses = 1'000'000;
+
 // Fits names that are in the order of the classes, allowing for a background on one side only.
 std::optional<Labels> fit_in_order(Names names, std::size_t classes) {
   if (names.size() == classes) return Labels{std::move(names)};
@@ -152,7 +155,54 @@ Outcome<Labels> labels_by_index(std::vector<IndexedLabel> labels, std::size_t cl
   return Labels{std::move(names)};
 }
 
+Outcome<Labels> read_labels(const std::string& path, std::optional<std::size_t> classes) {
+  PLUMB_TRY_VALUE(file, runtime::read_file(path));
+  const std::string_view text = as_text(file.bytes);
+  Outcome<Labels> labels = classes ? parse_labels(text, *classes) : parse_uncounted_labels(text);
+  if (!labels) return refusal("cannot use ", path, " as labels: ", labels.error().message());
+  return labels;
+}
+
+// A list that names values need not name them all: a detector is often retrained for a few classes
+// without being given fewer.
+Outcome<Labels> parse_packed_labels(std::string_view text, std::optional<std::size_t> classes,
+                                    formats::PackedFileRole role) {
+  if (!classes) return parse_uncounted_labels(text);
+  Outcome<Labels> labels = parse_labels(text, *classes);
+  if (labels || role == formats::PackedFileRole::axis_labels) return labels;
+  return parse_uncounted_labels(text);
+}
+
+Outcome<Labels> read_packed_labels(const DescribedModel& model, std::size_t output,
+                                   std::optional<std::size_t> classes,
+                                   formats::PackedFileRole role) {
+  if (!model.metadata)
+    return Labels{.notes = {concat("no labels: ", model.metadata.error().message())}};
+  const formats::PackedFile* file = model.metadata->outputs[output].find_file(role);
+  if (file == nullptr) return Labels{};
+  const std::string name = concat("'", printable(file->name), "'");
+  const auto unusable = [&](const LoadError& error) {
+    return refusal("cannot use ", name, ", the labels packed in the model: ", error.message(),
+                   "\nGive --labels FILE, or --no-labels.");
+  };
+  const auto text = read_packed_file(model.file.bytes, file->name, kMaxLabelsBytes);
+  if (!text) return unusable(text.error());
+  if (!*text) {
+    return Labels{.notes = {concat("no labels: the metadata names ", name,
+                                   ", but the model holds no such file")}};
+  }
+  Outcome<Labels> labels = parse_packed_labels(**text, classes, role);
+  if (!labels) return unusable(labels.error());
+  labels->notes.insert(labels->notes.begin(),
+                       concat("labels from ", name, ", packed in the model"));
+  return labels;
+}
+
 }  // namespace
+
+std::string display_name(std::string_view name, std::size_t index) {
+  return name.empty() ? concat("class ", index) : std::string(name);
+}
 
 bool is_background(std::string_view name) {
   const std::string word = lower_case(trim(name, "_ "));
@@ -172,36 +222,35 @@ Outcome<Labels> parse_labels(std::string_view text, std::size_t classes) {
   return by_line;
 }
 
-Outcome<Labels> read_labels(const std::string& path, std::size_t classes) {
-  PLUMB_TRY_VALUE(file, runtime::read_file(path));
-  Outcome<Labels> labels = parse_labels(as_text(file.bytes), classes);
-  if (!labels) return refusal("cannot use ", path, " as labels: ", labels.error().message());
+Outcome<Labels> parse_uncounted_labels(std::string_view text) {
+  PLUMB_TRY_VALUE(lines, split_label_lines(text));
+  if (lines.empty()) return refusal("it has no labels");
+  for (const NumberSplitter splitter : {split_leading_number, split_trailing_number}) {
+    const NumberedLines found = find_numbers(lines, splitter);
+    if (!numbers_are_indices(found, true, lines.size())) continue;
+    const IndexedLabel last = std::ranges::max(found.numbered, {}, &IndexedLabel::index);
+    if (last.index >= kMaxUncountedClasses) {
+      return refusal("line ", last.line, " has the index ", last.index, "; the limit is ",
+                     grouped(kMaxUncountedClasses - 1));
+    }
+    return parse_labels(text, last.index + 1);
+  }
+  Labels labels;
+  for (const LabelLine& line : lines) labels.names.push_back(label_name(line.text));
   return labels;
 }
 
-Outcome<Labels> read_packed_labels(const DescribedModel& model, std::size_t output,
-                                   std::size_t classes) {
-  if (!model.metadata)
-    return Labels{.notes = {concat("no labels: ", model.metadata.error().message())}};
-  const formats::PackedFile* file =
-      model.metadata->outputs[output].find_file(formats::PackedFileRole::axis_labels);
-  if (file == nullptr) return Labels{};
-  const std::string name = concat("'", printable(file->name), "'");
-  const auto unusable = [&](const LoadError& error) {
-    return refusal("cannot use ", name, ", the labels packed in the model: ", error.message(),
-                   "\nGive --labels FILE, or --no-labels.");
-  };
-  const auto text = read_packed_file(model.file.bytes, file->name, kMaxLabelsBytes);
-  if (!text) return unusable(text.error());
-  if (!*text) {
-    return Labels{.notes = {concat("no labels: the metadata names ", name,
-                                   ", but the model holds no such file")}};
+Outcome<Labels> find_labels(const DescribedModel& model, const LabelChoice& choice,
+                            std::size_t output, std::optional<std::size_t> classes,
+                            formats::PackedFileRole role) {
+  if (!choice.path.empty()) return read_labels(choice.path, classes);
+  if (!choice.names.empty()) {
+    if (choice.names.size() == classes.value_or(choice.names.size())) return Labels{choice.names};
+    return refusal("there are ", counted(std::ssize(choice.names), "label"), ", but the model has ",
+                   counted(static_cast<std::int64_t>(*classes), "class"));
   }
-  Outcome<Labels> labels = parse_labels(**text, classes);
-  if (!labels) return unusable(labels.error());
-  labels->notes.insert(labels->notes.begin(),
-                       concat("labels from ", name, ", packed in the model"));
-  return labels;
+  if (choice.ignores_packed) return Labels{};
+  return read_packed_labels(model, output, classes, role);
 }
 
 }  // namespace plumb::tasks

@@ -28,4 +28,14 @@ std::vector<std::size_t> top_classes(std::span<const double> scores, std::size_t
   return classes;
 }
 
+std::vector<ScoredClass> top_scored_classes(std::span<const double> scores, const Labels& labels,
+                                            std::size_t count, std::optional<float> threshold) {
+  std::vector<ScoredClass> top;
+  for (const std::size_t index : top_classes(scores, count)) {
+    if (threshold && (std::isnan(scores[index]) || scores[index] < *threshold)) break;
+    top.push_back({index, labels.name_of(index), scores[index]});
+  }
+  return top;
+}
+
 }  // namespace plumb::tasks

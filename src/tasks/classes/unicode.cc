@@ -26,4 +26,16 @@ std::optional<std::string> case_folded(std::string_view text) {
   return unicode_mapped(text, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
 }
 
+std::u32string code_points(std::string_view text) {
+  std::u32string decoded;
+  while (!text.empty()) {
+    utf8proc_int32_t point = 0;
+    const utf8proc_ssize_t length = utf8proc_iterate(
+        reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &point);
+    decoded.push_back(length > 0 ? static_cast<char32_t>(point) : U'\ufffd');
+    text.remove_prefix(length > 0 ? length : 1);
+  }
+  return decoded;
+}
+
 }  // namespace plumb::tasks

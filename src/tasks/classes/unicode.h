@@ -1,4 +1,5 @@
-// The two forms of UTF-8 text in which names are compared. Each is nothing if `text` is not UTF-8.
+// UTF-8 text, and the two forms in which names are compared. Each form is nothing if `text` is not
+// UTF-8.
 #pragma once
 
 #include <optional>
@@ -12,5 +13,8 @@ std::optional<std::string> composed(std::string_view text);
 
 // Also without differences of case, of width, or of invisible characters.
 std::optional<std::string> case_folded(std::string_view text);
+
+// A byte that is not UTF-8 becomes the replacement character.
+std::u32string code_points(std::string_view text);
 
 }  // namespace plumb::tasks

@@ -1,6 +1,7 @@
 // One input of a model, ready to run.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -10,9 +11,19 @@
 
 namespace plumb::tasks {
 
+struct Picture;
+class Recording;
+
+// What a person would see or hear in an input's file. An array has neither.
+struct Original {
+  std::shared_ptr<const Picture> picture = {};  // Upright, and at its own size.
+  std::shared_ptr<const Recording> recording = {};
+};
+
 struct InputValue {
-  runtime::Bytes bytes = {};
+  runtime::Bytes bytes = {};            // Of a recording, its first window.
   std::vector<std::string> steps = {};  // What was done to the file's contents, for people.
+  Original original = {};
 };
 
 // Whether real numbers have a meaning in this tensor: it is float, or quantized with a scale.

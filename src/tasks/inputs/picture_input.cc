@@ -1,6 +1,7 @@
 #include "tasks/inputs/picture_input.h"
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
 #include "tasks/pictures/picture_file.h"
@@ -14,23 +15,24 @@ bool is_channel_count(std::int32_t dim) { return dim == 1 || dim == 3 || dim == 
 
 }  // namespace
 
-Outcome<PictureInput::Layout> PictureInput::layout_of(const Shape& shape) {
+Outcome<PictureLayout> picture_layout(const Shape& shape) {
   const int rank = shape.rank();
   if (shape.elements() > 0 && (rank == 3 || rank == 4)) {
     const int batch = rank == 4 ? shape[0] : 1;
     const std::int32_t* dims = shape.end() - 3;
-    if (is_channel_count(dims[2])) return Layout{batch, dims[0], dims[1], dims[2], false};
-    if (is_channel_count(dims[0])) return Layout{batch, dims[1], dims[2], dims[0], true};
-    if (rank == 3) return Layout{dims[0], dims[1], dims[2], 1, false};
+    if (is_channel_count(dims[2])) return PictureLayout{batch, dims[0], dims[1], dims[2], false};
+    if (is_channel_count(dims[0])) return PictureLayout{batch, dims[1], dims[2], dims[0], true};
+    if (rank == 3) return PictureLayout{dims[0], dims[1], dims[2], 1, false};
   }
-  if (rank == 2 && shape[0] > 1 && shape[1] > 1) return Layout{1, shape[0], shape[1], 1, false};
+  if (rank == 2 && shape[0] > 1 && shape[1] > 1)
+    return PictureLayout{1, shape[0], shape[1], 1, false};
   return refusal("the model takes ", shape,
                  ", which is not a picture of 1, 3 or 4 channels; give it a .npy file");
 }
 
 Outcome<PictureInput> PictureInput::create(const DescribedModel& model, std::size_t position,
                                            const Preprocessing& preprocessing) {
-  PLUMB_TRY_VALUE(layout, layout_of(model.inputs[position].shape));
+  PLUMB_TRY_VALUE(layout, picture_layout(model.inputs[position].shape));
   if (preprocessing.bgr && layout.channels == 1)
     return refusal("--bgr is for colour, but the input is grey");
   PLUMB_TRY_VALUE(values, choose_pixel_values(model, position, layout.channels, preprocessing));
@@ -67,28 +69,33 @@ runtime::Bytes PictureInput::look_up(const Picture& picture) const {
 
 Outcome<InputValue> PictureInput::convert(ConstBuffer file) const {
   PLUMB_TRY_VALUE(decoded, decode_picture(file));
-  Picture picture = upright(std::move(decoded.picture), decoded.orientation);
+  const auto original =
+      std::make_shared<const Picture>(upright(std::move(decoded.picture), decoded.orientation));
+  const Picture* picture = original.get();
+  Picture converted;
   std::vector<std::string> steps;
   if (decoded.orientation != 1) {
     steps.push_back(concat("turned upright from orientation ", decoded.orientation));
   }
-  if (picture.channels != layout_.channels) {
-    if (layout_.channels != 4 && is_drawn_in_alpha(picture)) {
+  if (picture->channels != layout_.channels) {
+    if (layout_.channels != 4 && is_drawn_in_alpha(*picture)) {
       return refusal(
           "the picture is one colour on a transparent background, and the model takes no "
           "alpha, so it would see a blank; save it on the background that the model expects");
     }
-    steps.push_back(concat("converted from ", kChannelNames[picture.channels], " to ",
+    steps.push_back(concat("converted from ", kChannelNames[picture->channels], " to ",
                            kChannelNames[layout_.channels]));
-    picture = with_channels(std::move(picture), layout_.channels);
+    converted = with_channels(*picture, layout_.channels);
+    picture = &converted;
   }
-  if (picture.width != layout_.width || picture.height != layout_.height) {
-    steps.push_back(concat("resized from ", picture.width, "x", picture.height, " to ",
+  if (picture->width != layout_.width || picture->height != layout_.height) {
+    steps.push_back(concat("resized from ", picture->width, "x", picture->height, " to ",
                            layout_.width, "x", layout_.height, " (whole picture, bilinear)"));
-    picture = resized(picture, layout_.width, layout_.height);
+    converted = resized(*picture, layout_.width, layout_.height);
+    picture = &converted;
   }
   steps.insert(steps.end(), common_steps_.begin(), common_steps_.end());
-  return InputValue{look_up(picture), steps};
+  return InputValue{look_up(*picture), steps, {.picture = original}};
 }
 
 }  // namespace plumb::tasks

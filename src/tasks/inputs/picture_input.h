@@ -10,6 +10,17 @@
 
 namespace plumb::tasks {
 
+// How an input's shape holds pictures.
+struct PictureLayout {
+  int batch = 1;
+  int height = 0;
+  int width = 0;
+  int channels = 0;
+  bool planar = false;  // Channels come first.
+};
+
+Outcome<PictureLayout> picture_layout(const Shape& shape);
+
 // All that depends on the model and the options but not on the picture.
 class PictureInput {
  public:
@@ -24,18 +35,9 @@ class PictureInput {
   [[nodiscard]] const std::vector<std::string>& common_steps() const { return common_steps_; }
 
  private:
-  struct Layout {
-    int batch = 1;
-    int height = 0;
-    int width = 0;
-    int channels = 0;
-    bool planar = false;  // Channels come first.
-  };
-
-  static Outcome<Layout> layout_of(const Shape& shape);
   [[nodiscard]] runtime::Bytes look_up(const Picture& picture) const;
 
-  Layout layout_;
+  PictureLayout layout_;
   bool bgr_ = false;
   std::vector<runtime::Bytes> tables_;  // As in PixelValues.
   std::vector<std::string> common_steps_;

@@ -37,14 +37,6 @@ bool is_uniform(const std::vector<float>& values) {
   return std::ranges::count(values, values[0]) == std::ssize(values);
 }
 
-std::string describe_normalization(const Normalization& normalization) {
-  const auto describe = [](const std::vector<float>& values) {
-    return is_uniform(values) ? concat(values[0]) : concat("[", join(values, ", "), "]");
-  };
-  return concat("(pixel - ", describe(normalization.mean), ") / ",
-                describe(normalization.deviation));
-}
-
 Outcome<> check_value_count(std::string_view name, const std::vector<float>& values, int channels) {
   if (values.size() == 1 || std::ssize(values) == channels) return {};
   return refusal(name, " has ", values.size(), " values, but the input has ",
@@ -55,7 +47,7 @@ Outcome<> check_value_count(std::string_view name, const std::vector<float>& val
 PixelValues tabulate_reals(const Normalization& normalization, const TensorInfo& tensor,
                            int channels, std::string_view source) {
   const auto& [means, deviations] = normalization;
-  PixelValues values;
+  PixelValues values = {.normalization = normalization};
   std::size_t clamped = 0;
   for (int channel = 0; channel < channels; ++channel) {
     std::vector<float> reals(kPixelValues);
@@ -91,8 +83,10 @@ PixelValues tabulate_stated(const Normalization& normalization, const TensorInfo
   if (!cancels_out(normalization, tensor))
     return tabulate_reals(normalization, tensor, channels, source);
   const RealRange range = real_range(normalization);
-  return tabulate_whole_range(
+  PixelValues values = tabulate_whole_range(
       tensor.type, channels, concat("they stand for ", range.min, " to ", range.max, ", ", source));
+  values.normalization = normalization;
+  return values;
 }
 
 // torchvision's statistics are for pixels of 0 to 1. Applied to 0 to 255 they would give values in
@@ -184,6 +178,14 @@ Outcome<PixelValues> from_quantization(const DescribedModel& model, std::size_t 
 }
 
 }  // namespace
+
+std::string describe_normalization(const Normalization& normalization, std::string_view value) {
+  const auto describe = [](const std::vector<float>& values) {
+    return is_uniform(values) ? concat(values[0]) : concat("[", join(values, ", "), "]");
+  };
+  return concat("(", value, " - ", describe(normalization.mean), ") / ",
+                describe(normalization.deviation));
+}
 
 Outcome<PixelValues> choose_pixel_values(const DescribedModel& model, std::size_t input,
                                          int channels, const Preprocessing& preprocessing) {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "runtime/values.h"
@@ -18,7 +20,12 @@ struct PixelValues {
   // For each of the picture's channels, the input's element for each value of a pixel.
   std::vector<runtime::Bytes> tables = {};
   std::vector<std::string> steps = {};  // What the tables do and who said so, for people.
+  std::optional<formats::Normalization> normalization = {};  // If the tables stand for one.
 };
+
+// As in "(pixel - 127.5) / 127.5".
+std::string describe_normalization(const formats::Normalization& normalization,
+                                   std::string_view value = "pixel");
 
 // The normalization comes from the first of these that states one: `preprocessing`; the model's
 // metadata; the quantization of the input, or of a QUANTIZE that reads it. If none does, the

@@ -85,7 +85,7 @@ bool is_drawn_in_alpha(const Picture& picture) {
   return alpha_varies;
 }
 
-Picture with_channels(Picture picture, int channels) {
+Picture with_channels(const Picture& picture, int channels) {
   if (picture.channels == channels) return picture;
   const bool coloured = picture.channels >= 3;
   Picture converted = Picture::blank(picture.width, picture.height, channels);

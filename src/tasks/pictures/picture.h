@@ -33,7 +33,7 @@ Picture with_palette(const Picture& indices, const Palette& palette, int channel
 bool is_drawn_in_alpha(const Picture& picture);
 
 // `channels` is 1, 3 or 4. Alpha is dropped, not blended, and grey is ITU-R BT.601's luma.
-Picture with_channels(Picture picture, int channels);
+Picture with_channels(const Picture& picture, int channels);
 
 // Undoes an orientation, which is from 1 to 8; see orientation.h.
 Picture upright(Picture picture, int orientation);

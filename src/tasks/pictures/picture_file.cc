@@ -1,6 +1,5 @@
 #include "tasks/pictures/picture_file.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "tasks/pictures/decoders.h"
@@ -17,7 +16,7 @@ constexpr std::int64_t kMaxPixels = std::int64_t{1} << 28;
 
 struct PictureFormat {
   const char* name;
-  std::string_view signature;  // The file's first bytes. A question mark stands for any byte.
+  std::string_view signature;  // The file's first bytes, as `starts_like` takes them.
   Outcome<PictureContents> (*decode)(std::string_view file);  // Null if Plumb has no decoder.
 };
 
@@ -40,11 +39,8 @@ constexpr PictureFormat kFormats[] = {
 };
 
 const PictureFormat* format_of(std::string_view file) {
-  const auto fits = [](char wanted, char found) { return wanted == '?' || wanted == found; };
   for (const PictureFormat& format : kFormats) {
-    if (std::ranges::equal(format.signature, file.substr(0, format.signature.size()), fits)) {
-      return &format;
-    }
+    if (starts_like(file, format.signature)) return &format;
   }
   return nullptr;
 }

@@ -1,7 +1,9 @@
 // Picture files, which are recognized by their contents.
 #pragma once
 
+#include <cstddef>
 #include <string_view>
+#include <vector>
 
 #include "tasks/pictures/picture.h"
 #include "text/text.h"
@@ -22,5 +24,8 @@ bool is_picture(ConstBuffer file);
 // A palette is looked up, and samples are brought to 8 bits. Of an animation, this is the first
 // frame. A file that lacks some of its pixels is refused, never filled in.
 Outcome<DecodedPicture> decode_picture(ConstBuffer file);
+
+// `picture` is RGB.
+Outcome<std::vector<std::byte>> encode_png(const Picture& picture);
 
 }  // namespace plumb::tasks

@@ -4,8 +4,10 @@
 #include <csetjmp>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "tasks/pictures/decoders.h"
+#include "tasks/pictures/picture_file.h"
 
 namespace plumb::tasks {
 namespace {
@@ -114,5 +116,20 @@ class PngDecoder {
 }  // namespace
 
 Outcome<PictureContents> decode_png(std::string_view file) { return PngDecoder(file).decode(); }
+
+Outcome<std::vector<std::byte>> encode_png(const Picture& picture) {
+  png_image image = {.version = PNG_IMAGE_VERSION,
+                     .width = static_cast<png_uint_32>(picture.width),
+                     .height = static_cast<png_uint_32>(picture.height),
+                     .format = PNG_FORMAT_RGB};
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+  std::vector<std::byte> file(size);
+  if (png_image_write_to_memory(&image, file.data(), &size, 0, picture.pixels.data(), 0, nullptr) ==
+      0) {
+    return refusal("cannot encode the picture as PNG: ", image.message);
+  }
+  file.resize(size);
+  return file;
+}
 
 }  // namespace plumb::tasks
