@@ -10,7 +10,7 @@ plumb_configure(plumb_python)
 set_target_properties(plumb_python PROPERTIES OUTPUT_NAME _native
                       UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_definitions(plumb_python PRIVATE PLUMB_VERSION="${PROJECT_VERSION}")
-target_link_libraries(plumb_python PRIVATE plumb_tools)
+target_link_libraries(plumb_python PRIVATE plumb_tasks)
 # Another copy of Plumb in the process must not stand in for this one.
 target_link_options(plumb_python PRIVATE LINKER:--exclude-libs,ALL)
 

@@ -21,6 +21,12 @@ nb::str to_text(std::string_view text) {
   return nb::steal<nb::str>(decoded);
 }
 
+nb::tuple to_texts(const std::vector<std::string>& texts) {
+  nb::list list;
+  for (const std::string& text : texts) list.append(to_text(text));
+  return nb::tuple(nb::handle(list));
+}
+
 nb::tuple describe_tensor(std::int32_t index, const TensorInfo& tensor) {
   return nb::make_tuple(index, to_text(tensor.name), name_of(tensor.type), to_tuple(tensor.shape),
                         tensor.scale, tensor.zero_point, to_text(tensor.signature_name));

@@ -7,9 +7,11 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "platform/interrupt.h"
 #include "plumb/result.h"
@@ -31,6 +33,11 @@ T value_or_raise(Result<T, E> result) {
 
 // Text from a model need not be UTF-8.
 nb::str to_text(std::string_view text);
+
+nb::tuple to_texts(const std::vector<std::string>& texts);
+
+// A path crosses as os.fsencode gives it, because it need not be UTF-8 either.
+inline std::string path_from(const nb::bytes& path) { return {path.c_str(), path.size()}; }
 
 template <class Range>
 nb::tuple to_tuple(const Range& values) {

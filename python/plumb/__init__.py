@@ -1,31 +1,47 @@
 """Exact, fast convolutions and inference for edge models."""
 
 from plumb import _native
+from plumb._compare import Comparison, Cost, LayerLoss, compare
 from plumb._conv import conv2d, depthwise_conv2d
 from plumb._custom import CustomCall, CustomNode, CustomOperator
 from plumb._descriptions import Layer, Profile, Signature, Tensor
 from plumb._errors import Error, InvalidError, ResourceError, UnsupportedError
 from plumb._interpreter import Interpreter, OpResolverType, SignatureRunner
+from plumb._metadata import Metadata, TensorMetadata
 from plumb._model import Model
+from plumb._predictor import Box, Detection, Prediction, Predictor, ScoredClass, Segment, Window
 from plumb._session import Session
 
 __all__ = [
+    "Box",
+    "Comparison",
+    "Cost",
     "CustomCall",
     "CustomNode",
     "CustomOperator",
+    "Detection",
     "Error",
     "Interpreter",
     "InvalidError",
     "Layer",
+    "LayerLoss",
+    "Metadata",
     "Model",
     "OpResolverType",
+    "Prediction",
+    "Predictor",
     "Profile",
     "ResourceError",
+    "ScoredClass",
+    "Segment",
     "Session",
     "Signature",
     "SignatureRunner",
     "Tensor",
+    "TensorMetadata",
     "UnsupportedError",
+    "Window",
+    "compare",
     "conv2d",
     "cpu_targets",
     "depthwise_conv2d",

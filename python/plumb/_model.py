@@ -14,6 +14,7 @@ from plumb import _native
 from plumb._arguments import Array, Shape, choice, integer, text
 from plumb._descriptions import Layer, Profile, Signature, Tensor, signatures_of
 from plumb._errors import Error, InvalidError, UnsupportedError
+from plumb._metadata import Metadata, metadata_of
 from plumb._options import (
     CustomOperators,
     Options,
@@ -133,6 +134,11 @@ class Model(Runnable):
     def layers(self) -> tuple[Layer, ...]:
         return tuple(Layer(*fields) for fields in self._program.layers())
 
+    @cached_property
+    def metadata(self) -> Metadata | None:
+        """What the file says about the model, if anything. Damaged metadata raises an error."""
+        return metadata_of(self._described)
+
     @property
     def arena_bytes(self) -> int:
         """Inputs, outputs, activations and scratch: the RAM of a run, but for stack and state."""
@@ -180,6 +186,10 @@ class Model(Runnable):
         }
         keywords["signature"] = keywords.pop("signatures")
         return keywords
+
+    @cached_property
+    def _described(self) -> _native.Described:
+        return _native.Described(self._file, self._options, self._program)
 
     @cached_property
     def _unfused(self) -> _native.Program:
