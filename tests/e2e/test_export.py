@@ -203,8 +203,9 @@ def test_a_model_too_large_for_the_board_is_refused_with_advice(plumb):
 
 
 def test_so_is_one_with_too_many_constants(plumb):
-    # Each output channel has a multiplier of its own.
-    tensors = [tensor(shape, "int8", scale=1.0) for shape in ([1, 1], [400_000, 1], [1, 400_000])]
-    model = plumb.model(tensors, [0, 1], [2], [("FULLY_CONNECTED", [0, 1], [2])])
+    # Each channel has a scale and a zero point of its own, which take 8 bytes.
+    channels = 530_000
+    stored = {**tensor([channels], "int8"), "quantization": {"scales": [1] * channels}}
+    model = plumb.model([stored, tensor([channels])], [0], [1], [("DEQUANTIZE", [0], [1])])
     refusal = plumb.refusal("bench", model, "--target", "cortex-m55")
     assert re.search("bytes of constants, .* room for 4,194,304; .*plumb export", refusal)
