@@ -15,8 +15,7 @@ struct ConvCall : LayerParams {
         tile(call.tile),
         source(call.inputs[0]),
         destination(call.outputs[0]),
-        rescaling(load<Rescaling>(packed_weights(call))),
-        blocks(packed_weights(call) + sizeof rescaling),
+        blocks(packed_weights(call) + sizeof(Rescaling)),
         scratch(align_up(call.scratch, kWordBytes)) {}
 
   // The parts of the scratch. The table is of the input rows, with entries of a kernel's own kind.
@@ -33,6 +32,9 @@ struct ConvCall : LayerParams {
   [[nodiscard]] std::byte* output_pixel(std::int32_t row, std::int32_t column) const {
     return destination.row(tile.image, row, output) + column * output.column;
   }
+
+  // As an index into a table of routines.
+  [[nodiscard]] int rescaling() const { return static_cast<int>(load<Rescaling>(blocks, -1)); }
 
   [[nodiscard]] std::int32_t block_stride() const {
     return memory.int4_block_bytes != 0 ? memory.int4_block_bytes : memory.block_bytes;
@@ -60,10 +62,10 @@ struct ConvCall : LayerParams {
     }
   }
 
-  Tile tile;
-  InputRows source;
-  OutputRows destination;
-  Rescaling rescaling;
+  // These are not copied, to spare the stack.
+  const Tile& tile;
+  const InputRows& source;
+  const OutputRows& destination;
   const std::byte* blocks;
   std::byte* scratch;
 };

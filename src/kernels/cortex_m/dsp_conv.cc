@@ -297,14 +297,14 @@ class GroupProduct {
       job_.inputs = widened;
       job_.inputs_end = widened + quads_ * kPixels * kQuadBytes;
       job_.output_end = job_.output + call_.group_outputs;
-      kPatchRoutines<kPixels>[static_cast<int>(call_.rescaling)](job_);
+      kPatchRoutines<kPixels>[call_.rescaling()](job_);
       job_.output += kPixels * job_.output_stride;
     }
     return pixels;
   }
 
   void compute_pixel() {
-    const auto rescaling = static_cast<int>(call_.rescaling);
+    const auto rescaling = call_.rescaling();
     const std::int32_t in_fours = call_.group_outputs / 4 * 4;
     job_.inputs = next_patch();
     job_.inputs_end = job_.inputs + quads_ * kWordBytes;

@@ -195,9 +195,8 @@ class SegmentProduct {
         column_bytes_(triples_ * kTripleBytes),
         window_bytes_(call.x.filter * column_bytes_),
         last_column_(call.staged() + (segment.inside.end - 1) * column_bytes_),
-        multiply_((window_bytes_ % (3 * kTripleBytes) == 0
-                       ? kWindowRoutines<3>
-                       : kWindowRoutines<1>)[static_cast<int>(call.rescaling)]),
+        multiply_((window_bytes_ % (3 * kTripleBytes) == 0 ? kWindowRoutines<3>
+                                                           : kWindowRoutines<1>)[call.rescaling()]),
         windows_{.window_back = window_bytes_ - segment.advance * column_bytes_,
                  .output_stride = segment.output_stride,
                  .windows_end = call.staged() + segment.pixels * segment.advance * column_bytes_,

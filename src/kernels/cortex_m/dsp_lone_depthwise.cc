@@ -109,7 +109,7 @@ const std::byte** list_taps(const ConvCall& call, std::int32_t row) {
 
 void dsp_lone_depthwise(const KernelCall& kernel_call) {
   const ConvCall call(kernel_call);
-  const auto multiply = kRoutines[static_cast<int>(call.rescaling)];
+  const auto multiply = kRoutines[call.rescaling()];
   const std::int32_t whole_blocks = call.groups / kLanes;
   if (call.y.padded()) std::memset(call.staged(), call.input_zero_point, call.groups);
   for (std::int32_t row = call.tile.rows.begin; row < call.tile.rows.end; ++row) {

@@ -24,7 +24,20 @@ namespace dsp {
 // rest.
 constexpr std::int32_t kUnrolledSteps = 4;
 
-// The routines load some neighbouring fields together, so their order matters.
+// What it takes to turn the sums of four columns after another into int8. The routine advances the
+// addresses, and loads neighbouring fields together, so their order matters.
+struct Finisher {
+  const std::byte* biases;
+  std::int32_t bias_step;  // In bytes, and 0 if the same four serve all columns.
+  const std::byte* mantissas;
+  const std::byte* shifts;
+  std::byte* output;
+  std::int32_t zero_point;
+  std::int32_t shift_step;  // Likewise, for the shifts. The mantissas take four times as many.
+  std::byte* output_end;
+};
+
+// The order of these fields matters too.
 struct SumJob {
   const std::byte* inputs;
   std::int32_t skipped_steps;  // Of the unrolled loop's first round.
@@ -35,6 +48,7 @@ struct SumJob {
   std::int32_t* sums_end;
   std::int32_t column_stride;
   std::uint32_t offsets;  // Twice the int16 that takes away a row's zero point.
+  Finisher* finisher;     // In place of `sums`.
 };
 
 // Sums one column at a time, for one or four widened rows.
@@ -126,7 +140,9 @@ PLUMB_NOINLINE void sum_staged(const SumJob& job) {
 }
 
 // Sums one or four columns of bytes at a time, for one row of bytes that is widened in registers.
-template <int kColumns>
+// With kFinishes it requantizes them at once, and stops early at a ratio that is not `is_short`.
+template <int kColumns, bool kFinishes = false>
+// NOLINTNEXTLINE(readability-function-size): it is one assembly statement.
 PLUMB_NOINLINE void sum_in_place(const SumJob& job) {
   PLUMB_DSP_ROUTINE(
       job, R"(
@@ -161,15 +177,37 @@ PLUMB_NOINLINE void sum_in_place(const SumJob& job) {
       multiply_into sum0, w1
   .endm
 
-      enter   9
+  .macro finish_column sum, index
+      ldr     w0, [x_even, #4 * \index]
+      ldrsb   w1, [x_odd, #\index]
+      lsls    w0, #1
+      tst     w0, w1
+      bpl     7f
+      negs    w1, w1
+      requantize 1, 0, \sum, w0, w1, widened
+      strb    \sum, [input], #1
+  .endm
+
+      enter   10
       ldr     column, [sp, %[weights]]
       ldrd    one_column, offsets, [sp, %[column_stride]]
       add     three_columns, one_column, one_column, lsl #1
 
   1:  ldrd    input, x_even, [sp]
-    .irp sum, sum0, sum1, sum2, sum3
-      mov     \sum, #0
-    .endr
+    .if %c[finishes]
+      ldr     w0, [sp, %[finisher]]
+      ldrd    w1, x_odd, [w0]
+      ldr     sum0, [w1]
+      ldr     sum1, [w1, #4]
+      ldr     sum2, [w1, #8]
+      ldr     sum3, [w1, #12]
+      add     w1, x_odd
+      str     w1, [w0]
+    .else
+      .irp sum, sum0, sum1, sum2, sum3
+        mov   \sum, #0
+      .endr
+    .endif
       tbb     [pc, x_even]
   2:  .byte   (3f - 2b) / 2, (4f - 2b) / 2, (5f - 2b) / 2, (6f - 2b) / 2
   3:  word_of_weights
@@ -180,29 +218,51 @@ PLUMB_NOINLINE void sum_in_place(const SumJob& job) {
       cmp     input, w0
       bne     3b
 
+    .if %c[finishes]
+      ldr     offsets, [sp, %[finisher]]
+      ldrd    x_even, x_odd, [offsets, %[mantissas]]
+      ldrd    input, widened, [offsets, %[output]]
+      finish_column sum0, 0
+      finish_column sum1, 1
+      finish_column sum2, 2
+      finish_column sum3, 3
+      ldrd    w0, w1, [offsets, %[shift_step]]
+      add     x_even, x_even, w0, lsl #2
+      add     x_odd, w0
+      strd    x_even, x_odd, [offsets, %[mantissas]]
+      str     input, [offsets, %[output]]
+      ldr     w0, [sp, %[column_gap]]
+      ldr     offsets, [sp, %[column_stride] + 4]
+      add     column, w0
+      cmp     input, w1
+    .else
       ldrd    w0, w1, [sp, %[column_gap]]
       ldr     x_even, [sp, %[sums_end]]
       add     column, w0
-    .if %c[columns] == 4
-      stm     w1!, {sum0, sum1, sum2, sum3}
-    .else
-      str     sum0, [w1], #4
-    .endif
+      .if %c[columns] == 4
+        stm   w1!, {sum0, sum1, sum2, sum3}
+      .else
+        str   sum0, [w1], #4
+      .endif
       str     w1, [sp, %[sums]]
       cmp     w1, x_even
+    .endif
       bne     1b
-      leave   9
+  7:  leave   10
 
-  .purgem multiply_into;  .purgem word_of_weights
+  .purgem multiply_into;  .purgem word_of_weights;  .purgem finish_column
   .irp name, input, column, one_column, three_columns, offsets, x_even, x_odd, w0, w1, widened
     .unreq \name
   .endr
   .irp name, sum0, sum1, sum2, sum3
     .unreq \name
   .endr)",
-      [columns] "i"(kColumns), [inputs_end] "i"(offsetof(SumJob, inputs_end)),
-      [weights] "i"(offsetof(SumJob, weights)), [column_gap] "i"(offsetof(SumJob, column_gap)),
-      [sums] "i"(offsetof(SumJob, sums)), [sums_end] "i"(offsetof(SumJob, sums_end)),
+      [columns] "i"(kColumns), [finishes] "i"(kFinishes),
+      [finisher] "i"(offsetof(SumJob, finisher)), [mantissas] "i"(offsetof(Finisher, mantissas)),
+      [output] "i"(offsetof(Finisher, output)), [shift_step] "i"(offsetof(Finisher, shift_step)),
+      [inputs_end] "i"(offsetof(SumJob, inputs_end)), [weights] "i"(offsetof(SumJob, weights)),
+      [column_gap] "i"(offsetof(SumJob, column_gap)), [sums] "i"(offsetof(SumJob, sums)),
+      [sums_end] "i"(offsetof(SumJob, sums_end)),
       [column_stride] "i"(offsetof(SumJob, column_stride)));
 }
 
@@ -294,7 +354,7 @@ class DspProducts {
   template <class Value>
   PLUMB_ALWAYS_INLINE void set_row(std::int32_t index, const std::byte* values,
                                    std::int32_t zero_point) {
-    offsets_ = static_cast<std::uint16_t>(-zero_point) * 0x00010001U;
+    offsets_ = offsets_for(zero_point);
     const bool in_place =
         kBits == 8 && sizeof(Value) == 1 && rows_ == 1 && dsp_multiplies_in_place(shape_);
     unstaged_ = in_place ? values : nullptr;
@@ -320,13 +380,41 @@ class DspProducts {
     rows_ == 1 ? dsp::sum_staged<1, kBits>(job) : dsp::sum_staged<kDspPassRows, kBits>(job);
   }
 
+  // A quicker way from a lone row to int8, for the columns from `first_column` on, which saves
+  // storing the sums. `ratios` has null biases if there are none. Returns how many of `count` it
+  // could take.
+  PLUMB_ALWAYS_INLINE std::int32_t multiply_row(const std::byte* row, std::int32_t zero_point,
+                                                const std::byte* first_column, std::int32_t count,
+                                                const ColumnRatios& ratios,
+                                                std::byte* output) const {
+    if (kBits != 8 || count < 4 || !dsp_multiplies_in_place(shape_) ||
+        !saturates_to(ratios.range.bounds))
+      return 0;
+    const auto mantissa = load<std::int32_t>(ratios.mantissas);
+    const std::int32_t mantissas[] = {mantissa, mantissa, mantissa, mantissa};
+    const std::byte shifts[] = {*ratios.shifts, *ratios.shifts, *ratios.shifts, *ratios.shifts};
+    dsp::Finisher finisher = {
+        ratios.biases != nullptr ? ratios.biases : zero_biases(),
+        ratios.biases != nullptr ? 4 * kWordBytes : 0,
+        ratios.is_per_column ? ratios.mantissas : reinterpret_cast<const std::byte*>(mantissas),
+        ratios.is_per_column ? ratios.shifts : shifts,
+        output,
+        ratios.range.zero_point,
+        ratios.is_per_column ? 4 : 0,
+        output + (count & -4)};
+    dsp::sum_in_place<4, true>({row, -(shape_.depth / kWordBytes) & (dsp::kUnrolledSteps - 1),
+                                row + shape_.depth, first_column + shape_.values_offset,
+                                4 * shape_.column_stride - shape_.depth, nullptr, nullptr,
+                                shape_.column_stride, offsets_for(zero_point), &finisher});
+    return finisher.output - output;
+  }
+
   PLUMB_NOINLINE static void requantize(const ColumnRatios& ratios, const RowSums& sums,
                                         std::byte* output) {
     ratios.is_per_column ? dsp::requantize_sums<true>(ratios, sums, output)
                          : dsp::requantize_sums<false>(ratios, sums, output);
-    // Most layers' bounds are int8's own, and saturating was all the clamp that they need.
     const IntegerRange bounds = ratios.range.bounds;
-    if (bounds.min == range_of(DType::int8).min && bounds.max == range_of(DType::int8).max) return;
+    if (saturates_to(bounds)) return;
     for (std::int32_t i = 0; i < sums.count; ++i) {
       const std::int32_t value = load<std::int8_t>(output, i);
       output[i] = static_cast<std::byte>(value < bounds.min   ? bounds.min
@@ -338,6 +426,15 @@ class DspProducts {
  private:
   static constexpr std::int32_t kStepDepth = 32 / kBits;
   static constexpr std::int32_t kQuad = 4;
+
+  static std::uint32_t offsets_for(std::int32_t zero_point) {
+    return static_cast<std::uint16_t>(-zero_point) * 0x00010001U;
+  }
+
+  // Most layers' bounds are int8's own, and saturating is all the clamp that they need.
+  static bool saturates_to(IntegerRange bounds) {
+    return bounds.min == range_of(DType::int8).min && bounds.max == range_of(DType::int8).max;
+  }
 
   template <class Value>
   PLUMB_NOINLINE void stage(std::int32_t index, const std::byte* values, Value zero_point) const {

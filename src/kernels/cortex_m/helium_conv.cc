@@ -109,7 +109,7 @@ void multiply(const ConvCall& call, const BatchJob& job) {
   static constexpr void (*kRoutines[])(const BatchJob&) = {multiply_batch<Rescaling::rectified>,
                                                            multiply_batch<Rescaling::two_sided>,
                                                            multiply_batch<Rescaling::general>};
-  kRoutines[static_cast<int>(call.rescaling)](job);
+  kRoutines[call.rescaling()](job);
 }
 
 // For a pointwise layer, whose patches are the input's own pixels.

@@ -231,7 +231,7 @@ void compute_segment(const ConvCall& call, const Segment& segment) {
   static constexpr decltype(&sum_windows<kLanes, Rescaling::two_sided>) kSums[] = {
       sum_windows<kLanes, Rescaling::rectified>, sum_windows<kLanes, Rescaling::two_sided>,
       sum_windows<kLanes, Rescaling::general>};
-  const auto sum = kSums[static_cast<int>(call.rescaling)];
+  const auto sum = kSums[call.rescaling()];
   const auto copy = call.group_outputs > 1 ? copy_rows<kLanes, true> : copy_rows<kLanes, false>;
 
   const bool is_int4 = call.memory.int4_block_bytes != 0;

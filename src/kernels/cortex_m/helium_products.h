@@ -65,6 +65,12 @@ class HeliumProducts {
     }
   }
 
+  // Storing a vector of sums costs so little that there is no quicker way.
+  template <class... Arguments>
+  static std::int32_t multiply_row(const Arguments&... /*arguments*/) {
+    return 0;
+  }
+
   static void requantize(const ColumnRatios& ratios, const RowSums& sums, std::byte* output) {
     ratios.is_per_column ? requantize_sums<true>(ratios, sums, output)
                          : requantize_sums<false>(ratios, sums, output);

@@ -30,6 +30,17 @@ struct MatmulCall {
     return tile.output + row * p.output_stride;
   }
 
+  // From `column` on. The biases are null if there are none.
+  PLUMB_ALWAYS_INLINE ColumnRatios ratios(std::int32_t column) const {
+    const bool is_per_column = p.multipliers > 1;
+    const std::int32_t first = is_per_column ? column : 0;
+    return {p.has_bias ? tile.bias + column * kWordBytes : nullptr,
+            tail + first * kWordBytes,
+            tail + p.multipliers * kWordBytes + first,
+            is_per_column,
+            {p.output_zero_point, p.stored_bounds}};
+  }
+
   template <class Prepare, class Finish>
   PLUMB_ALWAYS_INLINE void multiply(const Prepare& prepare, const Finish& finish) {
     multiply_rows(products, shape, tile.right, tile.rows, tile.strips, prepare, finish);
@@ -37,41 +48,45 @@ struct MatmulCall {
 
   const MatmulParams p;
   const std::byte* const tail;
-  const MatmulTile tile;
+  MatmulTile tile;
   const ProductShape shape;
   const Staging staging;
   std::byte* const scratch;
   Products products;
 };
 
+// It is a function of its own, so that a call that does not need it has no batch on the stack.
+template <class Products>
+PLUMB_NOINLINE void multiply_int8_in_batches(MatmulCall<Products>& call) {
+  const auto prepare = [&](std::int32_t row, std::int32_t index) {
+    call.products.template set_row<std::int8_t>(index, call.left(row), call.p.left_zero_point);
+  };
+  call.multiply(prepare, [&](std::int32_t row, std::int32_t, std::int32_t, const RowSums& sums) {
+    ColumnRatios ratios = call.ratios(sums.first_column);
+    if (ratios.biases == nullptr) ratios.biases = zero_biases();
+    if (call.p.output_type == DType::int8) {
+      return Products::requantize(ratios, sums, call.output(row) + sums.first_column);
+    }
+    std::byte* const output = call.output(row) + sums.first_column * kWordBytes;
+    for (std::int32_t i = 0; i < sums.count; ++i) {
+      store(output, i,
+            wrapping_add(sums.values[i * sums.step], load<std::int32_t>(ratios.biases, i)));
+    }
+  });
+}
+
 // The output is int8 or int32.
 template <class Products>
 void multiply_int8(const KernelCall& kernel_call) {
-  static constexpr std::byte kNoBiases[kBatchSums * kWordBytes] = {};
   MatmulCall<Products> call(kernel_call);
-  const MatmulParams& p = call.p;
-  const auto prepare = [&](std::int32_t row, std::int32_t index) {
-    call.products.template set_row<std::int8_t>(index, call.left(row), p.left_zero_point);
-  };
-  call.multiply(prepare, [&](std::int32_t row, std::int32_t, std::int32_t, const RowSums& sums) {
-    const std::int32_t first = sums.first_column;
-    const std::byte* const biases = p.has_bias ? call.tile.bias + first * kWordBytes : kNoBiases;
-    if (p.output_type == DType::int32) {
-      std::byte* const output = call.output(row) + first * kWordBytes;
-      for (std::int32_t i = 0; i < sums.count; ++i) {
-        store(output, i, wrapping_add(sums.values[i * sums.step], load<std::int32_t>(biases, i)));
-      }
-      return;
-    }
-    const bool is_per_column = p.multipliers > 1;
-    const std::int32_t ratio = is_per_column ? first : 0;
-    Products::requantize({biases,
-                          call.tail + ratio * kWordBytes,
-                          call.tail + p.multipliers * kWordBytes + ratio,
-                          is_per_column,
-                          {p.output_zero_point, p.stored_bounds}},
-                         sums, call.output(row) + first);
-  });
+  Range& columns = call.tile.strips;
+  if (call.tile.rows == 1 && call.p.output_type == DType::int8) {
+    columns.begin += call.products.multiply_row(
+        call.left(0), call.p.left_zero_point,
+        call.tile.right + columns.begin * call.shape.column_stride, columns.size(),
+        call.ratios(columns.begin), call.output(0) + columns.begin);
+  }
+  if (!columns.empty()) multiply_int8_in_batches(call);
 }
 
 template <class Products>

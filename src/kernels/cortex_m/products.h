@@ -15,6 +15,7 @@
 //                                              that has no other row.
 //   sum(span, first_column, count, sums)       Sets sums[column * rows of the pass + index].
 //   requantize(ratios, sums, output)           Finishes a RowSums as int8.
+//   multiply_row(...)                          Does all of that at once for some columns, or none.
 #pragma once
 
 #include <cstddef>
@@ -131,6 +132,12 @@ struct ColumnRatios {
   bool is_per_column;
   OutputRange range;
 };
+
+// The biases of a batch that has none.
+inline const std::byte* zero_biases() {
+  static constexpr std::byte kZeros[kBatchSums * kWordBytes] = {};
+  return kZeros;
+}
 
 // Multiplies `rows` rows by some columns of `matrix`. It calls `prepare(row, index in the pass)`,
 // which must call set_row, and then `finish(row, index, span, RowSums)`.

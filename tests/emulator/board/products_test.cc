@@ -45,7 +45,7 @@ PackedMatrix random_matrix(bool has_scales, Random& random) {
 }
 
 MatmulParams random_product(Random& random) {
-  MatmulParams p = {.rows = random.between(1, 9),
+  MatmulParams p = {.rows = random.between(1, random.one_of({1, 9})),
                     .left_type = random.one_of({DType::int8, DType::int16, DType::float32}),
                     .has_bias = random.percent(70),
                     .symmetric = random.percent(50)};
