@@ -89,8 +89,13 @@ def check_peers(case: Path, model: Path, peers: Sequence[Peer]) -> str | None:
 def check_format(case: Path, once: Path, plumb: str, peers: Sequence[Peer] = ()) -> str | None:
     """Returns what is wrong with the case once it is optimized into the file `once`, or None."""
     twice = once.with_stem("twice")
+    # Each of a case's flags has one value. The others say how to run it, as --steps does.
+    flags = flags_of(case)
+    pairs = zip(flags[::2], flags[1::2], strict=True)
+    shapes = [f"--shape={value}" for flag, value in pairs if flag == "--shape"]
+    is_one_plain_run = 2 * len(shapes) == len(flags)
     for source, result in ((next(case.glob("model.*")), once), (once, twice)):
-        command = [plumb, "optimize", str(source), "-o", str(result), "--json", *flags_of(case)]
+        command = [plumb, "optimize", str(source), "-o", str(result), "--json", *shapes]
         reply = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
         if "error" in reply:
             return str(reply["error"])
@@ -102,7 +107,7 @@ def check_format(case: Path, once: Path, plumb: str, peers: Sequence[Peer] = ())
             return f"with {plan}: {wrong}"
     for warning in reply["warnings"]:
         print(f"{case.name}{once.suffix}: warning: {warning}")
-    if once.suffix == ".tflite" and not reply["warnings"]:
+    if once.suffix == ".tflite" and not reply["warnings"] and is_one_plain_run:
         return check_peers(case, once, peers)
     return None
 
