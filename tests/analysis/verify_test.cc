@@ -249,7 +249,8 @@ TEST(Verify, FindsAPassThatLosesAnAssignment) {
     return status;
   }};
   const Verification result = verified(graph, {}, compiled(graph), engine);
-  EXPECT_THAT(differences(result), testing::ElementsAre(0, 1, 0));
+  // The variable differs, and so does the value that the loop computes from it.
+  EXPECT_THAT(differences(result), testing::ElementsAre(0, 2, 0));
 }
 
 TEST(Dump, HasEveryResultButTheHandles) {

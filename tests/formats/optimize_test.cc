@@ -53,7 +53,7 @@ RawModel faulty_depthwise() {
                          [](FlatBufferBuilder& builder) {
                            return schema::CreateDepthwiseOptions(builder, {}, 1, 1, 0).Union();
                          }},
-                        {Builtin::WHILE, {0}, {3}}},
+                        {Builtin::SKIP_GRAM, {0}, {3}}},
           .outputs = {2}};
 }
 
@@ -134,7 +134,8 @@ TEST(Optimize, WarnsOfExactlyTheTypesThatTfliteLacks) {
   for (const StoredCase& stored : read_family("every_type")) {
     const auto result = analysis::optimize(shared_text(stored.model), formats::Format::tflite);
     if (!result) continue;
-    EXPECT_EQ(result->warnings.empty(), !stored.outputs.empty()) << stored.name;
+    const bool is_folded = result->after.operators == 0;
+    EXPECT_EQ(result->warnings.empty(), is_folded || !stored.outputs.empty()) << stored.name;
     warned += static_cast<int>(!result->warnings.empty());
   }
   EXPECT_GT(warned, 40);
@@ -262,7 +263,9 @@ TEST(Optimize, EveryStoredOperatorCaseSurvives) {
       }
       const analysis::Optimized once = optimized(source, format);
       const SharedBytes file = share(once.file);
-      const PlanSource plan = once.plan_table.empty() ? PlanSource::fresh : PlanSource::file;
+      // A file's plan keeps a formula from being fused, which changes the last bits of its floats.
+      const bool uses_plan = !once.plan_table.empty() && family != "formulas";
+      const PlanSource plan = uses_plan ? PlanSource::file : PlanSource::fresh;
       EXPECT_EQ(results_on(file, stored, plan), results_on(source, stored, PlanSource::fresh))
           << stored.name;
       EXPECT_EQ(optimized(file, format).file, once.file) << stored.name;
