@@ -119,7 +119,7 @@ def _within(name: str, value: object, low: int, high: int) -> int:
 
 
 def _numbers(name: str, values: float | Sequence[float] | None) -> list[float]:
-    numbers = [] if values is None else [float(each) for each in np.ravel(np.float32(values))]
+    numbers = [] if values is None else [float(each) for each in np.ravel(np.asarray(values, "f4"))]
     if not all(map(math.isfinite, numbers)):
         raise InvalidError(f"{name} is {values!r}, but must be finite")
     return numbers
