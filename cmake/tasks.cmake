@@ -27,7 +27,7 @@ plumb_tasks_use(webp/demux.h webpdemux webp)
 plumb_tasks_use(minizip/unzip.h minizip)
 plumb_tasks_use(utf8proc.h utf8proc)
 plumb_tasks_use(jconfig.h)  # FindJPEG misses the folder that Debian has for each architecture.
-plumb_tasks_use(samplerate.h samplerate)
+plumb_tasks_use(speex/speex_resampler.h speexdsp)
 plumb_tasks_use(sndfile.h)  # It is loaded at run time.
 plumb_tasks_use(fribidi/fribidi.h fribidi)
 plumb_tasks_use(fontconfig/fontconfig.h fontconfig)

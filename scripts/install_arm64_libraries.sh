@@ -9,7 +9,7 @@ wanted=(libcli11-dev nlohmann-json3-dev libgtest-dev libgmock-dev librapidcheck-
 # These come without their shared objects, so the command links them statically, and can be copied
 # to a board as one file.
 wanted+=(libgif-dev libjpeg62-turbo-dev libpng-dev libwebp-dev libminizip-dev zlib1g-dev
-         libutf8proc-dev libsndfile1-dev libsamplerate0-dev libfontconfig-dev libexpat1-dev
+         libutf8proc-dev libsndfile1-dev libspeexdsp-dev libfontconfig-dev libexpat1-dev
          libfreetype-dev libbrotli-dev libfribidi-dev)
 
 missing=()

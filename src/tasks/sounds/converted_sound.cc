@@ -1,6 +1,6 @@
 #include "tasks/sounds/converted_sound.h"
 
-#include <samplerate.h>
+#include <speex/speex_resampler.h>
 
 #include <algorithm>
 #include <numeric>
@@ -13,12 +13,11 @@ namespace {
 
 // How many frames are decoded, or resampled, in one call.
 constexpr std::size_t kPieceFrames = 4096;
-
-double rate_ratio(SoundFormat from, SoundFormat to) {
-  return static_cast<double>(to.sample_rate) / from.sample_rate;
-}
-
-LoadError resampler_failure(int code) { return refusal("cannot resample: ", src_strerror(code)); }
+// Of the two rates, neither may be more than this many times the other. The filter's length, or the
+// amount of sound that a small file stands for, grows with the ratio.
+constexpr std::int64_t kMaxRateRatio = 256;
+// On SpeexDSP's scale of 0 to 10. A model hears all of its band, so the filter should be steep.
+constexpr int kResamplerQuality = 8;
 
 }  // namespace
 
@@ -26,16 +25,18 @@ ConvertedSound::ConvertedSound(SoundFile file, SoundFormat wanted, Resampler res
     : file_(std::move(file)), wanted_(wanted), resampler_(std::move(resampler)) {}
 
 Outcome<ConvertedSound> ConvertedSound::open(SoundFile file, SoundFormat wanted) {
-  Resampler resampler(nullptr, src_delete);
-  if (file.format().sample_rate != wanted.sample_rate) {
-    if (src_is_valid_ratio(rate_ratio(file.format(), wanted)) == 0) {
-      return refusal("its rate of ", grouped(file.format().sample_rate),
-                     " Hz is too far from the model's ", grouped(wanted.sample_rate),
-                     " Hz to resample");
-    }
+  Resampler resampler(nullptr, speex_resampler_destroy);
+  const int rate = file.format().sample_rate;
+  if (std::max(rate, wanted.sample_rate) > kMaxRateRatio * std::min(rate, wanted.sample_rate)) {
+    return refusal("its rate of ", grouped(rate), " Hz is too far from the model's ",
+                   grouped(wanted.sample_rate), " Hz to resample");
+  }
+  if (rate != wanted.sample_rate) {
     int error = 0;
-    resampler.reset(src_new(SRC_SINC_MEDIUM_QUALITY, wanted.channels, &error));
-    if (!resampler) return resampler_failure(error);
+    resampler.reset(
+        speex_resampler_init(wanted.channels, rate, wanted.sample_rate, kResamplerQuality, &error));
+    if (!resampler) return refusal("cannot resample: ", speex_resampler_strerror(error));
+    speex_resampler_skip_zeros(resampler.get());  // The filter would delay the sound.
   }
   return ConvertedSound(std::move(file), wanted, std::move(resampler));
 }
@@ -51,24 +52,31 @@ std::vector<float> ConvertedSound::with_wanted_channels(std::span<const float> s
   return mixed;
 }
 
-// The resampler holds back the frames that its filter still needs, until it hears of the end.
-Outcome<> ConvertedSound::resample(std::span<const float> samples) {
-  const long channels = wanted_.channels;
-  const float nothing =
-      0;  // It gives up the last frames only if it has an input, even an empty one.
-  std::vector<float> piece(kPieceFrames * channels);
-  SRC_DATA data = {.data_out = piece.data(),
-                   .output_frames = kPieceFrames,
-                   .end_of_input = has_ended_ ? 1 : 0,
-                   .src_ratio = rate_ratio(file_.format(), wanted_)};
-  do {
-    data.data_in = samples.empty() ? &nothing : samples.data();
-    data.input_frames = std::ssize(samples) / channels;
-    if (const int error = src_process(resampler_.get(), &data)) return resampler_failure(error);
-    ready_.insert(ready_.end(), piece.begin(), piece.begin() + data.output_frames_gen * channels);
-    samples = samples.subspan(data.input_frames_used * channels);
-  } while (!samples.empty() || data.output_frames_gen != 0);
-  return {};
+void ConvertedSound::resample(std::span<const float> samples) {
+  const std::size_t channels = wanted_.channels;
+  while (!samples.empty()) {
+    auto used = static_cast<spx_uint32_t>(samples.size() / channels);
+    spx_uint32_t made = kPieceFrames;
+    const std::size_t end = ready_.size();
+    ready_.resize(end + made * channels);
+    speex_resampler_process_interleaved_float(resampler_.get(), samples.data(), &used, &ready_[end],
+                                              &made);
+    ready_.resize(end + made * channels);
+    frames_out_ += made;
+    samples = samples.subspan(used * channels);
+  }
+}
+
+// The filter looks ahead, so it needs silence after the end to give up the last frames. What comes
+// out past the end of the recording is dropped.
+void ConvertedSound::finish_resampling() {
+  const std::size_t channels = wanted_.channels;
+  resample(
+      std::vector<float>((speex_resampler_get_input_latency(resampler_.get()) + 1) * channels));
+  const std::int64_t rate = file_.format().sample_rate;
+  const std::int64_t frames = (frames_in_ * wanted_.sample_rate + rate - 1) / rate;
+  const std::size_t excess = std::max<std::int64_t>(frames_out_ - frames, 0) * channels;
+  ready_.resize(ready_.size() - std::min(excess, ready_.size()));
 }
 
 Outcome<> ConvertedSound::convert_next_piece() {
@@ -77,8 +85,14 @@ Outcome<> ConvertedSound::convert_next_piece() {
   PLUMB_TRY_VALUE(decoded, file_.read(piece));
   has_ended_ = decoded.empty();
   const std::vector<float> samples = with_wanted_channels(decoded);
-  if (resampler_) return resample(samples);
-  ready_.insert(ready_.end(), samples.begin(), samples.end());
+  if (!resampler_) {
+    ready_.insert(ready_.end(), samples.begin(), samples.end());
+  } else if (has_ended_) {
+    finish_resampling();
+  } else {
+    frames_in_ += std::ssize(samples) / wanted_.channels;
+    resample(samples);
+  }
   return {};
 }
 
