@@ -12,7 +12,7 @@ Reply heading(const std::string& model, Target target, int threads) {
 }
 
 std::string describe_names(const TensorInfo& tensor) {
-  const std::string own = tensor.name.empty() ? "" : " '" + printable(tensor.name) + "'";
+  std::string own = tensor.name.empty() ? "" : " '" + printable(tensor.name) + "'";
   if (tensor.signature_name.empty() || tensor.signature_name == tensor.name) return own;
   return concat(own, own.empty() ? " '" : " or '", printable(tensor.signature_name), "'");
 }

@@ -12,6 +12,7 @@ namespace {
 
 // A kernel can only say that it failed. A custom layer has one tile, so it runs on the thread that
 // asks for the reason.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it is a constant expression.
 constinit thread_local Error last_failure = {ErrorCode::invalid, ""};
 
 template <class Function, class Argument>

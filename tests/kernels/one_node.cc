@@ -167,7 +167,7 @@ void OneNode::add_input(Tensor tensor, Bytes value, bool is_constant) {
   values_.push_back(std::move(value));
 }
 
-void OneNode::set_output(Tensor tensor) {
+void OneNode::set_output(const Tensor& tensor) {
   std::vector<TensorId>& outputs = graph_.nodes[0].outputs;
   const std::size_t count = ops::definition_of(graph_.nodes[0].op).arity.outputs;
   while (outputs.size() < count) outputs.push_back(graph_.add(tensor));

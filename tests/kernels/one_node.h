@@ -43,7 +43,7 @@ class OneNode {
   void add_input(Tensor tensor, Bytes value, bool is_constant = false);
 
   // Comes last, and serves for each output. Throws the operator's refusal, if it has one.
-  void set_output(Tensor tensor);
+  void set_output(const Tensor& tensor);
 
   [[nodiscard]] LoweredNode lower(Target target) const;
 

@@ -15,7 +15,7 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-const ModelOptions kPortable = {.target = Target::portable};
+const ModelOptions kScalar = {.target = Target::portable};
 
 std::vector<Op> layers_of(const SharedModel& model) {
   std::vector<Op> layers;
@@ -41,7 +41,7 @@ Graph streaming_graph(std::int32_t history, std::int32_t frame, Reader reader, b
 TEST(StateWindows, AWindowThatIsReadByRowsIsARingAndNothingIsCopied) {
   for (const bool keeps_all : {false, true}) {
     const SharedModel model =
-        compiled(streaming_graph(31, 2, Reader::by_rows, keeps_all), kPortable);
+        compiled(streaming_graph(31, 2, Reader::by_rows, keeps_all), kScalar);
     EXPECT_THAT(layers_of(model), ElementsAre(Op::conv_2d, Op::depthwise_conv_2d));
     EXPECT_EQ(model->program.state_bytes, 34 * 8 + sizeof(RingCursor));
   }
@@ -50,14 +50,14 @@ TEST(StateWindows, AWindowThatIsReadByRowsIsARingAndNothingIsCopied) {
 TEST(StateWindows, AWindowThatIsReadInOnePieceMovesOnce) {
   for (const bool keeps_all : {false, true}) {
     const SharedModel model =
-        compiled(streaming_graph(31, 2, Reader::in_one_piece, keeps_all), kPortable);
+        compiled(streaming_graph(31, 2, Reader::in_one_piece, keeps_all), kScalar);
     EXPECT_THAT(layers_of(model), ElementsAre(Op::concatenation, Op::conv_2d, Op::mean));
     EXPECT_EQ(model->program.state_bytes, 33 * 8);
   }
 }
 
 TEST(StateWindows, ALongFrameStaysOutOfTheState) {
-  const SharedModel model = compiled(streaming_graph(2, 100, Reader::by_rows, false), kPortable);
+  const SharedModel model = compiled(streaming_graph(2, 100, Reader::by_rows, false), kScalar);
   EXPECT_EQ(model->program.state_bytes, 2 * 8);
   EXPECT_EQ(std::ranges::count(layers_of(model), Op::concatenation), 1);
 }
@@ -79,7 +79,7 @@ TEST(SliceViews, ASmallSliceIsCopiedRatherThanKeepItsSourceAlive) {
   const TensorId wide = b.conv(b.input({1, 16, 4, 1}), {64});
   const TensorId row = b.rows(wide, 3, 1);
   const TensorId later = b.conv(b.conv(b.conv(wide, {1}), {64}), {64, 3});
-  const SharedModel model = compiled(b.finish({b.add(Op::add, {later, row})}), kPortable);
+  const SharedModel model = compiled(b.finish({b.add(Op::add, {later, row})}), kScalar);
   EXPECT_EQ(std::ranges::count(layers_of(model), Op::slice), 1);
   EXPECT_LT(model->program.arena_bytes, 3 * 16 * 4 * 64 * sizeof(float));
 }
@@ -112,15 +112,15 @@ Graph row_by_row_loop() {
 }
 
 TEST(Loops, CarryTheirValuesInPlace) {
-  const SharedModel model = compiled(row_by_row_loop(), kPortable);
+  const SharedModel model = compiled(row_by_row_loop(), kScalar);
   // Two copies of first values, and two jumps.
   EXPECT_EQ(std::ranges::count(layers_of(model), Op::while_loop), 4);
   EXPECT_LT(model->program.arena_bytes, 2 * 10 * 4 * 8 * sizeof(float));
 }
 
 // What the checker says of a sound Program after `damage`.
-std::string verdict(const Graph& graph, const std::function<void(Program&)>& damage) {
-  auto model = runtime::compile_graph(graph, {}, kPortable);
+std::string verdict_on(const Graph& graph, const std::function<void(Program&)>& damage) {
+  auto model = runtime::compile_graph(graph, {}, kScalar);
   EXPECT_TRUE(check_program(model->program));
   damage(model->program);
   const Status status = check_program(model->program);
@@ -138,22 +138,22 @@ TEST(Checker, CatchesALoopThatOverwritesWhatItsNextIterationReads) {
     nth_layer(p, Op::conv_2d, 2).outputs[0] = invariant;
     nth_layer(p, Op::dynamic_update_slice, 0).inputs[1] = invariant;
   };
-  EXPECT_THAT(verdict(row_by_row_loop(), reuse_invariant), HasSubstr("is needed, but tensor"));
-  EXPECT_THAT(verdict(row_by_row_loop(), [](Program& p) { p.layers.back().handovers.clear(); }),
+  EXPECT_THAT(verdict_on(row_by_row_loop(), reuse_invariant), HasSubstr("is needed, but tensor"));
+  EXPECT_THAT(verdict_on(row_by_row_loop(), [](Program& p) { p.layers.back().handovers.clear(); }),
               HasSubstr("is needed, but tensor"));
-  EXPECT_THAT(verdict(row_by_row_loop(), [](Program& p) { p.steps.back().jump.distance = 2; }),
+  EXPECT_THAT(verdict_on(row_by_row_loop(), [](Program& p) { p.steps.back().jump.distance = 2; }),
               HasSubstr("is malformed"));
 }
 
 TEST(Checker, CatchesBadState) {
   const Graph ring = streaming_graph(5, 1, Reader::by_rows, false);
-  EXPECT_THAT(verdict(ring, [](Program& p) { p.state_bytes -= 16; }), HasSubstr("outside a state"));
-  EXPECT_THAT(verdict(ring, [](Program& p) { p.entry_points[0].rings.clear(); }),
+  EXPECT_THAT(verdict_on(ring, [](Program& p) { p.state_bytes -= 16; }), HasSubstr("outside a state"));
+  EXPECT_THAT(verdict_on(ring, [](Program& p) { p.entry_points[0].rings.clear(); }),
               HasSubstr("never advanced"));
-  EXPECT_THAT(verdict(ring, [](Program& p) { p.layers[0].outputs[0].offset += 8; }),
+  EXPECT_THAT(verdict_on(ring, [](Program& p) { p.layers[0].outputs[0].offset += 8; }),
               HasSubstr("outside the newest frame"));
   const Graph moving = streaming_graph(5, 1, Reader::in_one_piece, false);
-  EXPECT_THAT(verdict(moving, [](Program& p) { std::swap(p.layers[0], p.layers[1]); }),
+  EXPECT_THAT(verdict_on(moving, [](Program& p) { std::swap(p.layers[0], p.layers[1]); }),
               HasSubstr("is needed, but tensor"));
 }
 

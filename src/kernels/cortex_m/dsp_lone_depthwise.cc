@@ -15,10 +15,8 @@
 namespace plumb::cortex_m {
 namespace {
 
-constexpr std::int32_t kLanes = kDspDepthwiseLanes;
-
 // The routine loads some neighbouring fields together, so their order matters.
-struct WindowJob {
+struct LoneWindowJob {
   const std::byte* const* taps;
   const std::byte* const* taps_end;  // There is an even number.
   const std::byte* block;
@@ -29,7 +27,7 @@ struct WindowJob {
 };
 
 template <Rescaling kRescaling>
-PLUMB_NOINLINE void multiply_window(const WindowJob& job) {
+PLUMB_NOINLINE void multiply_window(const LoneWindowJob& job) {
   PLUMB_DSP_ROUTINE(
       job, R"(
   tap .req r0;   block .req r1;  channel .req r12;  last_tap .req lr
@@ -82,11 +80,11 @@ PLUMB_NOINLINE void multiply_window(const WindowJob& job) {
   .irp name, tap, block, channel, last_tap, x0, x1, x2, w0, w1, w2, sum0, sum1, sum2, sum3
     .unreq \name
   .endr)",
-      [rescaling] "i"(kRescaling), [first_block] "i"(offsetof(WindowJob, block)),
-      [output] "i"(offsetof(WindowJob, output)), [range] "i"(offsetof(WindowJob, range)));
+      [rescaling] "i"(kRescaling), [first_block] "i"(offsetof(LoneWindowJob, block)),
+      [output] "i"(offsetof(LoneWindowJob, output)), [range] "i"(offsetof(LoneWindowJob, range)));
 }
 
-constexpr void (*kRoutines[])(const WindowJob&) = {multiply_window<Rescaling::rectified>,
+constexpr void (*kRoutines[])(const LoneWindowJob&) = {multiply_window<Rescaling::rectified>,
                                                    multiply_window<Rescaling::two_sided>,
                                                    multiply_window<Rescaling::general>};
 
@@ -110,16 +108,16 @@ const std::byte** list_taps(const ConvCall& call, std::int32_t row) {
 void dsp_lone_depthwise(const KernelCall& kernel_call) {
   const ConvCall call(kernel_call);
   const auto multiply = kRoutines[call.rescaling()];
-  const std::int32_t whole_blocks = call.groups / kLanes;
+  const std::int32_t whole_blocks = call.groups / kDspDepthwiseLanes;
   if (call.y.padded()) std::memset(call.staged(), call.input_zero_point, call.groups);
   for (std::int32_t row = call.tile.rows.begin; row < call.tile.rows.end; ++row) {
-    WindowJob job = {call.table<const std::byte*>(), list_taps(call, row),  call.blocks,        0,
-                     call.output_pixel(row, 0),      whole_blocks * kLanes, call.output_range()};
+    LoneWindowJob job = {call.table<const std::byte*>(), list_taps(call, row),  call.blocks,        0,
+                     call.output_pixel(row, 0),      whole_blocks * kDspDepthwiseLanes, call.output_range()};
     multiply(job);
     if (job.end_channel == call.groups) continue;
     // The last block starts early: see block_channel.
     job.block += whole_blocks * call.memory.block_bytes;
-    job.first_channel = call.groups - kLanes;
+    job.first_channel = call.groups - kDspDepthwiseLanes;
     job.end_channel = call.groups;
     multiply(job);
   }

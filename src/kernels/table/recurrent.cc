@@ -33,10 +33,12 @@ bool fills_svdf(const SvdfParams& p) {
 
 // clang-format off
 // A row for each instruction set, which accepts what `fills` its lanes.
+// NOLINTBEGIN(bugprone-macro-parentheses): `fills` names a template.
 #define PLUMB_ROWS_BY_LANES(function, file, fills)                                          \
   {PLUMB_KERNEL(avx512, avx512, function, "kernels/vector/arithmetic/" file), fills<16>},   \
   {PLUMB_KERNEL(avx2, avx2, function, "kernels/vector/arithmetic/" file), fills<8>},        \
   {PLUMB_KERNEL(neon, neon, function, "kernels/vector/arithmetic/" file), fills<4>}
+// NOLINTEND(bugprone-macro-parentheses)
 
 PLUMB_FAMILY(copy_time_step,
     {PLUMB_REFERENCE(copy_time_step, "copy_time_step.cc")});

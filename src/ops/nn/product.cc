@@ -195,8 +195,7 @@ const Kernel& product_kernel(const Lowering& lowering, const Product& product) {
   return choose(lowering, product).row->kernel;
 }
 
-Status emit_product(Lowering& lowering, const Product& given) {
-  Product product = given;
+Status emit_product(Lowering& lowering, Product product) {
   product.left = with_adjacent_depth(lowering, product.left);
   product = with_fewest_batches(std::move(product));
   auto [p, form, row] = choose(lowering, product);

@@ -58,6 +58,6 @@ Result<std::vector<Multiplier>> product_multipliers(const NodeView& view, const 
 // The kernel that `emit_product` would call.
 const Kernel& product_kernel(const Lowering& lowering, const Product& product);
 
-Status emit_product(Lowering& lowering, const Product& product);
+Status emit_product(Lowering& lowering, Product product);
 
 }  // namespace plumb::ops

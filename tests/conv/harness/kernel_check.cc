@@ -119,6 +119,7 @@ class KernelCheck {
     const conv::ConvChoice other = *conv::choose_kernel(problem, *choice_.row);
     const ConvProblem both[] = {conv::without_geometry(choice_.problem),
                                 conv::without_geometry(other.problem)};
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the key of the weights is these bytes.
     if (std::memcmp(&both[0], &both[1], sizeof(ConvProblem)) != 0 ||
         !std::ranges::equal(choice_.needs.arrangement, other.needs.arrangement)) {
       return;

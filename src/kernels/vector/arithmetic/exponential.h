@@ -57,6 +57,7 @@ using Batch = F32[kBatchVectors];
 template <int kTerms>
 PLUMB_INLINE void evaluate_polynomial(Batch& results, const Batch& x,
                                       const float (&terms)[kTerms]) {
+  // NOLINTNEXTLINE(modernize-loop-convert): it must be unrolled, to stay in registers.
   PLUMB_UNROLL (v, kBatchVectors) results[v] = splat<F32>(terms[0]);
   PLUMB_UNROLL (k, kTerms - 1) {
     const F32 term = splat<F32>(terms[k + 1]);

@@ -8,15 +8,15 @@ namespace plumb::PLUMB_ISA {
 namespace matmul {
 namespace {
 
-constexpr int kTallRows = 4;
-constexpr int kTallStrips = 2;
-constexpr int kFlatStrips = 4;
+constexpr int kWideningRows = 4;
+constexpr int kWideningStrips = 2;
+constexpr int kLoneRowStrips = 4;
 
 // A microtile that hangs over the end of the tile repeats its last row or strip.
 template <int kBits, int kRows, int kStrips>
-class Microtile {
+class WideningMicrotile {
  public:
-  PLUMB_INLINE Microtile(const MatmulParams& p, const MatmulTile& tile, std::int32_t row,
+  PLUMB_INLINE WideningMicrotile(const MatmulParams& p, const MatmulTile& tile, std::int32_t row,
                          std::int32_t strip)
       : matrix_(p.right) {
     PLUMB_UNROLL (r, kRows) {
@@ -83,7 +83,7 @@ template <int kBits, int kRows, int kStrips>
 PLUMB_NOINLINE PLUMB_FLATTEN void multiply_tile(const MatmulParams& p, const MatmulTile& tile) {
   for (std::int32_t strip = tile.strips.begin; strip < tile.strips.end; strip += kStrips) {
     for (std::int32_t row = 0; row < tile.rows; row += kRows) {
-      const Microtile<kBits, kRows, kStrips> microtile(p, tile, row, strip);
+      const WideningMicrotile<kBits, kRows, kStrips> microtile(p, tile, row, strip);
       F32 reals[kRows][kStrips] = {};
       for (std::int32_t span = 0; span < p.right.spans; ++span) microtile.add_span(span, reals);
       for (int s = 0; s < min(kStrips, tile.strips.end - strip); ++s) {
@@ -100,8 +100,8 @@ PLUMB_NOINLINE PLUMB_FLATTEN void multiply_tile(const MatmulParams& p, const Mat
 
 template <int kBits>
 void multiply(const MatmulParams& p, const MatmulTile& tile) {
-  tile.rows == 1 ? multiply_tile<kBits, 1, kFlatStrips>(p, tile)
-                 : multiply_tile<kBits, kTallRows, kTallStrips>(p, tile);
+  tile.rows == 1 ? multiply_tile<kBits, 1, kLoneRowStrips>(p, tile)
+                 : multiply_tile<kBits, kWideningRows, kWideningStrips>(p, tile);
 }
 
 }  // namespace
