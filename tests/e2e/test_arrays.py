@@ -25,6 +25,20 @@ def test_gives_the_clean_files_result(plumb, saved):
     assert (got.dtype, got.tolist()) == (np.float32, CLEAN.tolist())
 
 
+@pytest.mark.parametrize("order", "<>")
+def test_reads_and_writes_complex_numbers(plumb, order):
+    values = (CLEAN + 1j / (CLEAN + 9)).astype(np.complex64)
+    saved = plumb.save(values.astype(order + "c8"))
+    got = plumb.output(plumb.identity(tensor(SHAPE, "complex64")), "-i", saved)
+    assert (got.dtype, got.tolist()) == (np.complex64, values.tolist())
+
+
+def test_reads_and_writes_an_empty_array(plumb):
+    saved = plumb.save(CLEAN[:, :0])
+    got = plumb.output(plumb.identity(tensor([1, 0, 4, 2])), "-i", saved)
+    assert (got.dtype, got.shape) == (np.float32, (1, 0, 4, 2))
+
+
 @pytest.mark.parametrize("version", [(2, 0), (3, 0)])
 def test_reads_later_versions(plumb, version):
     with (plumb.folder / "input.npy").open("wb") as file:

@@ -102,9 +102,6 @@ class Case:
         self._graph.tensors.append(table)
         return Tensor(len(self._graph.tensors) - 1, dtype, quant)
 
-    def table_of(self, tensor: Tensor) -> Any:
-        return self._graph.tensors[tensor.index]
-
     def input(self, value: Array, quant: Quant | None = None) -> Tensor:
         tensor = self.tensor(value.dtype.name, quant, value.shape)
         self._graph.inputs.append(tensor.index)

@@ -119,7 +119,7 @@ def refusals() -> Iterator[Case]:
         ("RELU", "uint8", (Quant(0.1, 256), usual), "256, is outside uint8"),
         ("RELU", "int16", (Quant(0.1, 3), usual), "int16 is symmetric"),
         ("RELU", "int8", (Quant([0.1, 0.2]), usual), "quantized per channel"),
-        ("RELU", "int8", (Quant(1e30), Quant(1e-30)), "needs a shift"),
+        ("HARD_SWISH", "int8", (Quant(1), Quant(1e-3)), "needs a shift"),
         ("TANH", "int16", (usual, usual), "must be 1/32768"),
     ):
         yield apply(Case(f"{name}_{refusal}", refusal=refusal), name, np.ones(2, dtype), quants)

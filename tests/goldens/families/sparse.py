@@ -57,8 +57,8 @@ def sparse_constant(case: Case, value: Array, form: Format, quant: Quant | None 
         sparsity.dimMetadata.append(level)
         nodes = nodes[kept]
     tensor = case.constant(nodes, quant)
-    case.table_of(tensor).shape = list(value.shape)
-    case.table_of(tensor).sparsity = sparsity
+    case.stored_tensor(tensor.index).shape = list(value.shape)
+    case.stored_tensor(tensor.index).sparsity = sparsity
     return tensor
 
 
@@ -99,7 +99,7 @@ def damaged(refusal: str, damage: Callable[[Any], None]) -> Case:
     case = Case(f"DENSIFY_damaged_{refusal}", refusal=refusal)
     value = np.array([[0, 0, 1, 2], [3, 4, 5, 6]], "float32")
     tensor = sparse_constant(case, value, Format("dcd", blocks=((1, 2),)))
-    damage(case.table_of(tensor))
+    damage(case.stored_tensor(tensor.index))
     case.operator("DENSIFY", [tensor], [case.output("float32")])
     return case
 
