@@ -1,5 +1,6 @@
 """The report on the group `networks`: means by kind of model, natively and from Python."""
 
+import textwrap
 from collections.abc import Iterator
 
 from bench.kinds import KINDS, OTHER
@@ -48,7 +49,7 @@ def missing_ratios(rows: list[Row]) -> Iterator[str]:
     for row in rows:
         wrong = {name: "its output is wrong" for name, entry in row.entries.items() if entry.wrong}
         for engine, reason in (row.refusals | wrong).items():
-            models.setdefault((engine, reason[:120]), []).append(row.name)
+            models.setdefault((engine, textwrap.shorten(reason, 105)), []).append(row.name)
     for (engine, reason), names in sorted(models.items()):
         yield as_text(f"- {engine}, on {', '.join(names)}: {reason}")
 

@@ -34,11 +34,15 @@ class LiteRT:
                 model.set_tensor(tensor.index, data)
         except (ValueError, RuntimeError) as error:
             raise RefusedError(first_line(error)) from error
+
+        def repeat(times: int) -> None:
+            # Without the checks that `invoke` makes in Python. One of those fails while anything
+            # else refers to the binding, so this holds it no longer than it must.
+            repeater(model._interpreter.Invoke)(times)
+
         return Runner(
             configuration,
-            repeater(
-                model._interpreter.Invoke
-            ),  # Without the checks that `invoke` makes in Python.
+            repeat,
             lambda: [model.get_tensor(tensor.index) for tensor in case.file.outputs],
             model.invoke,
         )
