@@ -1,6 +1,7 @@
 #include <numbers>
 #include <optional>
 
+#include <vector>
 #include "passes/passes.h"
 #include "passes/pattern.h"
 
@@ -17,25 +18,48 @@ Pattern tanh_argument(const Pattern& x) {
   return either({kGain * (x + cubic), product({kGain, x, 1.0 + quadratic})});
 }
 
-// Files have no ERF. onnx2tf writes formula 7.1.26 of Abramowitz and Stegun in its place.
-Pattern error_function(const Pattern& z) {
+// By Horner's rule, from the highest power down.
+Pattern polynomial(const Pattern& x, const std::vector<double>& terms) {
+  Pattern sum = terms[0];
+  for (std::size_t k = 1; k < terms.size(); ++k) sum = sum * x + terms[k];
+  return sum;
+}
+
+// Files have no ERF. litert-torch writes this quotient of polynomials in its place,
+Pattern erf_by_quotient(const Pattern& z) {
+  const Capture bounded(apply(Op::maximum, {apply(Op::minimum, {z, 4.0}), -4.0}));
+  const Capture square(squared(bounded));
+  const Pattern above =
+      polynomial(square, {-2.726142e-10, 2.770681e-08, -2.101024e-06, -5.692506e-05, -7.349906e-04,
+                          -2.954600e-03, -1.609603e-02});
+  const Pattern below = polynomial(
+      square, {-1.456607e-05, -2.133740e-04, -1.682827e-03, -7.373329e-03, -1.426474e-02});
+  return apply(Op::div, {bounded * above, below}, Activation::relu_n1_to_1());
+}
+
+// and onnx2tf formula 7.1.26 of Abramowitz and Stegun.
+Pattern erf_by_series(const Pattern& z) {
   const Pattern magnitude = apply(Op::abs, {z});
   const Pattern denominator = 1.0 + 0.3275911 * magnitude;
   const Capture t(either({1.0 / denominator, apply(Op::pow, {denominator, -1.0})}));
-  Pattern series = 1.061405429 * t + -1.453152027;
-  for (const double term : {1.421413741, -0.284496736, 0.254829592}) series = series * t + term;
+  const Pattern series =
+      polynomial(t, {1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592});
   const Pattern bell = apply(Op::exp, {either({-magnitude * magnitude, -squared(magnitude)})});
   const Pattern sign = either({apply(Op::sign, {z}), z / (magnitude + 1e-11)});
   return sign * (1.0 - product({series, t, bell}));
 }
 
+Pattern half_of_product(const Pattern& a, const Pattern& b) {
+  return either({product({0.5, a, b}), a * (b / 2.0), a / 2.0 * b, a * b / 2.0});
+}
+
 struct FunctionPatterns {
   Capture x;
   Capture by_tanh{apply(Op::tanh, {tanh_argument(x)})};
-  Pattern step = 1.0 + either({by_tanh, error_function(times(x, 1 / std::numbers::sqrt2))});
-  Pattern gelu = either({product({0.5, x, step}), x*(step / 2.0), x / 2.0 * step, x* step / 2.0});
+  Pattern z = times(x, 1 / std::numbers::sqrt2);
+  Pattern step = 1.0 + either({by_tanh, erf_by_quotient(z), erf_by_series(z)});
   Capture swish{x * apply(Op::logistic, {x})};
-  Pattern whole = either({gelu, swish});
+  Pattern whole = either({half_of_product(x, step), swish});
 };
 
 std::optional<Node> make_function(const FunctionPatterns& patterns, const Match& match) {

@@ -76,7 +76,7 @@ class Digits {
   std::vector<Digit> digits_;  // The lowest first.
 };
 
-// The operand that a resolved node lists its axes or its begins in.
+// The constant in which a resolved node lists its axes or its begins.
 std::vector<std::int64_t> listed_operand(const Match& match, const Node& node) {
   return *ops::NodeView(match.graph(), node).constant_integers(1, "operand");
 }
@@ -96,7 +96,7 @@ std::optional<Region> moved_region(const Match& match, const Node& node) {
   if (node.op == Op::broadcast_to) return Region::broadcast(input, output);
   Region region = Region::dense(input);
   if (only_reshapes(node.op)) return region;
-  if (node.op != Op::slice) return std::nullopt;
+  if (node.op != Op::slice || !match.tensor(node.inputs[1]).is_constant()) return std::nullopt;
   const std::vector<std::int64_t> begins = listed_operand(match, node);
   for (int axis = 0; axis < std::ssize(begins); ++axis) {
     region.narrow(axis, begins[axis], output[axis]);

@@ -60,20 +60,22 @@ Capture::Capture(const Pattern& pattern, Name name)
       }),
       name_(std::move(name)) {}
 
-Pattern apply(Op op, std::vector<Pattern> inputs) {
-  return Pattern([op, inputs = std::move(inputs)](Match& match, TensorId id, const Rest& rest) {
-    const Node* const node = match.producer(id);
-    if (node == nullptr || node->op != op) return false;
-    if (node->activation != Activation::none() && !match.nodes_.empty()) return false;
-    match.nodes_.push_back(node);
-    if (match_each(match, inputs, node->inputs, rest)) return true;
-    if (op == Op::add || op == Op::mul || op == Op::squared_difference) {
-      const TensorId swapped[] = {node->inputs[1], node->inputs[0]};
-      if (match_each(match, inputs, swapped, rest)) return true;
-    }
-    match.nodes_.pop_back();
-    return false;
-  });
+Pattern apply(Op op, std::vector<Pattern> inputs, Activation harmless) {
+  return Pattern(
+      [op, harmless, inputs = std::move(inputs)](Match& match, TensorId id, const Rest& rest) {
+        const Node* const node = match.producer(id);
+        if (node == nullptr || node->op != op) return false;
+        const bool clamps = node->activation != Activation::none() && node->activation != harmless;
+        if (clamps && !match.nodes_.empty()) return false;
+        match.nodes_.push_back(node);
+        if (match_each(match, inputs, node->inputs, rest)) return true;
+        if (op == Op::add || op == Op::mul || op == Op::squared_difference) {
+          const TensorId swapped[] = {node->inputs[1], node->inputs[0]};
+          if (match_each(match, inputs, swapped, rest)) return true;
+        }
+        match.nodes_.pop_back();
+        return false;
+      });
 }
 
 Pattern either(std::vector<Pattern> choices) {

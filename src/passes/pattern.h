@@ -32,7 +32,7 @@ class Pattern {
 
   explicit Pattern(Rule rule) : rule_(std::make_shared<const Rule>(std::move(rule))) {}
   // A float32 constant that has this value in every element, to about five digits.
-  Pattern(double value);  // NOLINT(google-explicit-constructor): it lets formulas hold numbers.
+  Pattern(double value);  // Not explicit, which lets formulas hold numbers.
 
   bool matches(Match& match, TensorId id, const Rest& rest) const;
 
@@ -55,8 +55,8 @@ class Capture : public Pattern {
 };
 
 // The result of `op`, whose first inputs match `inputs`. Only the last operator of a whole pattern
-// may have a fused activation.
-Pattern apply(Op op, std::vector<Pattern> inputs);
+// may have a fused activation, unless it is the one that is `harmless` here.
+Pattern apply(Op op, std::vector<Pattern> inputs, Activation harmless = Activation::none());
 // The first of these that lets the whole pattern match.
 Pattern either(std::vector<Pattern> choices);
 // These factors, multiplied in any order and grouping.
@@ -109,7 +109,7 @@ class Match {
 
  private:
   friend class Capture;
-  friend Pattern apply(Op op, std::vector<Pattern> inputs);
+  friend Pattern apply(Op op, std::vector<Pattern> inputs, Activation harmless);
 
   [[nodiscard]] bool is_self_contained() const;
 

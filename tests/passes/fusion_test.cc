@@ -52,6 +52,12 @@ class Formula : public GraphBuilder {
     return id;
   }
 
+  TensorId polynomial(TensorId x, const std::vector<float>& terms) {
+    TensorId sum = real(terms[0]);
+    for (std::size_t k = 1; k < terms.size(); ++k) sum = plus(times(sum, x), real(terms[k]));
+    return sum;
+  }
+
   // 1 / sqrt(variance + epsilon).
   TensorId inverse_deviation(TensorId x, TensorId mean, const std::vector<std::int32_t>& axes) {
     const TensorId variance = reduce(Op::mean, add(Op::squared_difference, {x, mean}), axes);
@@ -142,16 +148,26 @@ TEST(Fusion, MakesGeluAndSwish) {
     const TensorId size = f.of(Op::abs, z);
     const TensorId t =
         f.add(Op::div, {f.real(1), f.plus(f.real(1), f.times(f.real(0.3275911F), size))});
-    TensorId series = f.real(1.061405429F);
-    for (const float term : {-1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F}) {
-      series = f.plus(f.times(series, t), f.real(term));
-    }
+    const TensorId series =
+        f.polynomial(t, {1.061405429F, -1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F});
     const TensorId bell = f.of(Op::exp, f.times(f.of(Op::neg, size), size));
     const TensorId erf =
         f.times(f.of(Op::sign, z), f.minus(f.real(1), f.times(f.times(series, t), bell)));
     return f.times(f.times(x, f.plus(erf, f.real(1))), f.real(0.5F));
   };
-  expect_fused(Op::gelu, {by_tanh, factored, by_erf});
+  const Form by_quotient = [](Formula& f, TensorId x) {
+    const TensorId below = f.add(Op::minimum, {f.times(x, f.real(0.70710677F)), f.real(4)});
+    const TensorId z = f.add(Op::maximum, {below, f.real(-4)});
+    const TensorId square = f.times(z, z);
+    const TensorId above =
+        f.polynomial(square, {-2.7261424e-10F, 2.7706815e-08F, -2.1010239e-06F, -5.6925062e-05F,
+                              -7.3499064e-04F, -2.9545999e-03F, -1.6096033e-02F});
+    const TensorId under = f.polynomial(square, {-1.4566072e-05F, -2.1337405e-04F, -1.6828270e-03F,
+                                                 -7.3733293e-03F, -1.4264739e-02F});
+    const TensorId erf = f.add(Op::div, {f.times(z, above), under});
+    return f.times(f.times(x, f.real(0.5F)), f.plus(erf, f.real(1)));
+  };
+  expect_fused(Op::gelu, {by_tanh, factored, by_erf, by_quotient});
   expect_fused(Op::swish,
                {[](Formula& f, TensorId x) { return f.times(x, f.of(Op::logistic, x)); }});
 }
@@ -174,6 +190,13 @@ TEST(Fusion, LeavesFormulasThatOnlyLookAlike) {
   const TensorId column = f.input({6, 1});
   EXPECT_THAT(ops_of(f.times(f.reshape(column, {1, 6}), f.of(Op::logistic, column))),
               Contains(Op::logistic));
+}
+
+TEST(Fusion, LeavesAFormulaThatClampsOnTheWay) {
+  Formula f;
+  Graph graph = f.finish({f.normalized(f.input({4, 8}))});
+  std::ranges::find(graph.nodes, Op::sub, &Node::op)->activation = Activation::relu();
+  EXPECT_THAT(rewritten(graph), Contains(Op::rsqrt));
 }
 
 TEST(Fusion, TakesOnlyWhatNothingElseNeeds) {
@@ -232,6 +255,16 @@ TEST(Fusion, LeavesAttentionWhoseScoresAreRegrouped) {
   const TensorId scores = f.product(f.input({8, 4}), f.input({12, 4}), true);
   const TensorId weights = f.reshape(f.softmax(f.reshape(scores, {16, 6})), {8, 12});
   EXPECT_THAT(rewritten(f.finish({f.product(weights, f.input({12, 4}))})), Contains(Op::softmax));
+}
+
+TEST(Fusion, LeavesASliceThatBeginsWhereTheDataSays) {
+  Formula f;
+  const TensorId x = f.input({12, 4});
+  const TensorId begin = f.input({2});
+  f.tensor(begin).type = DType::int32;
+  const TensorId keys = f.add(Op::slice, {x, begin, f.integers({2}, {6, 4})});
+  const TensorId sums = f.product(f.softmax(f.product(x, keys, true)), keys);
+  EXPECT_EQ(rewritten(f.finish({sums})), (Ops{Op::slice, Op::attention}));
 }
 
 // A tensor of `shape` at the end of random reshapes, transpositions and slices.
