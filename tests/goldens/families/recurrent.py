@@ -341,15 +341,18 @@ def float_layers(dynamic_range: bool) -> Iterator[Layer]:
     for settings in [{}, {"steps": 1, "options": ASYMMETRIC}, {"diagonal": True}, *VARIANTS]:
         yield layer(SEQUENCE_LSTM, **settings)
     yield layer("LSTM", peepholes=True, projection=4, options=CLIPS | ASYMMETRIC)
-    # TFLite's bidirectional RNN is wrong in the other combinations, as the manual's numerics say.
+    # TFLite's bidirectional layers are wrong in some other combinations, which the manual lists.
+    images = 1 if dynamic_range else 2
     one_step = {"units": 3, "steps": 1}
     for op in ("BIDIRECTIONAL_SEQUENCE_LSTM", "BIDIRECTIONAL_SEQUENCE_RNN"):
-        yield layer(op, units=4, options={"mergeOutputs": True})
+        yield layer(op, images=images, units=4, options={"mergeOutputs": True})
         yield layer(op, **one_step, options={"mergeOutputs": True} | TIME_MAJOR | ASYMMETRIC)
-        yield layer(op, units=3, auxiliary="linked", options=ASYMMETRIC)
+        yield layer(op, images=images, units=3, auxiliary="linked", options=ASYMMETRIC)
         size = one_step if dynamic_range and "RNN" in op else {"units": 3}
         yield layer(op, **size, auxiliary="backward", options=TIME_MAJOR | ASYMMETRIC)
-    yield layer("BIDIRECTIONAL_SEQUENCE_LSTM", **VARIANTS[0], peepholes=True, projection=4)
+    yield layer(
+        "BIDIRECTIONAL_SEQUENCE_LSTM", cifg=True, peepholes=True, projection=4, options=TIME_MAJOR
+    )
     yield layer("RNN", activation=RELU, options=ASYMMETRIC)
     yield layer("UNIDIRECTIONAL_SEQUENCE_RNN", options=TIME_MAJOR)
     yield layer("SVDF", activation=RELU, options=ASYMMETRIC)
