@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "kernels/api/packed_matrix.h"
+#include "ops/framework/arithmetic.h"
+#include "ops/framework/bias_scale.h"
 #include "ops/framework/definition_lists.h"
 #include "ops/movement/movement.h"
 #include "ops/nn/dense.h"
@@ -69,6 +71,13 @@ Result<Product> describe(const NodeView& view) {
                  .wide_sums = view.input().type == DType::int16};
 }
 
+// Nothing rescales an int32 output, so it may state no other meaning than the sums have.
+bool takes_bare_sums(const NodeView& view) {
+  const Tensor sums = {.quant = quantization_of_sums(view.input(0), view.input(1))};
+  return !view.output().quant.states_scale() ||
+         (sums.quant.states_scale() && same_quantization(sums, view.output()));
+}
+
 Status infer_batch_matmul(Inference& inference) {
   PLUMB_TRY_VALUE(product, describe(inference));
   PLUMB_TRY(check_product(inference, product));
@@ -76,6 +85,9 @@ Status infer_batch_matmul(Inference& inference) {
   const Tensor& output = inference.output();
   if (output.type != type && (type != DType::int8 || output.type != DType::int32)) {
     return invalid("its input is ", type, ", but its output is ", output.type);
+  }
+  if (output.type == DType::int32 && !takes_bare_sums(inference)) {
+    return unsupported("its int32 output must have no scale, or that of its sums");
   }
   const std::vector<std::int64_t>& order = inference.options<BatchMatmulOptions>().output_order;
   const Region& region = product.output.region;

@@ -108,7 +108,9 @@ bool prefers_convolution(const Lowering& lowering, const Product& product) {
       problem ? conv::choose_kernel(*problem, lowering.target()) : problem.error();
   if (!choice) return false;
   const Cost cost = product_kernel(lowering, product).cost;
-  if (choice->row->kernel.cost != cost) return choice->row->kernel.cost < cost;
+  // A vector product has its own case for one row, and needs no convolution's narrow case.
+  const Cost convolution_cost = std::max(choice->row->kernel.cost, std::min(cost, Cost::vector));
+  if (convolution_cost != cost) return convolution_cost < cost;
   // Firmware mostly has the convolution's code already, and it is the quicker. But its packed
   // weights include the scales, so they could not be shared with another use.
   if (is_microcontroller(lowering.target()) && cost != Cost::scalar) {

@@ -51,7 +51,7 @@ def batch_products() -> Iterator[Case]:
 def other_products() -> Iterator[Case]:
     case = Case("BATCH_MATMUL int8 to int32")
     inputs = [case.input(case.random(shape, "int8"), Quant(1)) for shape in ([2, 3, 5], [2, 5, 4])]
-    case.operator("BATCH_MATMUL", inputs, [case.output("int32")], "BatchMatMulOptions")
+    case.operator("BATCH_MATMUL", inputs, [case.output("int32", Quant(1))], "BatchMatMulOptions")
     yield case
 
     for asymmetric, adj_y in itertools.product((False, True), repeat=2):
