@@ -83,9 +83,10 @@ TEST(Refusal, NamesForeignOperators) {
   const auto name_in = [](const RawModel& model) {
     return model.read()->graph().nodes[0].foreign_name;
   };
-  EXPECT_EQ(name_in({.operators = {{Builtin::WHILE}}, .subgraphs = 3}), "WHILE");
+  EXPECT_EQ(name_in({.operators = {{Builtin::SKIP_GRAM}}}), "SKIP_GRAM");
   EXPECT_EQ(name_in({.operators = {{Builtin::STABLEHLO_CASE}}}), "STABLEHLO_CASE");
-  EXPECT_EQ(name_in({.operators = {{Builtin::GRU}}, .format = formats::Format::circle}), "GRU");
+  EXPECT_EQ(name_in({.operators = {{Builtin::RUN_MODEL}}, .format = formats::Format::circle}),
+            "RUN_MODEL");
   EXPECT_EQ(name_in({.operators = {{Builtin{900}}}}), "builtin 900");
   EXPECT_EQ(name_in(with_custom("FlexErf")), "custom FlexErf");
 }
@@ -140,7 +141,7 @@ TEST(Refusal, MalformedCustomOptions) {
               HasSubstr("unknown padding"));
   const char* detection = name_of(Op::detection_post_process);
   EXPECT_THAT(with_custom(detection).refusal(), HasSubstr("not a FlexBuffers map"));
-  RawBytes options = formats::encode_detection({});
+  RawBytes options = formats::encode_detection({}).custom;
   EXPECT_EQ(with_custom(detection, options).refusal(), "");
   options.erase(options.begin(), options.begin() + 40);
   EXPECT_THAT(with_custom(detection, options).refusal(), HasSubstr("not a FlexBuffers map"));

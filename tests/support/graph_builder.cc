@@ -115,7 +115,7 @@ std::vector<TensorId> GraphBuilder::infer(std::vector<TensorId> results) {
 
 TensorId GraphBuilder::handle(const std::string& variable) {
   return append({.op = Op::var_handle, .options = VarHandleOptions{.shared_name = variable}},
-                {{.is_handle = true}})[0];
+                {{.type = DType::int32, .is_handle = true}})[0];
 }
 
 TensorId GraphBuilder::read(TensorId handle, const Tensor& value) {
