@@ -151,7 +151,7 @@ TEST(CConv, NamesWhatIsWrongWithASpec) {
       {[](Spec& s) { s.size = 1 << 30; }, "spec->size is 1073741824"},
       {[](Spec& s) { s.kind = 2; }, "no kind of convolution numbered 2"},
       {[](Spec& s) { s.input.type = 0; }, "the input type is 0"},
-      {[](Spec& s) { s.bias_type = 9; }, "the bias type is 9"},
+      {[](Spec& s) { s.bias_type = 99; }, "the bias type is 99"},
       {[](Spec& s) { s.filter_layout = 256; }, "no layout numbered 256"},
       {[](Spec& s) { s.padding = -1; }, "no padding numbered -1"},
       {[](Spec& s) { s.padding = s.pads[3] = PLUMB_PADDING_SAME; }, "takes no pads"},

@@ -20,7 +20,7 @@ int max_parts_of(const Program& program) {
 
 TEST(Threads, ChangeNoByteOfARandomGraph) {
   int split_plans = 0;
-  for (std::uint32_t seed = 2000; seed < 2024 && !HasFailure(); ++seed) {
+  for (std::uint32_t seed = 2000; seed < 2032 && !HasFailure(); ++seed) {
     const Graph graph = random_graph(seed, 6);
     ModelOptions options = {.target = seed % 4 == 0 ? Target::portable : Target::host,
                             .prefer = seed % 5 == 0 ? Preference::memory : Preference::speed};
@@ -42,7 +42,8 @@ TEST(Threads, ChangeNoByteOfARandomGraph) {
 }
 
 TEST(Threads, AForkedChildRunsAndFreesASession) {
-  const Graph graph = random_graph(2001, 6);
+  GraphBuilder b(DType::float32);
+  const Graph graph = b.finish({b.residual(b.input({1, 96, 96, 16}), 4)});
   const SharedModel model = compiled(graph, {.threads = 2});
   ASSERT_GT(max_parts_of(model->program), 1);
   auto instance = std::make_unique<runtime::Instance>(*runtime::Instance::create(model));
