@@ -342,9 +342,9 @@ def float_layers(dynamic_range: bool) -> Iterator[Layer]:
         yield layer(SEQUENCE_LSTM, **settings)
     yield layer("LSTM", peepholes=True, projection=4, options=CLIPS | ASYMMETRIC)
     # TFLite's bidirectional layers are wrong in some other combinations, which the manual lists.
-    images = 1 if dynamic_range else 2
     one_step = {"units": 3, "steps": 1}
     for op in ("BIDIRECTIONAL_SEQUENCE_LSTM", "BIDIRECTIONAL_SEQUENCE_RNN"):
+        images = 1 if "LSTM" in op else 2
         yield layer(op, images=images, units=4, options={"mergeOutputs": True})
         yield layer(op, **one_step, options={"mergeOutputs": True} | TIME_MAJOR | ASYMMETRIC)
         yield layer(op, images=images, units=3, auxiliary="linked", options=ASYMMETRIC)
