@@ -49,7 +49,7 @@ PLUMB_INLINE void multiply_patches_by_columns(const ConvCall& call, const std::b
 }
 
 template <class Products>
-void convolve_to_int8(const KernelCall& kernel_call) {
+PLUMB_FLATTEN void convolve_to_int8(const KernelCall& kernel_call) {
   const ConvCall call(kernel_call);
   const std::byte* const matrix = packed_weights(kernel_call);
   const std::int32_t channels = call.output_channels();
@@ -65,7 +65,7 @@ void convolve_to_int8(const KernelCall& kernel_call) {
 }
 
 template <class Products>
-void convolve_to_float_sums(const KernelCall& kernel_call) {
+PLUMB_FLATTEN void convolve_to_float_sums(const KernelCall& kernel_call) {
   ConvCall call(kernel_call);
   const auto range = load<DynamicRange>(kernel_call.inputs[2].data, call.tile.image);
   call.input_zero_point = static_cast<std::int32_t>(range.zero_point);

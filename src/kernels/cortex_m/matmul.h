@@ -112,7 +112,7 @@ void multiply_int16(const KernelCall& kernel_call) {
 // Each row is quantized into the scratch after the staged ones. Until an output's last span, it
 // holds the total of those before.
 template <class Products>
-void multiply_dynamic_range(const KernelCall& kernel_call) {
+PLUMB_FLATTEN void multiply_dynamic_range(const KernelCall& kernel_call) {
   MatmulCall<Products> call(kernel_call);
   const MatmulParams& p = call.p;
   const ProductShape& shape = call.shape;

@@ -20,6 +20,9 @@ namespace {
 // scales.
 constexpr std::int64_t kMinConvolutionRows = 16;
 
+// A smaller layer does not repay the 3 KB of code that a quicker product adds to firmware.
+constexpr std::int64_t kMinFirmwareMultiplyAdds = 4096;
+
 // As a convolution has them: [columns, 1, 1, depth]. Only a constant can lie in another order.
 Tensor filter_of(const NodeView& view, const Product& product) {
   Tensor filter = view.tensor(product.right.tensor);
@@ -108,14 +111,16 @@ bool prefers_convolution(const Lowering& lowering, const Product& product) {
       problem ? conv::choose_kernel(*problem, lowering.target()) : problem.error();
   if (!choice) return false;
   const Cost cost = product_kernel(lowering, product).cost;
+  // Firmware mostly has the convolution's code already, and in one class it is the quicker. But its
+  // packed weights include the scales, so they could not be shared with another use.
+  if (is_microcontroller(lowering.target()) && kind == MatmulKind::integers) {
+    const bool is_enough = choice->row->kernel.cost <= cost ||
+                           product.rows() * filter.shape.elements() < kMinFirmwareMultiplyAdds;
+    return is_enough && lowering.is_only_reader(product.right.tensor);
+  }
   // A vector product has its own case for one row, and needs no convolution's narrow case.
   const Cost convolution_cost = std::max(choice->row->kernel.cost, std::min(cost, Cost::vector));
   if (convolution_cost != cost) return convolution_cost < cost;
-  // Firmware mostly has the convolution's code already, and it is the quicker. But its packed
-  // weights include the scales, so they could not be shared with another use.
-  if (is_microcontroller(lowering.target()) && cost != Cost::scalar) {
-    return lowering.is_only_reader(product.right.tensor);
-  }
   // The portable convolutions compute several rows at once, and NEON's multiply integers by lane or
   // as matrices. The products do neither.
   const bool has_better_loops =
