@@ -64,18 +64,32 @@ def whisper_tiny_encoder() -> Example:
     return LastHiddenState(encoder, "input_features"), (features,)
 
 
-def store_example(model: Path, inputs: Sequence[torch.Tensor], in_blocks: bool) -> None:
-    kernels = OpResolverType.AUTO if in_blocks else OpResolverType.BUILTIN_REF
+def run(model: Path, inputs: Sequence[torch.Tensor], kernels: OpResolverType) -> Interpreter:
     interpreter = Interpreter(str(model), experimental_op_resolver_type=kernels)
     interpreter.allocate_tensors()
     by_name = sorted(interpreter.get_input_details(), key=lambda details: details["name"])
     for details, value in zip(by_name, inputs, strict=True):
         interpreter.set_tensor(details["index"], value.numpy())
+    interpreter.invoke()
+    return interpreter
+
+
+def store_example(model: Path, inputs: Sequence[torch.Tensor], kind: str) -> None:
+    """Quantizing each layer's input amplifies rounding, so a quantized model gets a tolerance too.
+
+    That is twice the distance between two of LiteRT's own sets of kernels.
+    """
+    kernels = OpResolverType.AUTO if "blocks" in kind else OpResolverType.BUILTIN_REF
+    interpreter = run(model, inputs, kernels)
     for k, details in enumerate(interpreter.get_input_details()):
         np.save(model.with_name(f"input_{k}.npy"), interpreter.get_tensor(details["index"]))
-    interpreter.invoke()
-    for k, details in enumerate(interpreter.get_output_details()):
-        np.save(model.with_name(f"output_{k}.npy"), interpreter.get_tensor(details["index"]))
+    index = interpreter.get_output_details()[0]["index"]
+    output = interpreter.get_tensor(index)
+    np.save(model.with_name("output_0.npy"), output)
+    if RECIPES[kind]:
+        other = run(model, inputs, OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES)
+        distance = np.abs(other.get_tensor(index) - output).max() / np.abs(output).max()
+        model.with_name("tolerance.txt").write_text(f"{max(2e-2, 2 * distance):.2g}\n")
 
 
 def convert(make: Callable[[], Example], folder: Path) -> None:
@@ -95,7 +109,7 @@ def convert(make: Callable[[], Example], folder: Path) -> None:
                 quantizer.Quantizer(floats, make_recipe()).quantize().export_model(str(model))
             else:
                 litert_torch.convert(module.eval(), inputs).export(str(model))
-            store_example(model, inputs, in_blocks="blocks" in kind)
+            store_example(model, inputs, kind)
             model.parent.rename(targets[kind])
 
 
