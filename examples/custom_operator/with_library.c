@@ -19,7 +19,8 @@ int main(int argc, char** argv) {
 
   plumb_status status = plumb_model_load(argv[1], &options, &model, &error);
   if (status == PLUMB_OK) status = plumb_session_create(model, &session, &error);
-  if (status == PLUMB_OK) status = plumb_session_run_buffers(session, &input, 1, &output, 1, &error);
+  if (status == PLUMB_OK)
+    status = plumb_session_run_buffers(session, &input, 1, &output, 1, &error);
   if (status == PLUMB_OK) {
     printf("%.3f %.3f %.3f %.3f\n", y[0], y[1], y[2], y[3]);
   } else {

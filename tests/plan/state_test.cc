@@ -40,8 +40,7 @@ Graph streaming_graph(std::int32_t history, std::int32_t frame, Reader reader, b
 
 TEST(StateWindows, AWindowThatIsReadByRowsIsARingAndNothingIsCopied) {
   for (const bool keeps_all : {false, true}) {
-    const SharedModel model =
-        compiled(streaming_graph(31, 2, Reader::by_rows, keeps_all), kScalar);
+    const SharedModel model = compiled(streaming_graph(31, 2, Reader::by_rows, keeps_all), kScalar);
     EXPECT_THAT(layers_of(model), ElementsAre(Op::conv_2d, Op::depthwise_conv_2d));
     EXPECT_EQ(model->program.state_bytes, 34 * 8 + sizeof(RingCursor));
   }
@@ -147,7 +146,8 @@ TEST(Checker, CatchesALoopThatOverwritesWhatItsNextIterationReads) {
 
 TEST(Checker, CatchesBadState) {
   const Graph ring = streaming_graph(5, 1, Reader::by_rows, false);
-  EXPECT_THAT(verdict_on(ring, [](Program& p) { p.state_bytes -= 16; }), HasSubstr("outside a state"));
+  EXPECT_THAT(verdict_on(ring, [](Program& p) { p.state_bytes -= 16; }),
+              HasSubstr("outside a state"));
   EXPECT_THAT(verdict_on(ring, [](Program& p) { p.entry_points[0].rings.clear(); }),
               HasSubstr("never advanced"));
   EXPECT_THAT(verdict_on(ring, [](Program& p) { p.layers[0].outputs[0].offset += 8; }),

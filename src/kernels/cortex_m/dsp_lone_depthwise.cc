@@ -85,8 +85,8 @@ PLUMB_NOINLINE void multiply_window(const LoneWindowJob& job) {
 }
 
 constexpr void (*kRoutines[])(const LoneWindowJob&) = {multiply_window<Rescaling::rectified>,
-                                                   multiply_window<Rescaling::two_sided>,
-                                                   multiply_window<Rescaling::general>};
+                                                       multiply_window<Rescaling::two_sided>,
+                                                       multiply_window<Rescaling::general>};
 
 // Fills the table with the address under each tap, and returns its end. Padding is the staged
 // pixel.
@@ -111,8 +111,13 @@ void dsp_lone_depthwise(const KernelCall& kernel_call) {
   const std::int32_t whole_blocks = call.groups / kDspDepthwiseLanes;
   if (call.y.padded()) std::memset(call.staged(), call.input_zero_point, call.groups);
   for (std::int32_t row = call.tile.rows.begin; row < call.tile.rows.end; ++row) {
-    LoneWindowJob job = {call.table<const std::byte*>(), list_taps(call, row),  call.blocks,        0,
-                     call.output_pixel(row, 0),      whole_blocks * kDspDepthwiseLanes, call.output_range()};
+    LoneWindowJob job = {call.table<const std::byte*>(),
+                         list_taps(call, row),
+                         call.blocks,
+                         0,
+                         call.output_pixel(row, 0),
+                         whole_blocks * kDspDepthwiseLanes,
+                         call.output_range()};
     multiply(job);
     if (job.end_channel == call.groups) continue;
     // The last block starts early: see block_channel.

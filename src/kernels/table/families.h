@@ -125,7 +125,7 @@
   X(log_softmax_float, Items)                                             \
   X(measure_range, DynamicRangeParams)                                    \
   X(quantize_to_bytes, DynamicRangeParams) /* A shortcut. */              \
-  X(quantize_to_int8, DynamicRangeParams) /* A shortcut. */               \
+  X(quantize_to_int8, DynamicRangeParams)  /* A shortcut. */              \
   X(quantize_to_range, DynamicRangeParams)                                \
   X(real_fourier_transform, FourierParams)                                \
   X(resize_bilinear, ResizeParams, ResizeTap)                             \

@@ -17,7 +17,7 @@ template <int kBits, int kRows, int kStrips>
 class WideningMicrotile {
  public:
   PLUMB_INLINE WideningMicrotile(const MatmulParams& p, const MatmulTile& tile, std::int32_t row,
-                         std::int32_t strip)
+                                 std::int32_t strip)
       : matrix_(p.right) {
     PLUMB_UNROLL (r, kRows) {
       left_[r] = tile.left + std::ptrdiff_t{min(row + r, tile.rows - 1)} * p.left_stride;
