@@ -88,6 +88,13 @@ def test_a_streaming_model_is_right(plumb, corpus, core, name):
     assert check(corpus / "zoo" / name, [plumb.program], ["--target", core]) is None
 
 
+def test_a_step_of_the_wake_word_is_within_its_budgets(plumb, corpus):
+    arguments = [corpus / "zoo/wake_okay_nabu_int8/model.tflite", "--target", "cortex-m4"]
+    assert 0 < plumb.json("bench", *arguments)["instructions"] <= 75_000
+    memory = plumb.json("inspect", *arguments)
+    assert memory["arena_bytes"] + memory["state_bytes"] <= 6_000
+
+
 @pytest.mark.parametrize("core", CORES)
 def test_visual_wake_words_is_right_and_within_its_budgets(plumb, corpus, core):
     case = corpus / "models/mlperf_vww_int8"

@@ -185,16 +185,19 @@ class KernelCheck {
     const Range sources = p.y.sources(tile.rows);
     const std::int32_t input_rows =
         random_ring(sources, p.y != WindowAxis::identity(p.y.input), random_);
+    // A ring in the state turns, unless its rows are read one for one.
+    const bool turns = p.y.filter > 1 || p.y.stride > 1;
+    const std::int32_t first_slot = turns ? random_.between(0, input_rows - 1) : 0;
     const std::int32_t output_rows = random_ring(tile.rows, false, random_);
 
     Bytes ring((input_rows - 1) * p.input.row + input_row, std::byte{0xff});
     for (std::int32_t y = sources.begin; y < sources.end; ++y) {
-      std::memcpy(OutputRows{ring.data(), input_rows}.row(0, y, p.input),
+      std::memcpy(OutputRows{ring.data(), input_rows, first_slot}.row(0, y, p.input),
                   InputRows{data_.input.data()}.row(tile.image, y, p.input), input_row);
     }
     const GuardedBuffer input(ring, random_);
     const GuardedBuffer output((output_rows - 1) * p.output.row + output_row, kUnwritten, random_);
-    run(tile, {input.data(), input_rows}, output, output_rows);
+    run(tile, {input.data(), input_rows, first_slot}, output, output_rows);
 
     Bytes wanted(output.bytes().size(), kUnwritten);
     for (std::int32_t y = tile.rows.begin; y < tile.rows.end; ++y) {
