@@ -112,7 +112,7 @@ Result<NodeIndices> compressed_children(const NodeIndices& parents,
       child = parents[n] + child * axis.stride;
     }
   }
-  return std::move(children);
+  return children;
 }
 
 }  // namespace

@@ -60,7 +60,7 @@ Outcome<OpenedGraph> OpenedGraph::create(const Version& version,
   options.device.clear();
   options.tune = false;
   for (InputShape& shape : options.shapes) {
-    if (shape.input.empty()) shape.input = "0";  // It is no longer the sole input.
+    if (shape.input.empty()) shape.input.push_back('0');  // It is no longer the sole input.
   }
   PLUMB_TRY_VALUE(compiled, analysis::compile_shared(std::move(file), options));
   for (LayerResult& layer : opened.layers_) layer.tensor = compiled->outputs[layer.output];
