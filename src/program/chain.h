@@ -103,6 +103,17 @@ struct Memory {
   }
 };
 
+template <class Operands>
+PLUMB_INLINE void locate_operands(const BasicLayer<Operands>& layer, const Memory& memory,
+                                  InputRows* inputs, OutputRows* outputs) {
+  for (std::size_t i = 0; i < layer.inputs.size(); ++i) {
+    inputs[i] = memory.rows_of(layer.inputs[i]);
+  }
+  for (std::size_t i = 0; i < layer.outputs.size(); ++i) {
+    outputs[i] = {memory.writable(layer.outputs[i]), layer.outputs[i].ring_rows};
+  }
+}
+
 // Each function below returns false if a kernel met an unusable index or divisor in its data.
 
 template <class Operands>
@@ -119,12 +130,7 @@ template <class Operands>
     outputs = reinterpret_cast<OutputRows*>(inputs + layer.inputs.size());
     scratch += bytes;
   }
-  for (std::size_t i = 0; i < layer.inputs.size(); ++i) {
-    inputs[i] = memory.rows_of(layer.inputs[i]);
-  }
-  for (std::size_t i = 0; i < layer.outputs.size(); ++i) {
-    outputs[i] = {memory.writable(layer.outputs[i]), layer.outputs[i].ring_rows};
-  }
+  locate_operands(layer, memory, inputs, outputs);
   bool bad_data = false;
   layer.run({memory.readable(layer.params), inputs, outputs, scratch, tile, &bad_data});
   return !bad_data;

@@ -7,8 +7,9 @@
 namespace plumb::inline program {
 
 // A layer of a small model takes little longer than finding its operands, so that is all inlined.
-PLUMB_FLATTEN bool run_part(const Program& program, const Step& step, std::int32_t part,
-                            const Bindings& bindings, Stopwatch& stopwatch) {
+PLUMB_NOINLINE PLUMB_FLATTEN bool run_part(const Program& program, const Step& step,
+                                           std::int32_t part, const Bindings& bindings,
+                                           Stopwatch& stopwatch) {
   PLUMB_DCHECK(0 <= part && part < step.parts);
   Memory memory = memory_of(program, bindings);
   memory.part_offset = std::ptrdiff_t{part} * step.part_stride;
@@ -55,19 +56,6 @@ Error endless_loop_error(const Layer* jump, std::int64_t max_iterations) {
                      " had not ended at the limit of ", max_iterations,
                      " loop iterations in a run; to allow more, raise max_loop_iterations, or give "
                      "--max-loop-iterations");
-}
-
-Status SerialExecutor::run(const Bindings& bindings, LayerTimes times) {
-  Stopwatch stopwatch(times);
-  return walk_steps(program_, bindings, [&](std::int32_t index) -> Status {
-    const Step& step = program_.steps[index];
-    for (std::int32_t part = 0; part < step.parts; ++part) {
-      if (!run_part(program_, step, part, bindings, stopwatch)) {
-        return bad_data_error(program_, step);
-      }
-    }
-    return {};
-  });
 }
 
 }  // namespace plumb::inline program

@@ -106,14 +106,4 @@ class Executor {
   virtual Status run(const Bindings& bindings, LayerTimes times) = 0;
 };
 
-// Runs on the calling thread.
-class SerialExecutor final : public Executor {
- public:
-  explicit SerialExecutor(const Program& program) : program_(program) {}
-  Status run(const Bindings& bindings, LayerTimes times) override;
-
- private:
-  const Program& program_;
-};
-
 }  // namespace plumb::inline program

@@ -10,6 +10,7 @@
 #include "core/float_mode.h"
 #include "platform/thread_pool.h"
 #include "platform/threads.h"
+#include "program/serial_executor.h"
 #include "program/thread_judge.h"
 
 namespace plumb::inline program {
@@ -68,7 +69,7 @@ Result<std::unique_ptr<Executor>> make_cpu_executor(const Program& program) {
   int parts = 1;
   for (const Step& step : program.steps) parts = std::max(parts, step.parts);
   const int threads = std::min(parts, platform::usable_cores());
-  if (threads == 1) return {std::make_unique<SerialExecutor>(program)};
+  if (threads == 1) return make_serial_executor(program);
   PLUMB_TRY_VALUE(pool, platform::ThreadPool::create(threads, parts));
   return {std::make_unique<ThreadedExecutor>(program, std::move(pool))};
 }
