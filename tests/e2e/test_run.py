@@ -118,7 +118,11 @@ def test_ranks_the_classes_of_each_item(plumb):
 
 def test_labels_need_one_output_of_classes(plumb):
     labels = ["--labels", plumb.write("labels.txt", "a\nb\n")]
-    assert "no output holds" in plumb.refusal("run", *case_arguments("i8_conv_batch3"), *labels)
+    # With labels, a picture in and a picture out is a mask, so this has no picture.
+    frames = ["-i", plumb.save(np.zeros([1, 3, 5], np.float32))]
+    model = plumb.identity(tensor([1, 3, 5]))
+    assert "no output holds" in plumb.refusal("run", model, *frames, *labels)
+    assert "has 4 classes" in plumb.refusal("run", *case_arguments("i8_conv_batch3"), *labels)
     scores = ["-i", plumb.save(np.float32([[0, 1]]))] * 2
     model = plumb.identity(tensor([1, 2], name="p"), tensor([1, 2], name="q"))
     assert "--select" in plumb.refusal("run", model, *scores, *labels)

@@ -28,7 +28,8 @@ TEST(Shapes, ChangeTheBatchThroughAFixedReshape) {
   EXPECT_EQ(compiled(graph, {.shapes = {{"t0", {5, 4, 4, 2}}}})->outputs[0].shape, (Shape{5, 48}));
   EXPECT_THAT(refusal_of(graph, {.shapes = {{"", {1, 8, 4, 2}}}}), HasSubstr("RESHAPE"));
   EXPECT_THAT(refusal_of(graph, {.shapes = {{"", {4, 4, 2}}}}), HasSubstr("4 dimensions"));
-  EXPECT_THAT(refusal_of(graph, {.shapes = {{"", {0, 4, 4, 2}}}}), HasSubstr("below 1"));
+  EXPECT_THAT(refusal_of(graph, {.shapes = {{"", {-1, 4, 4, 2}}}}), HasSubstr("negative"));
+  EXPECT_EQ(compiled(graph, {.shapes = {{"", {0, 4, 4, 2}}}})->outputs[0].shape, (Shape{0, 48}));
   EXPECT_THAT(refusal_of(graph, {.shapes = {{"x", {1, 4, 4, 2}}}}), HasSubstr("no input 'x'"));
   EXPECT_THAT(refusal_of(graph, {.shapes = {{"", {1 << 30, 4, 4, 2}}}}), HasSubstr("larger than"));
 }
