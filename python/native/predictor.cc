@@ -45,7 +45,7 @@ nb::object describe_each(const std::optional<Items>& items, const Describe& desc
   if (!items) return nb::none();
   nb::list described;
   for (const auto& item : *items) described.append(describe(item));
-  return std::move(described);
+  return described;
 }
 
 nb::object label_or_none(const std::string& label) {

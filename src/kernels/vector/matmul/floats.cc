@@ -124,7 +124,7 @@ void matmul_float(const KernelCall& call) {
   const std::int32_t max_rows = kCacheTileRows.clamp(kCacheTileValues / max(p.right.depth, 1));
   // Cache tiles are equal, so that the last does not fetch all the strips for a few rows.
   const std::int32_t step =
-      round_up(divide_up(tile.rows, divide_up(tile.rows, max_rows)), kTallRows);
+      round_up(divide_up(tile.rows, divide_up(tile.rows, max_rows)), matmul::kTallRows);
   for (std::int32_t first = 0; first < tile.rows; first += step) {
     multiply_tall<kTallStrips>(p, tile, {first, min(first + step, tile.rows)}, tile.strips);
   }
