@@ -84,9 +84,9 @@ PLUMB_NOINLINE void multiply_window(const LoneWindowJob& job) {
       [output] "i"(offsetof(LoneWindowJob, output)), [range] "i"(offsetof(LoneWindowJob, range)));
 }
 
-constexpr void (*kRoutines[])(const LoneWindowJob&) = {multiply_window<Rescaling::rectified>,
-                                                       multiply_window<Rescaling::two_sided>,
-                                                       multiply_window<Rescaling::general>};
+constexpr void (*kLoneRoutines[])(const LoneWindowJob&) = {multiply_window<Rescaling::rectified>,
+                                                           multiply_window<Rescaling::two_sided>,
+                                                           multiply_window<Rescaling::general>};
 
 // Fills the table with the address under each tap, and returns its end. Padding is the staged
 // pixel.
@@ -107,7 +107,7 @@ const std::byte** list_taps(const ConvCall& call, std::int32_t row) {
 
 void dsp_lone_depthwise(const KernelCall& kernel_call) {
   const ConvCall call(kernel_call);
-  const auto multiply = kRoutines[call.rescaling()];
+  const auto multiply = kLoneRoutines[call.rescaling()];
   const std::int32_t whole_blocks = call.groups / kDspDepthwiseLanes;
   if (call.y.padded()) std::memset(call.staged(), call.input_zero_point, call.groups);
   for (std::int32_t row = call.tile.rows.begin; row < call.tile.rows.end; ++row) {
