@@ -1,6 +1,7 @@
 /* What all the boards share. There is no `end`, so a program that would use the heap does not link. */
 SECTIONS {
-  .text : { KEEP(*(.vectors)) *(.text .text.*) *(.ARM.extab*) } > CODE
+  .vectors : { KEEP(*(.vectors)) } > VECTORS
+  .text : { *(.text .text.*) *(.ARM.extab*) } > CODE
   .ARM.exidx : { __exidx_start = .; *(.ARM.exidx*) __exidx_end = .; } > CODE
   .init_array : {
     board_constructors_begin = .;
