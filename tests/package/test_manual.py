@@ -106,6 +106,8 @@ def test_a_program_runs(sample, folder):
 
 @each("cpp", whole=False)
 def test_cpp_statements_compile(sample):
+    if sample.place.startswith("docs/internals/"):
+        pytest.skip("it uses headers that are not installed")
     includes = "".join(re.findall(r"^#include.*\n", sample.code, re.M))
     body = re.sub(r"^#include.*", "", sample.code, flags=re.M)
     code = f'{includes}#include "placeholders.h"\nint sample() {{\n{body}return 0;\n}}\n'
