@@ -102,7 +102,7 @@ def parse_options() -> argparse.Namespace:
 
     options = parser.parse_args()
     if "all" in options.group:
-        options.group = groups
+        options.group = [group for group in groups if group != NETWORKS or not options.page]
     if options.cpu_time and options.threads > 1:
         parser.error("--cpu-time is for one thread")
     if options.page and (options.target != "host" or options.threads > 1):
