@@ -203,7 +203,7 @@ Picture read_masked_pixels(const BmpHeader& header) {
     }
   }
   // Most writers of 32 bits leave the fourth byte 0, and mean an opaque picture.
-  if ((set_bits & header.masks[3]) == 0) return with_channels(std::move(picture), 3);
+  if ((set_bits & header.masks[3]) == 0) return with_channels(picture, 3);
   return picture;
 }
 

@@ -46,7 +46,7 @@ Outcome<PictureContents> decode_webp(std::string_view file) {
                      4};
   picture.pixels.assign(rgba, rgba + picture.offset(0, picture.height));
   const WebPDemuxer* container = WebPAnimDecoderGetDemuxer(decoder.get());
-  return PictureContents{with_channels(std::move(picture), features.has_alpha != 0 ? 4 : 3),
+  return PictureContents{with_channels(picture, features.has_alpha != 0 ? 4 : 3),
                          webp_chunk(container, "EXIF"), webp_chunk(container, "XMP ")};
 }
 
