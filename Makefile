@@ -3,6 +3,7 @@
 #   make build    build/release/bin/plumb
 #   make demo     classifies a bundled picture with a bundled model
 #   make test     PLUMB_CORPUS=DIR adds the public models
+#   make test-threads     the tests of threads, under ThreadSanitizer
 #   make bench    against other engines; ARGS=--help lists the options
 #   make figures  regenerates docs/performance; ARGS=--help lists the parts
 #   make fuzz     ARGS="SECONDS TARGET..." chooses how long and what
@@ -15,7 +16,7 @@
 BUILD := build/release
 JOBS ?= $(shell nproc)
 
-.PHONY: build build-aarch64 demo test bench figures fuzz lint format clean
+.PHONY: build build-aarch64 demo test test-threads bench figures fuzz lint format clean
 
 build:
 	@scripts/install_packages.sh build
@@ -37,6 +38,9 @@ test:
 	@cmake --preset release $(CMAKE_FLAGS) > /dev/null
 	@cmake --build --preset release --parallel $(JOBS)
 	@ctest --preset release --parallel $(JOBS)
+
+test-threads:
+	@.ci/run thread
 
 bench:
 	@bench/run $(ARGS)
