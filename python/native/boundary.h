@@ -26,7 +26,7 @@ namespace nb = nanobind;
 [[noreturn]] void raise(ErrorCode code, std::string_view message);
 
 template <class T, class E>
-T value_or_raise(Result<T, E> result) {
+T value_or_raise(Result<T, E> result) {  // NOLINT(performance-unnecessary-value-param): if void.
   if (!result) raise(result.error().code(), result.error().message());
   if constexpr (!std::is_void_v<T>) return *std::move(result);
 }
