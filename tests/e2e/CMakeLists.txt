@@ -23,7 +23,7 @@ endfunction()
 plumb_add_pytest(command --ignore=test_stored_outputs.py --deselect=test_optimize.py::test_public_models)
 # An unoptimized build would take minutes over every variant on every target.
 if(NOT CMAKE_BUILD_TYPE STREQUAL Release)
-  set(fewer_cases -k "not layers or portable-layers")
+  set(fewer_cases -k "host-outputs or portable-layers or memory or threads")
   set(fewer_models -k host-outputs)
 endif()
 plumb_add_pytest(stored_cases test_stored_outputs.py::test_case ${fewer_cases})
