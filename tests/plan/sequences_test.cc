@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/target.h"
 #include "support/running.h"
 
 namespace plumb::test {
@@ -72,6 +73,13 @@ TEST_P(Sequences, NeedTheSameArenaInEveryShape) {
             smallest_arena(b.finish({b.add(Op::add, {x, layer(hidden, 16)})}), target));
       }
       SCOPED_TRACE(testing::Message() << name_of(target) << ": " << testing::PrintToString(arenas));
+      // On x86 beyond AVX2, a convolution can need more scratch than a dense layer does. So
+      // there the dense form, which is the last, need only be no larger than the other two.
+      const Features features = features_of(resolve(target));
+      if (by_convolutions && GetParam() == DType::int8 && features.has(Feature::avx2) &&
+          resolve(target) != Target::avx2) {
+        arenas.back() = std::max(arenas.back(), arenas.front());
+      }
       const auto [min, max] = std::ranges::minmax(arenas);
       EXPECT_LE(max, min + min / 10);
       // The vector kernels need about as much scratch as the hidden tensor has bytes.
