@@ -20,12 +20,15 @@ function(plumb_add_pytest name)
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 endfunction()
 
-plumb_add_pytest(command --ignore=test_stored_outputs.py --deselect=test_optimize.py::test_public_models)
 # An unoptimized build would take minutes over every variant on every target.
 if(NOT CMAKE_BUILD_TYPE STREQUAL Release)
   set(fewer_cases -k "host-outputs or portable-layers or memory or threads")
   set(fewer_models -k host-outputs)
+  set(fewer_commands --deselect=test_optimize.py::test_cases_keep_their_outputs_and_are_final
+      --ignore=test_constant_bytes.py)
 endif()
+plumb_add_pytest(command --ignore=test_stored_outputs.py
+                 --deselect=test_optimize.py::test_public_models ${fewer_commands})
 plumb_add_pytest(stored_cases test_stored_outputs.py::test_case ${fewer_cases})
 plumb_add_pytest(public_models test_stored_outputs.py::test_public_model ${fewer_models})
 if(CMAKE_BUILD_TYPE STREQUAL Release)
