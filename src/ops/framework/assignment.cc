@@ -58,7 +58,7 @@ class Assigner {
 
   void note(std::size_t time) {
     const Task& task = lowered_.tasks[time];
-    for_each_read(task, [&](TensorId id) { last_reads_[owner_of(id)] = time; });
+    for (const TensorId id : task.inputs) last_reads_[owner_of(id)] = time;
     for (std::size_t k = 0; k < task.outputs.size(); ++k) {
       first_writes_.try_emplace(owner_of(task.outputs[k]), Write{time, k});
     }

@@ -78,12 +78,6 @@ struct Task {
 Task make_task(BoundKernel bound, std::vector<TensorId> inputs, std::vector<TensorId> outputs,
                std::int32_t node);
 
-// Calls `visit` with each tensor that a task reads.
-template <class Visit>
-void for_each_read(const Task& task, const Visit& visit) {
-  for (const TensorId id : task.inputs) visit(id);
-}
-
 // Whether an output of a task may lie exactly on the bytes of `owner`, which the task reads.
 // `storage` is as in Lowered.
 bool may_overwrite(const Graph& graph, std::span<const TensorId> storage, const Task& task,

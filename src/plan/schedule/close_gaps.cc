@@ -27,7 +27,7 @@ bool uses_output_of(const Workload& work, const ops::Task& task, const ops::Task
   const auto check = [&](TensorId id) {
     for (const TensorId output : writer.outputs) uses |= work.same_bytes(id, output);
   };
-  for_each_read(task, check);
+  std::ranges::for_each(task.inputs, check);
   std::ranges::for_each(task.outputs, check);
   return uses;
 }

@@ -32,15 +32,15 @@ std::vector<Operator> find_operators(const Workload& work) {
     const auto index = static_cast<std::int32_t>(operators.size() - 1);
     Operator& op = operators.back();
     operator_of[op.tasks.end++] = index;
-    for_each_read(task, [&](TensorId id) {
+    for (const TensorId id : task.inputs) {
       const TensorUse& use = work.use(id);
-      if (use.first_write >= op.tasks.begin) return;
-      if (std::exchange(last_reader[work.storage[id]], index) == index) return;
+      if (use.first_write >= op.tasks.begin) continue;
+      if (std::exchange(last_reader[work.storage[id]], index) == index) continue;
       op.reads.push_back(work.storage[id]);
-      if (use.first_write == TensorUse::kNever) return;
+      if (use.first_write == TensorUse::kNever) continue;
       op.producers.push_back(operator_of[use.first_write]);
       operators[op.producers.back()].consumers.push_back(index);
-    });
+    }
     for (const TensorId id : task.outputs) {
       if (work.use(id).first_write == time) op.result_bytes += work.use(id).bytes;
     }

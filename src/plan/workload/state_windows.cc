@@ -42,8 +42,9 @@ class WindowFinder {
     std::int32_t body_end = 0;
     for (std::int32_t time = 0; time < work.size(); ++time) {
       const ops::Task& task = work.tasks[time];
-      std::size_t operand = 0;
-      for_each_read(task, [&](TensorId id) { reads_[owner_of(id)].push_back({time, operand++}); });
+      for (std::size_t k = 0; k < task.inputs.size(); ++k) {
+        reads_[owner_of(task.inputs[k])].push_back({time, k});
+      }
       for (const TensorId id : task.outputs) writes_[owner_of(id)].push_back(time);
       is_in_body_[time] = time < body_end;
       body_end = std::max(body_end, time + task.jump.distance);

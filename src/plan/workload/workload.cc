@@ -20,7 +20,7 @@ void extend_over_loop(Workload& work, Range loop) {
     if (use.first_write >= loop.begin && use.last_use >= loop.end) use.first_write = loop.begin - 1;
   };
   for (std::int32_t time = loop.begin; time < loop.end; ++time) {
-    for_each_read(work.tasks[time], extend);
+    std::ranges::for_each(work.tasks[time].inputs, extend);
     std::ranges::for_each(work.tasks[time].outputs, extend);
   }
 }
@@ -110,7 +110,7 @@ void measure_lifetimes(Workload& work) {
   }
   for (std::int32_t time = 0; time < work.size(); ++time) {
     const ops::Task& task = work.tasks[time];
-    for_each_read(task, [&](TensorId id) { touch(id, time); });
+    for (const TensorId id : task.inputs) touch(id, time);
     for (const ops::Assignment& assignment : task.assignments) touch(assignment.value, time);
     for (const TensorId id : task.outputs) {
       TensorUse& use = touch(id, time);
