@@ -51,7 +51,9 @@ inline constexpr std::int32_t kPoints = kPointRows * kPointColumns;
 inline constexpr std::int32_t kBlockVectors = 2;
 // The inner loop takes this many steps at once, so each tap is padded to a multiple.
 inline constexpr std::int32_t kStepMultiple = 4;
-inline constexpr std::int32_t kChunkSteps = 32;
+
+// A chunk's taps and one row of its points should share the first-level cache with the sums.
+constexpr std::int32_t chunk_steps(VectorFormat format) { return format.vector_bytes > 32 ? 16 : 32; }
 
 // A microtile has a multiple of `unit` patches, up to `max`.
 struct MicrotileSizes {

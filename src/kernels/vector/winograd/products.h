@@ -48,11 +48,8 @@ class Products {
           }
           transform_chunk<Math, constant>(taps, next_taps);
         });
-        for (int column = 0; column < kPointColumns; ++column) {
-          multiply_point(row * kPointColumns + column, space_.weights + column * Block::kStepBytes,
-                         steps, ahead);
-          ahead += steps.size() * step_bytes / kPoints;
-        }
+        multiply_row(row, steps, ahead);
+        ahead += steps.size() * step_bytes / kPointRows;
       }
       taps = next_taps;
     }
@@ -62,6 +59,10 @@ class Products {
   using Sum = typename Math::Sum;
   static constexpr bool kMayHaveBytes = Math::kMultiplication == Multiplication::pairs;
   static constexpr MicrotileSizes kSizes = microtile_sizes(Math::kFormat);
+  // A block of one vector has registers to spare, and few sums to hide their latency.
+  static constexpr std::int32_t kMaxPatches =
+      kSizes.max + (kVectors == 1 && !Math::kFormat.multiplies_by_lane ? kSizes.unit : 0);
+  static constexpr std::int32_t kChunkSteps = chunk_steps(Math::kFormat);
   static constexpr std::ptrdiff_t kPatchBytes = Workspace::kPatchBytes;
   static constexpr std::ptrdiff_t kWeightStride = kPointColumns * Block::kStepBytes;
   // While a chunk is multiplied, the next one is prefetched: this much in each turn of the inner
@@ -89,19 +90,18 @@ class Products {
     }
   }
 
-  PLUMB_INLINE void multiply_point(int point, const std::byte* weights, Range steps,
-                                   std::uintptr_t ahead) const {
-    const std::byte* operands =
-        space_.operands + steps.begin / kLanes * space_.operand_stride() + point * kVectorBytes;
-    std::byte* sums = space_.sums + point * Block::kStepBytes;
+  // Multiplies one row of points, whose weights are in scratch.
+  PLUMB_INLINE void multiply_row(int row, Range steps, std::uintptr_t ahead) const {
+    const std::byte* operands = space_.operands + steps.begin / kLanes * space_.operand_stride() +
+                                row * kPointColumns * kVectorBytes;
+    std::byte* sums = space_.sums + row * kPointColumns * Block::kStepBytes;
     for (std::int32_t left = space_.patches; left > 0;) {
       // The smallest microtile has too few sums to keep the multipliers busy, so it is avoided.
       const std::int32_t patches =
-          min(left == kSizes.max + kSizes.unit ? 2 * kSizes.unit : left, kSizes.max);
-      unrolled<kSizes.max / kSizes.unit>([&](auto index) PLUMB_INLINE_LAMBDA {
+          min(left == kMaxPatches + kSizes.unit ? 2 * kSizes.unit : left, kMaxPatches);
+      unrolled<kMaxPatches / kSizes.unit>([&](auto index) PLUMB_INLINE_LAMBDA {
         constexpr int kPatches = (index + 1) * kSizes.unit;
-        if (patches == kPatches)
-          multiply_microtile<kPatches>(operands, weights, steps, sums, ahead);
+        if (patches == kPatches) multiply_microtiles<kPatches>(operands, steps, sums, ahead);
       });
       operands += patches * kPatchBytes;
       sums += patches * kVectors * kPatchBytes;
@@ -109,10 +109,25 @@ class Products {
     }
   }
 
+  // One for each point of a row.
   template <int kPatches>
-  PLUMB_NOINLINE void multiply_microtile(const std::byte* operands, const std::byte* weights,
-                                         Range steps, std::byte* stored,
-                                         std::uintptr_t ahead) const {
+  PLUMB_NOINLINE void multiply_microtiles(const std::byte* operands, Range steps, std::byte* sums,
+                                          std::uintptr_t ahead) const {
+    const std::byte* const weights = space_.weights;
+    const std::ptrdiff_t operand_stride = space_.operand_stride();
+    PLUMB_UNROLL_BY(1)
+    for (std::ptrdiff_t x = 0; x < kPointColumns; ++x) {
+      multiply_microtile<kPatches>(opaque(operands + x * kVectorBytes), operand_stride,
+                                   weights + x * Block::kStepBytes, steps,
+                                   opaque(sums + x * Block::kStepBytes), ahead);
+    }
+  }
+
+  template <int kPatches>
+  PLUMB_INLINE static void multiply_microtile(const std::byte* operands,
+                                              std::ptrdiff_t operand_stride,
+                                              const std::byte* weights, Range steps,
+                                              std::byte* stored, std::uintptr_t& ahead) {
     const auto address = [stored](int p, int v) PLUMB_INLINE_LAMBDA {
       return stored + p * kVectors * kPatchBytes + v * kVectorBytes;
     };
@@ -125,7 +140,7 @@ class Products {
         PLUMB_UNROLL (v, kVectors) sums[p][v] = load_vector<Sum>(address(p, v));
       }
     }
-    const std::ptrdiff_t to_next_vector = space_.operand_stride() - kVectorBytes;
+    const std::ptrdiff_t to_next_vector = operand_stride - kVectorBytes;
     std::uint32_t step = 0;
     const std::uint32_t count = steps.size();
     do {
