@@ -159,6 +159,12 @@ class Loops {
   template <int kSums, int kStepInputs>
   PLUMB_INLINE void multiply_panel() {
     constexpr int kLarge = microtile_pixels(kRegisters, kSums);
+    if constexpr (kLarge * kSums >= 2 * kMaxShortSums) {
+      constexpr int kShort = kMaxShortSums / kSums;
+      if (layout_.has_short_sums != 0 && panel_.pixels >= kShort) {
+        multiply_microtiles<kShort, kSums, kStepInputs, false>();
+      }
+    }
     if (panel_.pixels >= kLarge) multiply_microtiles<kLarge, kSums, kStepInputs, false>();
     while (panel_.pixels > 0) multiply_microtiles<kLarge / 2, kSums, kStepInputs, true>();
   }

@@ -13,6 +13,7 @@ constexpr std::int32_t kFloatBytes = sizeof(float);
 // With more weights than this, the gemm method's larger microtiles and its prefetching win.
 constexpr std::int64_t kMaxWeights = 10 << 10;
 constexpr std::int32_t kMaxRunValues = 512;
+constexpr std::int32_t kMaxShortTerms = 32;  // See kMaxShortSums.
 // A window over more channels than this has a long sum, which suits the other methods.
 constexpr std::int32_t kMaxWindowChannels = 7;
 // A row needs so many pixels to repay setting out on it, and half as many more for each staged end.
@@ -87,7 +88,7 @@ std::int64_t staged_row_bytes(const ConvParams& p, std::int32_t columns) {
 }
 
 MemoryLayout choose_layout(VectorFormat format, const ConvParams& p) {
-  MemoryLayout layout = {.joins_rows = can_join_rows(p) ? 1 : 0};
+  MemoryLayout layout = {.joins_rows = can_join_rows(p) ? 1 : 0, .has_short_sums = p.terms() <= kMaxShortTerms ? 1 : 0};
   for_each_block(format, p, [&](const Block& block) {
     if (layout.blocks++ == 0)
       layout.staged_columns = microtile_pixels(format.registers, block.sums);

@@ -57,6 +57,11 @@ constexpr std::int32_t microtile_pixels(std::int32_t registers, std::int32_t blo
   return fitting < 8 ? fitting : 8;
 }
 
+// While a microtile is clamped and stored, the multipliers are busy only if the CPU can look past
+// that to the next one. After a short sum this matters more than the loads that a large microtile
+// saves, so the largest is halved to this many vectors.
+inline constexpr std::int32_t kMaxShortSums = 12;
+
 struct Block {
   Range channels;
   std::int32_t sums;         // The vectors of sums that each pixel has.
@@ -68,6 +73,7 @@ struct Block {
 struct MemoryLayout {
   std::int32_t blocks;
   std::int32_t joins_rows;      // 1 if adjacent rows can be taken as one long row.
+  std::int32_t has_short_sums;  // 1 if microtiles keep to kMaxShortSums.
   std::int32_t tile_columns;    // Of a full cache tile.
   std::int32_t staged_columns;  // The outputs whose inputs are staged at once.
   std::int32_t staged_row_bytes;
