@@ -71,8 +71,12 @@ Status set_zero_points(const ConvSpec& spec, ConvProblem& p) {
 
   const Quantization& filter = spec.filter.quant;
   PLUMB_TRY(check_count("filter zero points", filter.zero_points.size(), p.output_channels()));
-  const auto [min, max] = std::ranges::minmax(
-      filter.zero_points.empty() ? std::span(&filter.zero_point, 1) : filter.zero_points);
+  std::int32_t min = filter.zero_points.empty() ? filter.zero_point : filter.zero_points[0];
+  std::int32_t max = min;
+  for (const std::int32_t zero_point : filter.zero_points) {
+    min = std::min(min, zero_point);
+    max = std::max(max, zero_point);
+  }
   PLUMB_TRY(check_zero_point("filter", p.filter_type, min));
   PLUMB_TRY(check_zero_point("filter", p.filter_type, max));
   p.filter_zero_points = {min, max};
@@ -93,10 +97,10 @@ Status check_scales(const ConvSpec& spec, std::int32_t channels) {
   PLUMB_TRY(check_scale("input", spec.input.quant.scale));
   PLUMB_TRY(check_scale("output", spec.output.quant.scale));
   PLUMB_TRY(check_count("filter scales", filter.scales.size(), channels));
-  for (const float scale : filter.scales.empty() ? std::span(&filter.scale, 1) : filter.scales) {
-    PLUMB_TRY(check_scale("filter", scale));
-  }
-  return {};
+  const std::span scales = filter.scales.empty() ? std::span(&filter.scale, 1) : filter.scales;
+  const auto bad =
+      std::ranges::find_if_not(scales, [](float scale) { return is_valid_scale(scale); });
+  return bad == scales.end() ? Status() : check_scale("filter", *bad);
 }
 
 Status check_multiplier(const ConvSpec& spec, const ConvProblem& p, std::int32_t channel) {

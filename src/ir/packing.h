@@ -36,7 +36,9 @@ class PackingKey {
   template <class Values>
   PackingKey& add_values(const Values& values) {
     add_value(std::end(values) - std::begin(values));
-    for (const auto& value : values) add_value(value);
+    const std::span all(std::begin(values), std::end(values));
+    static_assert(std::is_trivially_copyable_v<typename decltype(all)::value_type>);
+    values_.append(reinterpret_cast<const char*>(all.data()), all.size_bytes());
     return *this;
   }
 

@@ -87,17 +87,18 @@ std::vector<bool> drop_dead_nodes(Graph& graph) {
     return is_needed[id] && !graph.tensors[id].is_constant();
   };
 
-  std::vector<Node> kept;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+  // The nodes that stay are gathered at the end, so that none moves unless a later one goes.
+  auto kept = graph.nodes.rbegin();
+  for (auto node = kept; node != graph.nodes.rend(); ++node) {
     if (std::ranges::none_of(node->outputs, must_compute) && !has_effects(graph, *node)) continue;
     drop_dead_code_in_bodies(*node, is_needed);
     for (const TensorId id : node->inputs) {
       if (id != kAbsent) is_needed[id] = true;
     }
-    kept.push_back(std::move(*node));
+    if (kept != node) *kept = std::move(*node);
+    ++kept;
   }
-  std::ranges::reverse(kept);
-  graph.nodes = std::move(kept);
+  graph.nodes.erase(graph.nodes.begin(), kept.base());
 
   for (std::size_t id = 0; id < is_needed.size(); ++id) {
     if (!is_needed[id]) graph.tensors[id].data = {};

@@ -30,10 +30,12 @@ class HeapTensors {
     return source.data.bytes.empty() ? writable(id) : source.data.bytes.data();
   }
 
-  SharedBytes value_of(TensorId id) {
+  SharedBytes value_of(TensorId id, bool is_last_use) {
     const Tensor& source = graph_.tensors[storage_[id]];
     if (source.is_constant()) return source.data;
     const std::byte* const first = writable(id);
+    std::vector<std::byte>& result = results_[storage_[id]];
+    if (is_last_use && result.size() == graph_.tensors[id].bytes()) return share(std::move(result));
     return share({first, first + graph_.tensors[id].bytes()});
   }
 
@@ -65,6 +67,7 @@ std::int32_t follow_repeat(const ops::Task& task, HeapTensors& tensors) {
 Result<LoneNode, LoadError> LoneNode::lower(std::span<const Tensor> tensors, Node node,
                                             Target target) {
   LoneNode lone;
+  lone.graph_.tensors.reserve(node.inputs.size() + node.outputs.size());
   for (std::vector<TensorId>* ids : {&node.inputs, &node.outputs, &node.intermediates}) {
     for (TensorId& id : *ids) {
       if (id != kAbsent) id = lone.graph_.add(tensors[id]);
@@ -100,7 +103,9 @@ Result<std::vector<SharedBytes>> LoneNode::run() const {
   }
   std::vector<SharedBytes> values;
   values.reserve(graph_.outputs.size());
-  for (const TensorId id : graph_.outputs) values.push_back(tensors.value_of(id));
+  for (const TensorId id : graph_.outputs) {
+    values.push_back(tensors.value_of(id, values.size() + 1 == graph_.outputs.size()));
+  }
   return values;
 }
 

@@ -1,9 +1,12 @@
 #include "passes/quantized_layer.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <utility>
 
 #include "core/bytes.h"
+#include "core/compiler.h"
 #include "kernels/api/number.h"
 #include "ops/framework/bias_scale.h"
 #include "ops/nn/dense.h"
@@ -16,10 +19,21 @@ namespace {
 // value once those terms move it over this share of its type. That is always true, and loses next
 // to nothing, but makes the time depend on the number of channels and not of weights.
 constexpr double kWideShare = 1.0 / 16;
-constexpr std::int32_t kTermsPerLook = 4;
+constexpr std::int32_t kTermsPerLook = 16;
 
 // Up to here, the product of a 64-bit sum and its 15-bit multiplier cannot wrap.
 constexpr int kWideSumBits = 47;
+
+// Two numbers for each term of a look: first one for a positive weight, then one for a negative.
+using Look = std::array<std::int16_t, 2 * std::size_t{kTermsPerLook}>;
+
+// So few products of 9 by 16 bits cannot overflow.
+std::int32_t dot_product(const Look& weights, const Look& inputs) {
+  std::int32_t sum = 0;
+  PLUMB_UNROLL_BY(1)  // Or GCC would unroll it instead of using vectors.
+  for (std::size_t i = 0; i < weights.size(); ++i) sum += weights[i] * inputs[i];
+  return sum;
+}
 
 template <class T>
 std::vector<T> take_values(const std::vector<T>& values, const ChannelList& channels) {
@@ -80,6 +94,25 @@ class QuantizedLayer::Row {
     return (load<std::uint8_t>(stored_, term * step_) ^ flip_) - zero_;
   }
 
+  // The terms from `first` on, and zeros in place of those from `end` on.
+  [[nodiscard]] Look look_at(std::int32_t first, std::int32_t end) const {
+    using Bytes = std::uint8_t __attribute__((vector_size(kTermsPerLook)));
+    using Shorts = std::int16_t __attribute__((vector_size(2 * kTermsPerLook)));
+    Bytes stored = Bytes{} + static_cast<std::uint8_t>(zero_ ^ flip_);
+    if (step_ == 1 && end - first >= kTermsPerLook) {
+      stored = load<Bytes>(stored_ + first);
+    } else {
+      for (int i = 0; i < std::min(end - first, kTermsPerLook); ++i) {
+        stored[i] = load<std::uint8_t>(stored_, (first + i) * step_);
+      }
+    }
+    const Shorts weights =
+        __builtin_convertvector(stored ^ static_cast<std::uint8_t>(flip_), Shorts) -
+        static_cast<std::int16_t>(zero_);
+    const Shorts halves[] = {weights & ~(weights >> 15), weights & weights >> 15};
+    return std::bit_cast<Look>(halves);
+  }
+
  private:
   const std::byte* stored_;
   std::ptrdiff_t step_;
@@ -111,8 +144,19 @@ IntegerRange QuantizedLayer::results_of(SumRange sums, Multiplier multiplier) co
   return {result(sums.min), result(sums.max)};
 }
 
+// The inputs that make the terms of a look as small as they can be, and as large.
+struct QuantizedLayer::ExtremeInputs {
+  Look for_least = {};
+  Look for_most = {};
+
+  void set(std::int32_t term, IntegerRange seen) {
+    for_least[term] = for_most[kTermsPerLook + term] = static_cast<std::int16_t>(seen.min);
+    for_most[term] = for_least[kTermsPerLook + term] = static_cast<std::int16_t>(seen.max);
+  }
+};
+
 std::optional<QuantizedLayer::SumRange> QuantizedLayer::narrow_sums(
-    std::int32_t output, std::int64_t bias, std::span<const IntegerRange> seen_inputs) const {
+    std::int32_t output, std::int64_t bias, std::span<const ExtremeInputs> looks) const {
   // Only the decision to give up uses these, so they need not be exact.
   const TensorQuantization& quant = layer_.filter.quant;
   const double ratio = double{layer_.bare_spec.input.quant.scale} *
@@ -121,17 +165,14 @@ std::optional<QuantizedLayer::SumRange> QuantizedLayer::narrow_sums(
   const double lowest = step * (problem_.stored_bounds.min - problem_.output_zero_point);
   const double highest = step * (problem_.stored_bounds.max - problem_.output_zero_point);
 
-  const Row weights(*this, output);
+  const Row row(*this, output);
   const std::int32_t terms = problem_.terms();
   SumRange sums = {bias, bias};
-  std::size_t input = 0;
-  for (std::int32_t term = 0; term < terms;) {
-    for (const std::int32_t end = std::min(term + kTermsPerLook, terms); term < end; ++term) {
-      const std::int32_t at_min = weights[term] * seen_inputs[input].min;
-      const std::int32_t at_max = weights[term] * seen_inputs[input].max;
-      sums = {sums.min + std::min(at_min, at_max), sums.max + std::max(at_min, at_max)};
-      input = input + 1 == seen_inputs.size() ? 0 : input + 1;
-    }
+  for (std::int32_t first = 0; first < terms; first += kTermsPerLook) {
+    const Look weights = row.look_at(first, terms);
+    const ExtremeInputs& inputs = looks[first / kTermsPerLook];
+    sums.min += dot_product(weights, inputs.for_least);
+    sums.max += dot_product(weights, inputs.for_most);
     const double reach = std::min(ratio * static_cast<double>(sums.max), highest) -
                          std::max(ratio * static_cast<double>(sums.min), lowest);
     if (reach > kWideShare * (highest - lowest)) return std::nullopt;
@@ -140,16 +181,30 @@ std::optional<QuantizedLayer::SumRange> QuantizedLayer::narrow_sums(
 }
 
 ChannelRanges QuantizedLayer::output_ranges(const ChannelRanges& inputs) const {
-  ChannelRanges seen_inputs(inputs.size());
-  std::ranges::transform(inputs, seen_inputs.begin(), [&](IntegerRange r) { return seen(r); });
+  const std::int32_t terms = problem_.terms();
+  std::vector<ExtremeInputs> looks(divide_up(terms, kTermsPerLook));
+  const auto set_terms = [&](std::int32_t first, std::int32_t spacing, IntegerRange stored) {
+    const IntegerRange range = seen(stored);
+    for (std::int32_t term = first; term < terms; term += spacing) {
+      looks[term / kTermsPerLook].set(term % kTermsPerLook, range);
+    }
+  };
+  for (std::int32_t input = 0; input < input_channels_ && !is_channelwise(); ++input) {
+    set_terms(input, input_channels_, inputs[input]);
+  }
+
   const ConvSpec spec = layer_.spec();
   const ConvWeights weights = weights_of(spec);
   ChannelRanges outputs(problem_.output_channels(), problem_.stored_bounds);
   for (std::int32_t output = 0; output < std::ssize(outputs); ++output) {
+    // Neighbours mostly have the same range.
+    if (is_channelwise() && (output == 0 || inputs[output].min != inputs[output - 1].min ||
+                             inputs[output].max != inputs[output - 1].max)) {
+      set_terms(0, 1, inputs[output]);
+    }
     const std::int64_t bias = weights.integer_bias(output);
     if (bias >> kWideSumBits != bias >> 63) continue;
-    const std::span<const IntegerRange> all = seen_inputs;
-    const auto sums = narrow_sums(output, bias, is_channelwise() ? all.subspan(output, 1) : all);
+    const std::optional<SumRange> sums = narrow_sums(output, bias, looks);
     if (sums) outputs[output] = results_of(*sums, weights.multiplier(output));
   }
   return outputs;

@@ -45,6 +45,7 @@ class QuantizedLayer {
 
  private:
   class Row;
+  struct ExtremeInputs;
 
   // Bounds on a sum, in 64 bits so that they show where 32 would wrap.
   struct SumRange {
@@ -57,9 +58,9 @@ class QuantizedLayer {
   [[nodiscard]] ConvWeights weights_of(const ConvSpec& spec) const;
   // What a tap can see in an input channel, without the zero point. Padding is seen as 0.
   [[nodiscard]] IntegerRange seen(IntegerRange stored) const;
-  // Nothing if the output varies widely. `seen_inputs` is repeated to cover the output's terms.
-  [[nodiscard]] std::optional<SumRange> narrow_sums(
-      std::int32_t output, std::int64_t bias, std::span<const IntegerRange> seen_inputs) const;
+  // Nothing if the output varies widely.
+  [[nodiscard]] std::optional<SumRange> narrow_sums(std::int32_t output, std::int64_t bias,
+                                                    std::span<const ExtremeInputs> looks) const;
   [[nodiscard]] IntegerRange results_of(SumRange sums, Multiplier multiplier) const;
 
   ops::ConvLayer layer_;

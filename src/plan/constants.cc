@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <unordered_map>
 #include <utility>
 
 #include "core/error.h"
@@ -60,11 +61,20 @@ class Blob {
 };
 
 // A constant that is stored as it is, is packed by copying.
-Packing packing_of(const Tensor& constant) {
-  if (constant.packing != nullptr) return *constant.packing;
-  return {PackingKey("plain").add({.data = constant.data}),
-          [data = constant.data](std::byte* to) { std::ranges::copy(data.bytes, to); }};
+std::shared_ptr<const Packing> packing_of(const Tensor& constant) {
+  if (constant.packing != nullptr) return constant.packing;
+  return std::make_shared<const Packing>(
+      Packing{PackingKey("plain").add({.data = constant.data}),
+              [data = constant.data](std::byte* to) { std::ranges::copy(data.bytes, to); }});
 }
+
+// A Packing is held and not copied, since it has several arrays with a value for each channel.
+struct ByKey {
+  bool operator()(const std::shared_ptr<const Packing>& a,
+                  const std::shared_ptr<const Packing>& b) const {
+    return a->key < b->key;
+  }
+};
 
 class ConstantPacker {
  public:
@@ -111,25 +121,27 @@ class ConstantPacker {
     return {base, static_cast<std::int32_t>(block), static_cast<std::int32_t>(offset)};
   }
 
+  // The maps' keys outlive the blobs' pieces, which refer to them.
   Operand place_params(const ops::Task& task) {
-    std::vector<std::byte> bytes(task.params_bytes);
-    if (task.write_params) task.write_params(bytes.data());
-    const Tensor params = {.data = share(std::move(bytes))};
-    return place_once(packing_of(params), task.params_bytes, false);
+    std::string bytes(task.params_bytes, 0);
+    if (task.write_params) task.write_params(reinterpret_cast<std::byte*>(bytes.data()));
+    const auto [entry, is_new] = params_.try_emplace(std::move(bytes));
+    if (!is_new) return entry->second;
+    const auto copy = [&params = entry->first](std::byte* to) {
+      std::ranges::copy(std::as_bytes(std::span(params)), to);
+    };
+    return entry->second = operand_at(Base::constants, own_.append(task.params_bytes, copy));
   }
 
   Operand place_tensor(const Tensor& tensor) {
-    return place_once(packing_of(tensor), tensor.bytes(),
-                      cache_ != nullptr && tensor.bytes() >= kMinCachedBytes);
-  }
-
-  Operand place_once(Packing packing, std::size_t bytes, bool is_cached) {
-    auto& placed = is_cached ? cached_ : uncached_;
-    const auto [entry, is_new] = placed.try_emplace(std::move(packing.key));
+    const bool is_cached = cache_ != nullptr && tensor.bytes() >= kMinCachedBytes;
+    const auto [entry, is_new] = (is_cached ? cached_ : uncached_).try_emplace(packing_of(tensor));
     if (!is_new) return entry->second;
-    return entry->second = is_cached ? place_in_block(entry->first, bytes, std::move(packing.write))
-                                     : operand_at(Base::constants,
-                                                  own_.append(bytes, std::move(packing.write)));
+    const Packing& packing = *entry->first;
+    const PackFunction write = std::cref(packing.write);
+    return entry->second = is_cached
+                               ? place_in_block(packing.key, tensor.bytes(), write)
+                               : operand_at(Base::constants, own_.append(tensor.bytes(), write));
   }
 
   Operand place_in_block(const PackingKey& key, std::size_t bytes, PackFunction write) {
@@ -148,8 +160,9 @@ class ConstantPacker {
 
   WeightCache* cache_;
   Blob own_;
-  std::map<PackingKey, Operand> uncached_;
-  std::map<PackingKey, Operand> cached_;
+  std::unordered_map<std::string, Operand> params_;
+  std::map<std::shared_ptr<const Packing>, Operand, ByKey> uncached_;
+  std::map<std::shared_ptr<const Packing>, Operand, ByKey> cached_;
 
   Blob new_block_;
   std::map<std::string, std::int64_t> new_offsets_;

@@ -1,10 +1,14 @@
 #include "ops/elementwise/linear_sum.h"
 
 #include <algorithm>
+#include <bitset>
 #include <cmath>
 
 namespace plumb::ops {
 namespace {
+
+// With fewer buckets, too many of the first input's 256 values would be suspected in vain.
+constexpr int kBucketBits = 15;
 
 double ratio_of(Multiplier multiplier) {
   return std::ldexp(multiplier.mantissa, multiplier.shift - 31);
@@ -74,16 +78,25 @@ std::optional<LinearSumConstants> find_linear_sum(const QuantizedBinaryConstants
   const auto width = static_cast<std::int32_t>(std::min(interval.max - interval.min, unit));
   const std::int32_t weight_a = linear->weights[0];
   const std::int32_t weight_b = linear->weights[1];
+  // A pair is near an edge if its total, modulo the unit, is below the width. This marks the coarse
+  // buckets in which the first input's share must lie for some second input to bring it there.
+  const int bucket_shift = std::max(linear->shift - kBucketBits, 0);
+  const auto bucket_of = [&](std::int64_t share) { return (share & (unit - 1)) >> bucket_shift; };
+  std::bitset<1 << kBucketBits> suspects;
+  for (std::int64_t b = 0; b < 256; ++b) {
+    for (std::int64_t into = 0; into < width; into += std::int64_t{1} << bucket_shift) {
+      suspects.set(bucket_of(into - b * weight_b));
+    }
+    suspects.set(bucket_of(width - 1 - b * weight_b));
+  }
+
   auto [min, max] = interval;
   for (std::int64_t a = 0; a < 256; ++a) {
     const auto is_near_edge = [&](std::uint32_t b) {
       const auto total = static_cast<std::uint32_t>(a * weight_a + interval.max) + b * weight_b;
       return static_cast<std::int32_t>(total & static_cast<std::uint32_t>(unit - 1)) < width;
     };
-    // Counting first lets a compiler vectorize the search.
-    int near_edges = 0;
-    for (std::uint32_t b = 0; b < 256; ++b) near_edges += static_cast<int>(is_near_edge(b));
-    if (near_edges == 0) continue;
+    if (!suspects[bucket_of(a * weight_a + interval.max)]) continue;
     for (std::int64_t b = 0; b < 256; ++b) {
       if (!is_near_edge(b)) continue;
       const std::int64_t products = a * weight_a + b * weight_b;

@@ -19,7 +19,8 @@ double for_channel(const std::vector<T>& values, std::ptrdiff_t channel) {
 bool has_scale_of_sums(const Tensor& bias, const TensorQuantization& sums) {
   // Both are float32 roundings of one product.
   constexpr double kRelativeTolerance = 1e-6;
-  for (std::ptrdiff_t channel = 0; channel < bias.shape.elements(); ++channel) {
+  const std::int64_t channels = bias.shape.elements();
+  for (std::ptrdiff_t channel = 0; channel < channels; ++channel) {
     const double wanted = for_channel(sums.scales, channel);
     const double gap = std::abs(for_channel(bias.quant.scales, channel) - wanted);
     if (for_channel(bias.quant.zero_points, channel) != 0 ||

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/target.h"
 #include "ir/packing.h"
-#include "kernels/reference/matmul.h"
 #include "ops/framework/arithmetic.h"
 #include "ops/movement/movement.h"
 
@@ -45,7 +45,11 @@ std::vector<float> real_values(const Tensor& constant) {
   return values;
 }
 
-void pack_constant(const PackMatrixParams& p, const Tensor& constant, std::byte* packed) {
+// Every row packs the same bytes, so a target that cannot run here gets the reference's.
+void pack_constant(const PackMatrixParams& p, const Tensor& constant, Target target,
+                   std::byte* packed) {
+  const Features features = features_of(runs_here(target) ? target : Target::reference);
+  KernelFunction* const pack = table::pack_matrix.choose(p, features)->kernel.run;
   const bool dequantizes = p.source_type == DType::float32 && constant.type != DType::float32;
   const std::vector<float> reals = dequantizes ? real_values(constant) : std::vector<float>();
   const std::vector<Affine> affines = span_affines(constant, p.matrix);
@@ -55,11 +59,11 @@ void pack_constant(const PackMatrixParams& p, const Tensor& constant, std::byte*
       (dequantizes ? std::as_bytes(std::span(reals)) : constant.data.bytes).data()};
   const OutputRows output = {packed};
   for (std::int32_t image = 0; image < p.batches.count(); ++image) {
-    reference::pack_matrix({params.data(),
-                            &input,
-                            &output,
-                            nullptr,
-                            {.image = image, .blocks = {0, p.matrix.strips()}}});
+    pack({params.data(),
+          &input,
+          &output,
+          nullptr,
+          {.image = image, .blocks = {0, p.matrix.strips()}}});
   }
 }
 
@@ -156,9 +160,10 @@ Result<PackedOperand> emit_packed_matrix(Lowering& lowering, const PlacedRegion&
   if (tensor.is_constant()) {
     PackingKey key("matrix");
     key.add(tensor).add_value(p);
-    operand.tensor = lowering.packed(std::move(key), bytes, [p, tensor](std::byte* packed) {
-      pack_constant(p, tensor, packed);
-    });
+    operand.tensor = lowering.packed(std::move(key), bytes,
+                                     [p, tensor, target = lowering.target()](std::byte* packed) {
+                                       pack_constant(p, tensor, target, packed);
+                                     });
     return operand;
   }
   const std::vector<Affine> affines = span_affines(tensor, p.matrix);

@@ -178,9 +178,11 @@ class RowScheduler::Simulation {
   // NOLINTNEXTLINE(misc-no-recursion): no deeper than the chain is long.
   void compute(std::int32_t task, std::int32_t end) {
     Range& pending = pending_[task];
-    const std::int32_t rows_per_call =
-        round_up(tasks_[task].rows_per_call, tasks_[task].row_multiple);
-    end = round_up(end, tasks_[task].row_multiple);
+    std::int32_t rows_per_call = tasks_[task].rows_per_call;
+    if (const std::int32_t multiple = tasks_[task].row_multiple; multiple > 1) {
+      rows_per_call = round_up(rows_per_call, multiple);
+      end = round_up(end, multiple);
+    }
     while (pending.begin < std::min(end, pending.end)) {
       const bool is_first = pending.begin == rows_[task].begin;
       const std::int32_t count =

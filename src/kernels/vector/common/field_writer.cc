@@ -15,7 +15,7 @@ namespace {
 
 // Longer sums spend little of their time on requantizing, so the search for a lean formula would
 // slow loading for little gain.
-constexpr std::int32_t kMaxLeanTerms = 49;
+constexpr std::int32_t kMaxLeanTerms = 128;
 
 // The bits of x as a float32, for x from 2^23 to 2^24, where adding 1 to the bits adds 1 to x.
 std::int64_t float_bits_of(std::int64_t x) { return kUnitFloatBits + (x - kUnitFloat); }
@@ -118,47 +118,70 @@ class FieldWriter {
     set(lane, kStartField, static_cast<std::int32_t>(float_bits_of(origin + corrected_bias(lane))));
   }
 
+  [[nodiscard]] bool lanes_share_ratio() const {
+    const Multiplier first = multiplier(0);
+    for (std::int32_t lane = 1; lane < lanes_.count; ++lane) {
+      const Multiplier other = multiplier(lane);
+      if (other.mantissa != first.mantissa || other.shift != first.shift) return false;
+    }
+    return true;
+  }
+
+  // Calls use(lane, formula) with what find(multiplier, sums) gives, until some lane has none.
+  // Lanes with one ratio, as in a filter with one scale, take one search for all their sums.
+  template <class Find, class Use>
+  [[nodiscard]] bool for_each_formula(const Find& find, const Use& use) const {
+    const std::int32_t sharing = lanes_share_ratio() ? lanes_.count : 1;
+    for (std::int32_t first = 0; first < lanes_.count; first += sharing) {
+      IntegerRange all = {range_of(DType::int32).max, range_of(DType::int32).min};
+      for (std::int32_t lane = first; lane < first + sharing; ++lane) {
+        const std::optional<IntegerRange> sums = possible_sums(lane);
+        if (!sums) return false;
+        all = {std::min(all.min, sums->min), std::max(all.max, sums->max)};
+      }
+      const auto formula = find(multiplier(first), all);
+      if (!formula) return false;
+      for (std::int32_t lane = first; lane < first + sharing; ++lane) use(lane, *formula);
+    }
+    return true;
+  }
+
   // This and the next two return false if some lane has no such formula.
   [[nodiscard]] bool write_lean_fields() const {
     using namespace lean_fields;
     if (problem_.terms() > kMaxLeanTerms) return false;
-    Rescaling rescaling = Rescaling::lean;
-    for (std::int32_t lane = 0; lane < lanes_.count; ++lane) {
-      const std::optional<IntegerRange> sums = possible_sums(lane);
-      const std::optional<LeanRescaling> formula =
-          sums ? find_lean_rescaling(multiplier(lane), *sums, bounds(), lanes_.may_chain)
-               : std::nullopt;
-      if (!formula) return false;
-      if (formula->is_chained()) rescaling = Rescaling::chained;
-      set_float_start(lane, formula->origin);
-      set(lane, kSlope, formula->slope);
-      set(lane, kIntercept, formula->intercept);
-      set(lane, kSecondSlope, formula->second_slope);
-      set(lane, kSecondIntercept, formula->second_intercept);
-    }
-    set_rescaling(rescaling);
-    return true;
+    set_rescaling(Rescaling::lean);
+    return for_each_formula(
+        [&](Multiplier ratio, IntegerRange sums) {
+          return find_lean_rescaling(ratio, sums, bounds(), lanes_.may_chain);
+        },
+        [&](std::int32_t lane, const LeanRescaling& formula) {
+          if (formula.is_chained()) set_rescaling(Rescaling::chained);
+          set_float_start(lane, formula.origin);
+          set(lane, kSlope, formula.slope);
+          set(lane, kIntercept, formula.intercept);
+          set(lane, kSecondSlope, formula.second_slope);
+          set(lane, kSecondIntercept, formula.second_intercept);
+        });
   }
 
   [[nodiscard]] bool write_float_fields() const {
     using namespace float_fields;
-    Rescaling rescaling = Rescaling::rectified;
-    for (std::int32_t lane = 0; lane < lanes_.count; ++lane) {
-      const std::optional<IntegerRange> sums = possible_sums(lane);
-      const std::optional<FloatRescaling> formula =
-          sums ? find_float_rescaling(multiplier(lane), *sums, bounds()) : std::nullopt;
-      if (!formula) return false;
-      if (formula->negative_intercept != formula->intercept) rescaling = Rescaling::two_sided;
-      set_float_start(lane, formula->origin);
-      set(lane, kOffset, formula->offset);
-      set(lane, kSlope, formula->slope);
-      set(lane, kSlopeError, formula->slope_error);
-      set(lane, kIntercept, formula->intercept);
-      set(lane, kNegativeIntercept, formula->negative_intercept);
-      set(lane, kZero, range_of(DType::int32).clamp(float_bits_of(formula->origin)));
-    }
-    set_rescaling(rescaling);
-    return true;
+    set_rescaling(Rescaling::rectified);
+    return for_each_formula(
+        [&](Multiplier ratio, IntegerRange sums) {
+          return find_float_rescaling(ratio, sums, bounds());
+        },
+        [&](std::int32_t lane, const FloatRescaling& formula) {
+          if (formula.negative_intercept != formula.intercept) set_rescaling(Rescaling::two_sided);
+          set_float_start(lane, formula.origin);
+          set(lane, kOffset, formula.offset);
+          set(lane, kSlope, formula.slope);
+          set(lane, kSlopeError, formula.slope_error);
+          set(lane, kIntercept, formula.intercept);
+          set(lane, kNegativeIntercept, formula.negative_intercept);
+          set(lane, kZero, range_of(DType::int32).clamp(float_bits_of(formula.origin)));
+        });
   }
 
   [[nodiscard]] bool write_masked_fields() const {

@@ -17,22 +17,30 @@ constexpr std::int64_t kMaxError = 520;
 // all have one sign, is within kMaxError of a multiple of the mantissa.
 bool may_be_close(const Staircase& stairs, IntegerRange outputs) {
   if (outputs.min > outputs.max) return false;
-  // Positions are fractions of a sum in 32 bits, which wrap and vectorize. A unit of the
-  // numerator is at most four of theirs, and they drift by up to one for each output, so the
-  // window allows for both.
+  using Phases = std::uint32_t __attribute__((vector_size(16)));
+  using Halves = std::int16_t __attribute__((vector_size(16)));
+  // A unit of the numerator is at most four of a phase's, and phases drift by up to one for each
+  // output. So with this added, a close phase has nothing in its upper half.
   constexpr std::uint32_t kWindow = 4 * kMaxError + 512;
-  const auto fraction = [&](std::int64_t value) {
-    return static_cast<std::uint32_t>(static_cast<std::int64_t>(
-        static_cast<double>(stairs.overshoot(value)) * stairs.reciprocal * 0x1p32));
-  };
-  const std::uint32_t stride = fraction(stairs.unit());
-  std::uint32_t position = fraction(stairs.edge(outputs.min)) + kWindow;
-  std::uint32_t close = 0;
-  PLUMB_UNROLL_BY(2)
-  for (std::int32_t output = outputs.min; output <= outputs.max; ++output, position += stride) {
-    close += position < 2 * kWindow ? 1 : 0;
+  // Every CPU's vectors have a minimum of int16, for which that half is counted from -2^15.
+  const std::uint32_t first = stairs.phase(stairs.edge(outputs.min)) + kWindow + 0x80000000;
+  const std::uint32_t step = stairs.phase(stairs.unit());
+  Phases phases[4];
+  Halves lowest[4];
+  PLUMB_UNROLL (v, 4) {
+    phases[v] = Phases{0, step, 2 * step, 3 * step} + (first + 4 * v * step);
+    lowest[v] = std::bit_cast<Halves>(phases[v]);
   }
-  return close != 0;
+  const auto lesser = [](Halves a, Halves b) { return a < b ? a : b; };
+  for (std::int32_t output = outputs.min + 16; output <= outputs.max; output += 16) {
+    PLUMB_UNROLL (v, 4) {
+      phases[v] += 16 * step;
+      lowest[v] = lesser(lowest[v], std::bit_cast<Halves>(phases[v]));
+    }
+  }
+  const Halves least = lesser(lesser(lowest[0], lowest[1]), lesser(lowest[2], lowest[3]));
+  const auto close = std::bit_cast<Phases>(least) >> 16 == 0x8000;
+  return (close[0] | close[1] | close[2] | close[3]) != 0;
 }
 
 // What to add to every numerator so that no edge is within kMaxError of a multiple of the

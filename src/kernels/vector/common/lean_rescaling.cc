@@ -34,63 +34,69 @@ struct Interval {
 // slope. This returns bounds on the heights of `outputs`, counted from that of the first. They must
 // all round their ties one way.
 //
-// On the true line a height is the overshoot of an edge. Another slope adds a steady drift.
+// On the true line a height is the overshoot of an edge. Another slope adds a steady drift. The
+// outputs are cut into strips, a lane for each, and the drift is bounded over a whole strip.
 Interval heights_on_one_side(const Staircase& stairs, std::int64_t slope, IntegerRange outputs) {
+  using Phases = std::uint32_t __attribute__((vector_size(16)));
   using Integers = std::int32_t __attribute__((vector_size(16)));
   using Floats = float __attribute__((vector_size(16)));
-  constexpr std::int32_t kAtOnce = 8;
-  // It allows for the roundings to float32, and for a drift that is taken at the edge and not at
-  // the threshold.
-  constexpr std::int64_t kMaxHeightError = 2048;
+  constexpr int kVectors = 4;
+  constexpr std::int32_t kStrips = 4 * kVectors;
+  // In units of a phase. It allows for one unit at each output, for the roundings to float32, and
+  // for a drift that is taken at the edge and not at the threshold.
+  constexpr float kMaxError = 2048;
 
-  const auto mantissa = static_cast<std::int32_t>(stairs.mantissa);
-  const auto add_overshoots = [mantissa](auto first, std::int32_t second) {
-    first += second - mantissa;
-    return first + ((first >> 31) & mantissa);
+  const std::int32_t count = outputs.max - outputs.min + 1;
+  const std::int32_t length = divide_up(count, kStrips);
+  // Less a half, so that as int32 they keep their order.
+  const std::uint32_t first = stairs.phase(stairs.edge(outputs.min)) - 0x80000000;
+  const std::uint32_t step = stairs.phase(stairs.unit());
+  Integers starts[kVectors];
+  Phases phases[kVectors];
+  Floats lowest[kVectors];
+  Floats highest[kVectors];
+  const auto as_floats = [](auto lanes) {
+    return __builtin_convertvector(__builtin_convertvector(lanes, Integers), Floats);
   };
-  const auto first = static_cast<std::int32_t>(stairs.overshoot(stairs.edge(outputs.min)));
-  const auto step = static_cast<std::int32_t>(stairs.overshoot(stairs.unit()));
-  const std::int32_t two_steps = add_overshoots(step, step);
-  const std::int32_t four_steps = add_overshoots(two_steps, two_steps);
-  const std::int32_t eight_steps = add_overshoots(four_steps, four_steps);
-  const std::int32_t second = add_overshoots(first, step);
-  const auto drift = static_cast<float>(static_cast<double>(slope - mantissa) *
-                                        static_cast<double>(stairs.unit()) * stairs.reciprocal);
-
-  Integers overshoots[2] = {
-      {first, second, add_overshoots(first, two_steps), add_overshoots(second, two_steps)}};
-  overshoots[1] = add_overshoots(overshoots[0], four_steps);
-  Floats drifts[2] = {Floats{0, 1, 2, 3} * drift, Floats{4, 5, 6, 7} * drift};
-  const Floats of_first = Floats{} + static_cast<float>(first);
-  Floats lowest[2] = {of_first, of_first};
-  Floats highest[2] = {of_first, of_first};
-  const auto heights = [&](int half) {
-    return __builtin_convertvector(overshoots[half], Floats) + drifts[half];
-  };
-  const auto include = [&](int half, Floats low, Floats high) {
-    lowest[half] = lowest[half] < low ? lowest[half] : low;
-    highest[half] = highest[half] > high ? highest[half] : high;
-  };
-  std::int32_t left = outputs.max - outputs.min + 1;
-  for (; left > kAtOnce; left -= kAtOnce) {
-    PLUMB_UNROLL (half, 2) {
-      include(half, heights(half), heights(half));
-      overshoots[half] = add_overshoots(overshoots[half], eight_steps);
-      drifts[half] += kAtOnce * drift;
+  const auto lesser = [](auto a, auto b) { return a < b ? a : b; };
+  const auto greater = [](auto a, auto b) { return a > b ? a : b; };
+  PLUMB_UNROLL (v, kVectors) {
+    starts[v] = lesser((Integers{0, 1, 2, 3} + 4 * v) * length, Integers{} + (count - length));
+    phases[v] = __builtin_convertvector(starts[v], Phases) * step + first;
+    lowest[v] = highest[v] = as_floats(phases[v]);
+  }
+  for (std::int32_t i = 1; i < length; ++i) {
+    PLUMB_UNROLL (v, kVectors) {
+      phases[v] += step;
+      lowest[v] = lesser(lowest[v], as_floats(phases[v]));
+      highest[v] = greater(highest[v], as_floats(phases[v]));
     }
   }
-  PLUMB_UNROLL (half, 2) {
-    const Floats last = Integers{0, 1, 2, 3} < left - 4 * half ? heights(half) : of_first;
-    include(half, last, last);
+
+  const auto drift = static_cast<float>(static_cast<double>(slope - stairs.mantissa) *
+                                        static_cast<double>(stairs.unit()) * stairs.reciprocal *
+                                        stairs.reciprocal * 0x1p32);
+  Floats low = lowest[0];
+  Floats high = highest[0];
+  Floats extreme = {};
+  PLUMB_UNROLL (v, kVectors) {
+    extreme = greater(extreme, greater(-lowest[v], highest[v]));
+    low = lesser(low, lowest[v] + as_floats(starts[v]) * drift);
+    high = greater(high, highest[v] + as_floats(starts[v]) * drift);
   }
-  include(0, lowest[1], highest[1]);
-  const auto from_first = [first](float height) {
-    return static_cast<std::int64_t>(height) - first;
+  // A phase so near its end may have wrapped, and then stands for any height.
+  if (std::max({extreme[0], extreme[1], extreme[2], extreme[3]}) > 0x1p31F - kMaxError) {
+    return {-stairs.mantissa, stairs.mantissa};
+  }
+  const float strip_drift = drift * static_cast<float>(length - 1);
+  const auto from_first = [&](float phase, float margin) {
+    const double rise = double{phase} + margin - static_cast<std::int32_t>(first);
+    return static_cast<std::int64_t>(rise * static_cast<double>(stairs.mantissa) * 0x1p-32);
   };
-  return {from_first(std::min({lowest[0][0], lowest[0][1], lowest[0][2], lowest[0][3]})) -
-              kMaxHeightError,
-          from_first(std::max({highest[0][0], highest[0][1], highest[0][2], highest[0][3]})) +
-              kMaxHeightError};
+  return {from_first(std::min({low[0], low[1], low[2], low[3]}),
+                     std::min(strip_drift, 0.0F) - kMaxError),
+          from_first(std::max({high[0], high[1], high[2], high[3]}),
+                     std::max(strip_drift, 0.0F) + kMaxError)};
 }
 
 // Whether some of these thresholds round their ties up, and some down.

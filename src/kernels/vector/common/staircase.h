@@ -53,6 +53,13 @@ struct Staircase {
     return over_mantissa(value) * mantissa - value;
   }
 
+  // The overshoot as a fraction of the mantissa, in 32 bits, rounded down. Phases add as their
+  // values do, and wrap by themselves.
+  [[nodiscard]] std::uint32_t phase(std::int64_t value) const {
+    return static_cast<std::uint32_t>(
+        static_cast<std::int64_t>(static_cast<double>(overshoot(value)) * reciprocal * 0x1p32));
+  }
+
   // A numerator as a float32 number of outputs.
   [[nodiscard]] float in_outputs(std::int64_t numerator) const {
     return static_cast<float>(numerator) * std::bit_cast<float>(std::uint32_t(127 - bits) << 23);
