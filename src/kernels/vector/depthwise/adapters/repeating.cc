@@ -14,20 +14,29 @@ constexpr std::int64_t kMaxRingBytes = 256 << 10;
 // A band has this many rows of each phase, which is the most that the sliding method takes at once.
 constexpr std::int64_t kRowsPerPhase = 4;
 
+// The zipped method takes twice as many in a block with few channels. It gets them if those of
+// one phase add no more than this to the ring, or than the model has to spare.
+constexpr std::int64_t kMaxSpareRowsBytes = 4 << 10;
+
 std::int64_t repeated_row_bytes(const ConvParams& p) {
   const std::int64_t source = std::int64_t{p.x.input} * p.groups * p.element_bytes();
   return round_up(capped_product(round_up(source, kShuffleBytes), p.group_outputs), kCacheLine);
 }
 
-std::int64_t band_rows(const ConvParams& p) {
-  return std::min<std::int64_t>(kRowsPerPhase * p.y.dilation, p.y.output);
+std::int64_t band_rows(const ConvProblem& p) {
+  const std::int64_t usual = kRowsPerPhase * p.y.dilation;
+  const std::int64_t spare = std::max<std::int64_t>(p.spare_scratch_bytes, kMaxSpareRowsBytes);
+  const bool doubles = is_8bit(p.type) && !p.prefers_memory &&
+                       capped_product(kRowsPerPhase, p.y.stride, repeated_row_bytes(p)) <=
+                           std::min(spare, kMaxRingBytes / 8);
+  return std::min<std::int64_t>(doubles ? 2 * usual : usual, p.y.output);
 }
 
-std::int64_t ring_rows(const ConvParams& p) {
+std::int64_t ring_rows(const ConvProblem& p) {
   return std::min<std::int64_t>((band_rows(p) - 1) * p.y.stride + p.y.extent(), p.y.input);
 }
 
-MemoryLayout choose_layout(const ConvParams& p) {
+MemoryLayout choose_layout(const ConvProblem& p) {
   const std::int32_t shuffles_end =
       std::int32_t{sizeof(MemoryLayout)} + p.group_outputs * kShuffleBytes;
   return {.band_rows = static_cast<std::int32_t>(band_rows(p)),

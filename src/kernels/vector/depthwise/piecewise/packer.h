@@ -61,12 +61,17 @@ PLUMB_ALWAYS_INLINE constexpr ConvParams along_rows(ConvParams p) {
 // Whether one block's inputs along a row fall into few sets of the first-level cache, as with 512
 // channels. Following a row would then be several times slower, so a microtile is very few pixels
 // of two blocks. That pays sooner where a vector is only a part of a line, and windows hardly
-// overlap.
+// overlap: as soon as a band's lines would be gone before the next block reads their other part.
 PLUMB_ALWAYS_INLINE constexpr bool crowds_cache(std::int32_t vector_bytes, const ConvParams& p) {
-  const std::int32_t period = vector_bytes < kCacheLine && p.x.stride == 2 ? 512 : 2048;
   const std::int32_t pair_channels = 2 * vector_bytes / std::int32_t{sizeof(float)};
-  return p.x.filter <= 3 && p.groups % pair_channels == 0 &&
-         std::int64_t{p.x.stride} * p.input.column % period == 0;
+  if (p.x.filter > 3 || p.groups % pair_channels != 0) return false;
+  const std::int64_t stride = std::int64_t{p.x.stride} * p.input.column;
+  if (stride % 2048 == 0) return true;
+  // Pixels that are 256 bytes apart use a quarter of the sets, which hold the lines of about so
+  // many columns of a band.
+  constexpr std::int32_t kFittingColumns = 32;
+  const std::int32_t fitting = p.input.column % 512 == 0 ? kFittingColumns / 2 : kFittingColumns;
+  return vector_bytes < kCacheLine && p.x.stride == 2 && stride % 512 == 0 && p.x.input > fitting;
 }
 
 PLUMB_ALWAYS_INLINE constexpr ChannelBlocks blocks_of(std::int32_t lanes, const ConvParams& p) {

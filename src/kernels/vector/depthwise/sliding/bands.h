@@ -12,7 +12,7 @@ using namespace plumb::sliding;
 
 // A few output rows of one phase, and their inputs. The addresses are those of channel 0.
 struct Band {
-  static constexpr int kMaxInputRows = 19;  // Eight output rows, with 5 taps and a stride of 2.
+  static constexpr int kMaxInputRows = 20;  // Sixteen, and the rest of a window of 5 taps.
 
   const std::byte* inputs[kMaxInputRows];  // At the first column that is not padding.
   std::byte* output;
@@ -61,24 +61,49 @@ class BandCutter {
         band.inside.empty()
             ? 0
             : (first_column + band.inside.begin * columns.spacing) * p_.input.column;
-    for (int i = 0; i < (rows.count - 1) * p_.y.stride + p_.y.filter; ++i) {
-      const std::int32_t y = p_.y.source(rows.first, i);
-      band.inputs[i] = p_.y.contains(y)
-                           ? call_.inputs[0].row(call_.tile.image, y, p_.input) + offset
-                           : padding_row(band.inside.size());
-    }
+    list_rows(band, p_.y.source(rows.first), (rows.count - 1) * p_.y.stride + p_.y.filter, offset);
     band.output = call_.outputs[0].row(call_.tile.image, rows.first, p_.output) +
                   columns.first * p_.output.column;
     return band;
   }
 
-  // Fills the row only as far as it is needed.
-  const std::byte* padding_row(std::int32_t columns) {
-    for (; filled_columns_ < columns; ++filled_columns_) {
-      fill_vectors(padding_row_ + filled_columns_ * p_.x.dilation * p_.input.column,
-                   p_.groups * p_.element_bytes(), stored_padding(p_));
+  // Lists `count` input rows from row `first` on, at `offset` bytes into each.
+  PLUMB_INLINE void list_rows(Band& band, std::int32_t first, std::int32_t count,
+                              std::ptrdiff_t offset) {
+    const Range inside = unpadded(p_.y, first, p_.y.dilation, count);
+    if (inside.size() < count) {
+      fill_padding_row(band.inside.size());
+      std::fill(band.inputs, band.inputs + inside.begin, padding_row_);
+      std::fill(band.inputs + inside.end, band.inputs + count, padding_row_);
+      if (inside.empty()) return;
     }
-    return padding_row_;
+    // Stepping from row to row spares a ring a division for each.
+    const InputRows input = call_.inputs[0];
+    const std::ptrdiff_t stride = std::ptrdiff_t{p_.y.dilation} * p_.input.row;
+    const std::ptrdiff_t ring_bytes = std::ptrdiff_t{input.ring_rows} * p_.input.row;
+    const std::ptrdiff_t end = ring_bytes == 0 ? PTRDIFF_MAX : ring_bytes;
+    std::ptrdiff_t row =
+        input.row(call_.tile.image, first + inside.begin * p_.y.dilation, p_.input) - input.data;
+    for (std::int32_t i = inside.begin; i < inside.end; ++i, row += stride) {
+      if (row >= end) row -= ring_bytes;
+      band.inputs[i] = input.data + (row + offset);
+    }
+  }
+
+  // Fills it only as far as it is needed.
+  void fill_padding_row(std::int32_t columns) {
+    if (columns <= filled_columns_) return;
+    const U8 padding = stored_padding(p_);
+    const std::ptrdiff_t pixel_bytes = p_.groups * p_.element_bytes();
+    const std::ptrdiff_t stride = std::ptrdiff_t{p_.x.dilation} * p_.input.column;
+    if (stride <= max<std::ptrdiff_t>(pixel_bytes, kVectorBytes)) {
+      fill_vectors(padding_row_, (columns - 1) * stride + pixel_bytes, padding);
+    } else {
+      for (std::int32_t x = filled_columns_; x < columns; ++x) {
+        fill_vectors(padding_row_ + x * stride, pixel_bytes, padding);
+      }
+    }
+    filled_columns_ = columns;
   }
 
   const KernelCall& call_;

@@ -9,8 +9,9 @@
 
 namespace plumb::PLUMB_ISA::zipped {
 
-// The most rows that one pass can take: two in each of four segments.
-inline constexpr int kBandRows = 8;
+// A band spans about so many input rows. Fewer would not repay the start of a loop, and with more,
+// a block would evict the lines that it shares with the next one.
+inline constexpr int kBandInputRows = 16;
 
 // The columns under the next few windows, in registers as far as they go. Column 0 is the first.
 template <class Column, int kKept, int kMaxNew>
@@ -65,9 +66,11 @@ enum class Takes : std::uint8_t {
 };
 
 // One vector's fields, loaded once for several outputs. A field that is not used is not loaded.
+template <int kUses>
 struct HeldFields {
   PLUMB_INLINE HeldFields(Block block, int vector) {
-    PLUMB_UNROLL (i, float_fields::kCount) values[i] = in_register(block.field<I32>(vector, i));
+    PLUMB_UNROLL (i, float_fields::kCount)
+      values[i] = shared_by<kUses>(block.field<I32>(vector, i));
   }
 
   template <class V>
@@ -78,7 +81,7 @@ struct HeldFields {
   I32 values[float_fields::kCount];
 };
 
-// Slides one block along a band. `Rows` is a kind of pass.
+// Slides each block of a strip along its band. `Rows` is a kind of pass.
 template <class Rows, Takes kTakes>
 class Slide {
  public:
@@ -86,19 +89,22 @@ class Slide {
     // Copies, which the stores of bytes cannot be taken to change.
     const Requantizer requantizer(strip.p);
     const Band& band = strip.band;
-    const Block block = strip.block;
     const std::int32_t pass_rows = strip.segments * kRows;
     const std::int32_t outputs = Rows::output_vectors(strip);
     Rows rows(strip);
-    for (std::int32_t row = 0; row < band.rows; row += pass_rows) {
-      rows.start(band, row);
-      Columns columns;
-      columns.load(rows, 0, kKept);
-      std::int32_t left = outputs;
-      for (; left >= kAtOnce; left -= kAtOnce) {
-        advance<kAtOnce>(rows, columns, block, requantizer);
+    Block block = strip.block;
+    for (std::int32_t channel = strip.channels.begin; channel < strip.channels.end;
+         channel += kVectorBytes, block.bytes += Products::kBlockBytes) {
+      for (std::int32_t row = 0; row < band.rows; row += pass_rows) {
+        rows.start(band, row, channel);
+        Columns columns;
+        columns.load(rows, 0, kKept);
+        std::int32_t left = outputs;
+        for (; left >= kAtOnce; left -= kAtOnce) {
+          advance<kAtOnce>(rows, columns, block, requantizer);
+        }
+        if (kAtOnce > 1 && left > 0) advance<1>(rows, columns, block, requantizer);
       }
-      if (kAtOnce > 1 && left > 0) advance<1>(rows, columns, block, requantizer);
     }
   }
 
@@ -112,14 +118,15 @@ class Slide {
   // Two output columns share each load of a constant, unless the columns under them would then
   // overfill the registers, or the loop is a rare one.
   static constexpr bool kHasRoom = Products::kFilter == 5 || (Products::kParts == 1 && kKept > 0);
-  static constexpr int kAtOnce = kHasRoom && kTakes != Takes::careful ? 2 : 1;
+  static constexpr bool kIsRare = kTakes == Takes::careful && Products::kFilter == 5;
+  static constexpr int kAtOnce = kHasRoom && !kIsRare ? 2 : 1;
   using Columns =
       std::conditional_t<Products::kFilter == 3, ColumnsInRegisters<Column, kKept, kAtOnce * kNew>,
                          ColumnsInRing<Column, kKept, kAtOnce * kNew>>;
 
   template <Rescaling kRescaling, int kOutputs>
   PLUMB_INLINE static void rescale(I32 (&sums)[kOutputs][kRows], Block block, int v) {
-    const HeldFields fields(block, v);
+    const HeldFields<kOutputs * kRows> fields(block, v);
     PLUMB_UNROLL (x, kOutputs) {
       PLUMB_UNROLL (r, kRows) sums[x][r] = Requantizer::rescale<kRescaling>(sums[x][r], fields, v);
     }
@@ -129,7 +136,8 @@ class Slide {
   PLUMB_INLINE static void narrow(I32 (&sums)[kBlockVectors][kOutputs][kRows], Block block,
                                   const Requantizer& requantizer, U8 (&bytes)[kOutputs][kRows]) {
     if constexpr (kRescaling != kShortestFormula) {
-      PLUMB_UNROLL (v, kBlockVectors) rescale<kRescaling>(sums[v], block, v);
+      PLUMB_UNROLL (v, kBlockVectors)
+        rescale<kRescaling>(sums[v], block, v % Rows::kDistinctVectors);
     }
     PLUMB_UNROLL (x, kOutputs) {
       PLUMB_UNROLL (r, kRows) {
@@ -151,7 +159,8 @@ class Slide {
     block.bytes = opaque(block.bytes);
     I32 sums[kBlockVectors][kOutputs][kRows];
     PLUMB_UNROLL (v, kBlockVectors) {
-      const I32 start = in_register(QuadMath::start(block, v));
+      const int like = v % Rows::kDistinctVectors;
+      const I32 start = shared_by<kOutputs * kRows>(QuadMath::start(block, like));
       PLUMB_UNROLL (i, kOutputs * kRows) sums[v][i / kRows][i % kRows] = start;
       I32 held[kKept + kOutputs * kNew][Products::kParts];
       PLUMB_UNROLL (tap, Products::kFilter) {
@@ -164,10 +173,10 @@ class Slide {
           }
         }
         const auto under_tap = [&](int x, int part) { return held[x * kNew + tap][part]; };
-        Products::template add<kTakes == Takes::careful>(sums[v], under_tap, block, tap, v);
+        Products::template add<kTakes == Takes::careful>(sums[v], under_tap, block, tap, like);
       }
       // Rescaling at once lets the sums be narrowed early, which frees their registers.
-      if constexpr (kTakes == Takes::shortest) rescale<kShortestFormula>(sums[v], block, v);
+      if constexpr (kTakes == Takes::shortest) rescale<kShortestFormula>(sums[v], block, like);
     }
 
     U8 bytes[kOutputs][kRows];
@@ -197,10 +206,11 @@ PLUMB_INLINE auto* slide_for_segments(std::int32_t segments) {
                          : Slide<ChannelPass<Products, kMaxSegments>, kTakes>::run;
 }
 
-// Chooses a block's loop, and runs it. To keep the code small, only the quicker loops of a 3x3
+// Chooses a strip's loop, and runs it. To keep the code small, only the quicker loops of a 3x3
 // filter are compiled for each number of segments.
 template <class Products>
-void slide(Strip strip, std::int32_t channels) {
+void slide(Strip strip) {
+  const std::int32_t channels = min(strip.channels.size(), kVectorBytes);  // Of each block.
   const auto formula = load<Rescaling>(strip.block.bytes);
   const bool is_careful = formula == Rescaling::general || method_word(strip.block) != 0;
   if constexpr (Products::kFilter == 3 && Products::kStride == 1) {
@@ -227,17 +237,25 @@ void slide(Strip strip, std::int32_t channels) {
 template <template <int, int> class Products>
 void run_loops(const KernelCall& call) {
   const auto p = load<ConvParams>(call.params);
-  auto* const slide_block = p.y.filter == 3
+  auto* const slide_strip = p.y.filter == 3
                                 ? (p.y.stride == 1 ? slide<Products<3, 1>> : slide<Products<3, 2>>)
                                 : (p.y.stride == 1 ? slide<Products<5, 1>> : slide<Products<5, 2>>);
   const std::ptrdiff_t packed_bytes = block_bytes(Block::kFormat, p);
   const Blocks blocks(kVectorBytes, p.groups);
   const bool has_last = call.tile.blocks.end >= p.groups / kVectorBytes;
   const std::int32_t end = has_last ? blocks.count() : call.tile.blocks.end;
-  sliding::BandCutter(call, p).for_each(kBandRows, [&](const Band& band) {
-    for (std::int32_t index = call.tile.blocks.begin; index < end; ++index) {
-      const Block block = {packed_weights(call) + index * packed_bytes};
-      slide_block({p, band, block, blocks[index].begin, 1}, blocks[index].size());
+  const auto block_at = [&](std::int32_t index) {
+    return Block{packed_weights(call) + index * packed_bytes};
+  };
+  const auto header_at = [&](std::int32_t index) {
+    return load<std::uint64_t>(block_at(index).bytes);
+  };
+  const std::int32_t full_end = min(end, p.groups / kVectorBytes);
+  sliding::BandCutter(call, p).for_each(kBandInputRows / p.y.stride, [&](const Band& band) {
+    for (std::int32_t first = call.tile.blocks.begin, next = 0; first < end; first = next) {
+      next = first + 1;
+      while (next < full_end && header_at(next) == header_at(first)) ++next;
+      slide_strip({p, band, block_at(first), {blocks[first].begin, blocks[next - 1].end}, 1});
     }
   });
 }

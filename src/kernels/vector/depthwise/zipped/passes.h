@@ -14,12 +14,12 @@ inline constexpr int kTwoSegments = std::min(2, kMaxSegments);  // Where there c
 // As a template argument, it leaves the number of segments to run time.
 inline constexpr int kAnySegments = 0;
 
-// One block's share of a band.
+// A band's share for one block, or for adjacent whole ones that have the same header.
 struct Strip {
   const ConvParams& p;
   const Band& band;
-  Block block;
-  std::int32_t channel;  // The block's first.
+  Block block;  // The first.
+  Range channels;
   std::int32_t segments;
 };
 
@@ -89,21 +89,21 @@ template <class Products, int kSegments>
 class ChannelPass : public Pass<Products, kSegments> {
  public:
   static constexpr int kNewColumns = Products::kStride;  // For each vector of outputs.
+  static constexpr int kDistinctVectors = kBlockVectors;
 
   PLUMB_INLINE explicit ChannelPass(const Strip& strip)
       : Pass<Products, kSegments>(strip),
         input_stride_(std::ptrdiff_t{strip.p.x.dilation} * strip.p.input.column),
         output_stride_(std::ptrdiff_t{strip.p.x.dilation} * strip.p.output.column),
         inside_end_(strip.band.inside.size() * input_stride_),
-        channel_(strip.channel),
-        first_offset_(channel_ - strip.band.inside.begin * input_stride_) {}
+        first_offset_(-strip.band.inside.begin * input_stride_) {}
 
   PLUMB_INLINE static std::int32_t output_vectors(const Strip& strip) { return strip.band.columns; }
 
-  PLUMB_INLINE void start(const Band& band, std::int32_t first_row) {
+  PLUMB_INLINE void start(const Band& band, std::int32_t first_row, std::int32_t channel) {
     this->find_rows(band, first_row);
-    input_offset_ = first_offset_;
-    output_offset_ = channel_;
+    input_offset_ = first_offset_ + channel;
+    output_offset_ = channel;
   }
 
   // Loads the next input column as columns[index].
@@ -140,7 +140,6 @@ class ChannelPass : public Pass<Products, kSegments> {
   const std::ptrdiff_t input_stride_;
   const std::ptrdiff_t output_stride_;
   const std::size_t inside_end_;
-  const std::ptrdiff_t channel_;
   const std::ptrdiff_t first_offset_;
   std::ptrdiff_t input_offset_ = 0;
   std::ptrdiff_t output_offset_ = 0;
@@ -152,6 +151,8 @@ template <class Products>
 class PixelPass : public Pass<Products, 1> {
  public:
   static constexpr int kNewColumns = Products::kFilter;
+  // Vectors that are two apart have the same channels, and share constants if there is room.
+  static constexpr int kDistinctVectors = kRegisters >= 32 ? 2 : kBlockVectors;
 
   PLUMB_INLINE explicit PixelPass(const Strip& strip)
       : Pass<Products, 1>(strip),
@@ -164,7 +165,7 @@ class PixelPass : public Pass<Products, 1> {
     return divide_up(strip.band.columns * strip.p.groups, kVectorBytes);
   }
 
-  PLUMB_INLINE void start(const Band& band, std::int32_t first_row) {
+  PLUMB_INLINE void start(const Band& band, std::int32_t first_row, std::int32_t /*channel*/) {
     this->find_rows(band, first_row);
     input_offset_ = first_offset_;
     output_offset_ = 0;

@@ -19,9 +19,15 @@ using namespace plumb::zipped;
 
 using Block = PackedBlock<Multiplication::quads, kBlockVectors>;
 
-// Several outputs share each load, which GCC would otherwise repeat for every one.
+// A constant that kUses outputs need. GCC would repeat its load for each, which is best only for
+// one.
+template <int kUses>
+PLUMB_INLINE I32 shared_by(I32 loaded) {
+  return kUses > 1 ? in_register(loaded) : loaded;
+}
+
 PLUMB_INLINE I32 step_weights(Block block, int step, int vector) {
-  return in_register(Block::weights<I32>(block.first_step() + step * Block::kStepBytes, vector));
+  return Block::weights<I32>(block.first_step() + step * Block::kStepBytes, vector);
 }
 
 PLUMB_INLINE std::uint32_t method_word(Block block) {
@@ -33,8 +39,13 @@ struct DotProducts {
   static constexpr int kFilter = kFilterSize;
   static constexpr int kStride = kStrideSize;
   static constexpr DotSteps kSteps = {kFilter, kStride};
-  static constexpr int kParts = kSteps.parts();
-  static constexpr int kRows = kSteps.output_rows();
+  static constexpr std::ptrdiff_t kBlockBytes =
+      Block::kFormat.block_bytes(kBlockVectors, kSteps.count());
+  // Where two output rows cannot share a part, each may have its own. They then share the loads of
+  // the weights, and the first shuffles of the row that they both read.
+  static constexpr int kCopies = kSteps.output_rows() == 1 && kRegisters >= 32 ? 2 : 1;
+  static constexpr int kParts = kCopies * kSteps.parts();
+  static constexpr int kRows = kCopies * kSteps.output_rows();
   static constexpr int kInputRows = (kRows - 1) * kStride + kFilter;
 
   struct Column {
@@ -45,8 +56,8 @@ struct DotProducts {
     // Bytes beyond the last row have no weight, so they repeat what saves the most shuffles.
     const auto row = [&](int i) { return rows[i < kInputRows ? i : i - 2]; };
     PLUMB_UNROLL (part, kParts) {
-      zip_quads({row(4 * part), row(4 * part + 1), row(4 * part + 2), row(4 * part + 3)},
-                column.parts[part]);
+      const int first = part * (kCopies > 1 ? kStride : 4);
+      zip_quads({row(first), row(first + 1), row(first + 2), row(first + 3)}, column.parts[part]);
     }
   }
 
@@ -59,15 +70,17 @@ struct DotProducts {
   template <bool kCareful, int kOutputs, class Operands>
   PLUMB_INLINE static void add(I32 (&sums)[kOutputs][kRows], const Operands& operands, Block block,
                                int tap, int v) {
-    PLUMB_UNROLL (part, kParts) {
-      PLUMB_UNROLL (r, kRows) {
-        const I32 weights = step_weights(block, kSteps.step(tap, r, part), v);
-        PLUMB_UNROLL (x, kOutputs) {
-          const I32 inputs = operands(x, part);
-          sums[x][r] = dot_quads(sums[x][r], inputs, weights);
+    PLUMB_UNROLL (part, kParts / kCopies) {
+      PLUMB_UNROLL (r, kRows / kCopies) {
+        const I32 weights =
+            shared_by<kOutputs * kCopies>(step_weights(block, kSteps.step(tap, r, part), v));
+        PLUMB_UNROLL (i, kOutputs * kCopies) {
+          const I32 inputs = operands(i / kCopies, part + i % kCopies);
+          I32& sum = sums[i / kCopies][r + i % kCopies];
+          sum = dot_quads(sum, inputs, weights);
           if constexpr (kCareful) {
-            const auto correction = splat<U32>(method_word(block) & bytes_in_filter(r, part));
-            sums[x][r] = dot_quads(sums[x][r], inputs, as<I32>(correction));
+            sum = dot_quads(sum, inputs,
+                            as<I32>(splat<U32>(method_word(block) & bytes_in_filter(r, part))));
           }
         }
       }
@@ -90,6 +103,8 @@ struct TripleProducts {
   static constexpr int kFilter = kFilterSize;
   static constexpr int kStride = kStrideSize;
   static constexpr TripleSteps kSteps = {kFilter};
+  static constexpr std::ptrdiff_t kBlockBytes =
+      Block::kFormat.block_bytes(kBlockVectors, kSteps.count());
   // Adjacent output rows share half of their first shuffles, where the registers can hold both.
   static constexpr int kRows = kRegisters >= 32 && kStride == 1 ? 2 : 1;
   static constexpr int kInputRows = (kRows - 1) * kStride + kFilter;
@@ -120,7 +135,9 @@ struct TripleProducts {
   template <bool kCareful, int kOutputs, class Operands>
   PLUMB_INLINE static void add(I32 (&sums)[kOutputs][kRows], const Operands& operands, Block block,
                                int tap, int v) {
-    const auto weights = [&](int which) { return step_weights(block, kSteps.step(tap, which), v); };
+    const auto weights = [&](int which) {
+      return shared_by<kOutputs * kRows>(step_weights(block, kSteps.step(tap, which), v));
+    };
     const I32 first = weights(TripleSteps::kBytes);
     const I32 second = weights(TripleSteps::kFactors);
     const I32 last_rows = kFilter == 5 ? weights(TripleSteps::kLastRows) : I32{};
