@@ -1,6 +1,7 @@
 #include "kernels/vector/arithmetic/dynamic_range.h"
 
 #include "kernels/vector/arithmetic/float_ranges.h"
+#include "kernels/vector/common/tiling.h"
 
 namespace plumb::PLUMB_ISA {
 namespace {
@@ -73,15 +74,23 @@ PLUMB_FLATTEN void scale_from_range(const KernelCall& call) {
   const float outer = p.filter_scale_first ? scale : 1;
   const std::byte* filter_scales = call.params + sizeof p;
   const std::byte* bias = call.inputs[2].data;
-  for (std::int32_t pixel = call.tile.rows.begin; pixel < call.tile.rows.end; ++pixel) {
-    const std::byte* sums = call.inputs[0].data + p.offset(call.tile.image, pixel);
-    std::byte* output = call.outputs[0].data + p.offset(call.tile.image, pixel);
-    for_each_float_piece(p.offset(0, 1), [&](FloatPiece piece) {
-      const F32 real = piece.read(sums) * (piece.read(filter_scales) * inner) * outer;
-      piece.write(output, clamp(real + piece.read(bias), splat<F32>(p.bounds.min),
-                                splat<F32>(p.bounds.max)));
+  const F32 lower = splat<F32>(p.bounds.min);
+  const F32 upper = splat<F32>(p.bounds.max);
+  const std::ptrdiff_t pixel_bytes = p.offset(0, 1);
+  // A few pixels share each vector of constants.
+  constexpr std::int32_t kPixelsAtOnce = 16;
+  for_each_part(call.tile.rows, kPixelsAtOnce, [&](Range pixels) {
+    const std::byte* const sums = call.inputs[0].data + p.offset(call.tile.image, pixels.begin);
+    std::byte* const output = call.outputs[0].data + p.offset(call.tile.image, pixels.begin);
+    for_each_float_piece(pixel_bytes, [&](FloatPiece piece) {
+      const F32 scales = piece.read(filter_scales) * inner;
+      const F32 biases = piece.read(bias);
+      for (std::ptrdiff_t at = 0; at < pixels.size() * pixel_bytes; at += pixel_bytes) {
+        piece.write(output + at,
+                    clamp(piece.read(sums + at) * scales * outer + biases, lower, upper));
+      }
     });
-  }
+  });
 }
 
 }  // namespace plumb::PLUMB_ISA
