@@ -9,7 +9,8 @@ plumb_sources(sources src/core src/kernels/api src/kernels/reference src/kernels
 set(vector_packers common/*_writer.cc common/*_rescaling.cc common/format.cc
     common/weight_order.cc gemm/layout.cc gemm/packer.cc depthwise/*/layout.cc depthwise/*/packer.cc
     depthwise/adapters/adapted.cc depthwise/adapters/repeating.cc depthwise/adapters/transposing.cc
-    depthwise/zipped/triple.cc direct/packer.cc lone/packer.cc winograd/packer.cc)
+    depthwise/zipped/triple.cc direct/packer.cc lone/packer.cc planar/packer.cc
+    winograd/packer.cc)
 list(TRANSFORM vector_packers PREPEND ${PROJECT_SOURCE_DIR}/src/kernels/vector/)
 file(GLOB vector_packers CONFIGURE_DEPENDS ${vector_packers})
 list(APPEND sources ${vector_packers})
@@ -75,7 +76,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   plumb_add_isa(avx2 SOURCES ${generic_sources} ${wide_sources} FLAGS ${avx2})
   plumb_add_isa(avx512 SOURCES ${base_sources} ${pair_sources} ${wide_sources} FLAGS ${avx512})
   plumb_add_isa(avxvnni SOURCES ${dot_sources} FLAGS ${avx2} -mavxvnni)
-  plumb_add_isa(avx512vnni SOURCES ${dot_sources} FLAGS ${avx512} -mavx512vnni)
+  plumb_add_isa(avx512vnni SOURCES ${dot_sources} planar/loops.cc FLAGS ${avx512} -mavx512vnni)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   list(APPEND dot_sources depthwise/listed/entry_bytes.cc depthwise/sliding/entry_dot.cc)
   plumb_add_isa(neon SOURCES ${neon_sources} FLAGS ${neon})

@@ -25,6 +25,7 @@ FOLDERS = {
     "src/kernels/vector/direct": None,
     "src/kernels/vector/gemm": None,
     "src/kernels/vector/winograd": None,
+    "src/kernels/vector/planar": None,
     "src/kernels/vector/lone": None,
     "src/kernels/vector/matmul": None,
     "src/kernels/vector/depthwise/adapters": None,

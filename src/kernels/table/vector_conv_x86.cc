@@ -8,6 +8,7 @@
 #include "kernels/vector/depthwise/zipped/packer.h"
 #include "kernels/vector/direct/packer.h"
 #include "kernels/vector/gemm/packer.h"
+#include "kernels/vector/planar/packer.h"
 #include "kernels/vector/winograd/packer.h"
 
 namespace plumb::table {
@@ -48,6 +49,7 @@ std::span<const ConvKernel> x86_convolutions() {
       PLUMB_DEPTHWISE_ROW(flat, floats, avx512, depthwise_flat_float, "entry.cc"),
       PLUMB_DEPTHWISE_ROW(flat, wide_pairs, avx512, depthwise_flat_q16, "entry_int16.cc"),
       PLUMB_DEPTHWISE_ROW(flat, doubles, avx512, depthwise_flat_wide, "entry.cc"),
+      PLUMB_VECTOR_CONV_ROW(planar::kMethod, quads, avx512vnni, conv_planar_dot, "planar/loops.cc"),
       PLUMB_GEMM_ROW(quads, avx512vnni, conv_dot, "entry_dot.cc"),
       PLUMB_WINOGRAD_ROW(pairs, avx512, conv_winograd_q8),
       PLUMB_GEMM_ROW(byte_pairs, avx512, conv_q8_few_pixels, "entry_byte_pairs.cc"),

@@ -250,17 +250,34 @@ void make_deep_3x3(Recipe& r, Random& random) {
   r.input.height = std::max<std::int32_t>(pixels / r.input.width, 3);
 }
 
+// Likewise for the planar method, whose three gathers each need certain channels and strides.
+void make_narrow_and_wide(Recipe& r, Random& random) {
+  r.kind = conv::ConvKind::regular;
+  r.layout = Layout::nhwc;
+  r.groups = 1;
+  r.group_inputs = random.percent(50) ? random.one_of({1, 3, 4, 8, 16}) : random.between(1, 40);
+  r.group_outputs = random.percent(50) ? random.one_of({4, 8, 16}) : random.between(1, 36);
+  r.dilation = {1, 1};
+  if (random.percent(35)) {
+    r.filter = r.stride = {1, 1};
+    r.padding = Padding::valid();
+  }
+  r.input.width = r.filter.width + random.between(0, random.one_of({40, 400}));
+  r.input.height = r.filter.height + random.between(0, 1500 / r.input.width);
+}
+
 template <class Predicate>
 std::optional<Recipe> find_recipe(const ConvKernel& kernel, std::uint64_t seed,
                                   const Predicate& suits) {
-  const bool is_winograd = std::string_view(kernel.kernel.function).starts_with("conv_winograd");
+  const std::string_view function = kernel.kernel.function;
   Random random(seed);
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     Recipe recipe = random_recipe(random);
     if (random.percent(20)) narrow_filter(recipe, random);
     if (random.percent(5)) keep_one_pixel(recipe);
     if (precision_of(kernel) == Precision::half_sums) permit_half_sums(recipe, random);
-    if (is_winograd) make_deep_3x3(recipe, random);
+    if (function.starts_with("conv_winograd")) make_deep_3x3(recipe, random);
+    if (function.starts_with("conv_planar")) make_narrow_and_wide(recipe, random);
     if (suits(ConvCase(recipe).problem())) return recipe;
   }
   return std::nullopt;

@@ -28,6 +28,9 @@ class BlockWriter {
     lanes_.channels[lanes_.count++] = channel;
   }
 
+  // For a method that has loops for Rescaling::chained.
+  void allow_chained_formula() { lanes_.may_chain = true; }
+
   // Gives every lane its weight of tap (row, column) in a depthwise filter, as product `slot` of
   // `step`. A method that packs the filter more than once sets `is_copy` after the first time, so
   // that each weight counts once in the totals.

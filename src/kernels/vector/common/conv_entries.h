@@ -46,8 +46,8 @@ KernelFunction conv_dot, conv_float_sums, depthwise_flat_dot, depthwise_indirect
 }
 
 namespace avx512vnni {
-KernelFunction conv_dot, conv_float_sums, depthwise_flat_dot, depthwise_indirect_dot,
-    depthwise_zipped_dot;
+KernelFunction conv_dot, conv_float_sums, conv_planar_dot, depthwise_flat_dot,
+    depthwise_indirect_dot, depthwise_zipped_dot;
 }
 
 namespace neon32 {

@@ -99,13 +99,16 @@ class Requantizer {
   // Clamps four rescaled vectors and gives their stored values, in pack order.
   template <Rescaling kRescaling, class Values = I32>
   [[nodiscard]] PLUMB_INLINE U8 pack(const Values (&values)[4]) const {
-    U8 bytes;
     if constexpr (is_lean(kRescaling)) {
-      bytes = pack_low_halves_u8(values);
+      return to_stored(pack_low_halves_u8(values));
     } else {
-      bytes = pack_u8(pack_i16(values[0], values[1]), pack_i16(values[2], values[3]));
+      return to_stored(pack_u8(pack_i16(values[0], values[1]), pack_i16(values[2], values[3])));
     }
-    return min(bytes, span_) + lower_;
+  }
+
+  // The last of that, for outputs that have been narrowed in any order.
+  [[nodiscard]] PLUMB_INLINE U8 to_stored(U8 narrowed) const {
+    return min(narrowed, span_) + lower_;
   }
 
  private:

@@ -8,6 +8,7 @@
 //   gemm                 any convolution or dense layer, as a matrix product
 //   winograd             deep 3x3 layers, in a third of the multiplications
 //   direct               float32 layers with few weights, whose inputs it reads in place
+//   planar               8-bit layers with few channels, with a pixel in each lane
 //   depthwise/sliding    3x3 and 5x5 filters, with the window in registers
 //   depthwise/zipped     the same in 8 bits, on x86
 //   depthwise/listed     5 to 81 taps in 8 bits, on NEON

@@ -88,7 +88,8 @@ std::int64_t staged_row_bytes(const ConvParams& p, std::int32_t columns) {
 }
 
 MemoryLayout choose_layout(VectorFormat format, const ConvParams& p) {
-  MemoryLayout layout = {.joins_rows = can_join_rows(p) ? 1 : 0, .has_short_sums = p.terms() <= kMaxShortTerms ? 1 : 0};
+  MemoryLayout layout = {.joins_rows = can_join_rows(p) ? 1 : 0,
+                         .has_short_sums = p.terms() <= kMaxShortTerms ? 1 : 0};
   for_each_block(format, p, [&](const Block& block) {
     if (layout.blocks++ == 0)
       layout.staged_columns = microtile_pixels(format.registers, block.sums);
@@ -115,7 +116,8 @@ std::int32_t lane_of(VectorFormat format, const Block& block, std::int32_t chann
 }
 
 void pack_block(VectorFormat format, const ConvParams& p, const ConvWeights& weights,
-                const Block& block, std::byte* data) {
+                const Block block, std::byte* data) {
+  const std::int32_t values = run_values(p);
   const std::int32_t step_lanes = block.sums * format.lanes();
   for (std::int32_t channel = block.channels.begin; channel < block.channels.end; ++channel) {
     store(data, lane_of(format, block, channel, 0), weights.float_bias(channel));
@@ -127,8 +129,7 @@ void pack_block(VectorFormat format, const ConvParams& p, const ConvWeights& wei
       for (std::int32_t first = 0; first < block.step_inputs; ++first) {
         std::int32_t lane =
             (1 + ky * block.run_steps) * step_lanes + lane_of(format, block, channel, first);
-        for (std::int32_t i = first; i < run_values(p);
-             i += block.step_inputs, lane += step_lanes) {
+        for (std::int32_t i = first; i < values; i += block.step_inputs, lane += step_lanes) {
           store(data, lane, run[i]);
         }
       }

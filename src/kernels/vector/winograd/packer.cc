@@ -85,7 +85,8 @@ SizedLayout choose_layout(VectorFormat format, const ConvProblem& p) {
       block_bytes(vectors % kBlockVectors);
 
   const std::int32_t step_bytes = std::min(vectors, kBlockVectors) * format.vector_bytes;
-  const std::int32_t chunk_bytes = kPointColumns * std::min(steps, chunk_steps(format)) * step_bytes;
+  const std::int32_t chunk_bytes =
+      kPointColumns * std::min(steps, chunk_steps(format)) * step_bytes;
   const std::int64_t patch_bytes =
       kPoints * (step_bytes + capped_product(input_vectors(format, p), format.vector_bytes));
   const std::int64_t tensor_bytes = capped_product(

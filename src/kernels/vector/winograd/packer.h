@@ -53,7 +53,9 @@ inline constexpr std::int32_t kBlockVectors = 2;
 inline constexpr std::int32_t kStepMultiple = 4;
 
 // A chunk's taps and one row of its points should share the first-level cache with the sums.
-constexpr std::int32_t chunk_steps(VectorFormat format) { return format.vector_bytes > 32 ? 16 : 32; }
+constexpr std::int32_t chunk_steps(VectorFormat format) {
+  return format.vector_bytes > 32 ? 16 : 32;
+}
 
 // A microtile has a multiple of `unit` patches, up to `max`.
 struct MicrotileSizes {

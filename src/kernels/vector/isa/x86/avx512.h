@@ -93,11 +93,16 @@ PLUMB_INLINE I16 interleave_low_halves(I32 first, I32 second) {
       _mm512_mask_shuffle_epi8(raw(first), 0xccccccccccccccccU, raw(second), raw(upwards)));
 }
 
-// The bytes from `begin` to `end` of a vector, and `others` around them. Both are multiples of 4,
-// and may lie beyond the vector. It reads nothing else.
+// The bytes from `begin` to `end` of a vector, and `others` around them. Both may lie beyond the
+// vector. It reads nothing else.
 PLUMB_INLINE U8 load_part(const std::byte* bytes, std::int32_t begin, std::int32_t end, U8 others) {
   const std::uint64_t wanted = first_bits(max(end, 0)) & ~first_bits(max(begin, 0));
   return as<U8>(_mm512_mask_loadu_epi8(raw(others), wanted, bytes));
+}
+
+// Each int16 of `picks` is the number of an int16 in `low` and `high` together.
+PLUMB_INLINE I32 pick_shorts(I32 low, I32 high, I32 picks) {
+  return as<I32>(_mm512_permutex2var_epi16(raw(low), raw(picks), raw(high)));
 }
 
 // tested < bound ? below : otherwise.

@@ -56,12 +56,31 @@ PLUMB_INLINE I16 pack_i16(I32 a, I32 b) {
 }
 PLUMB_INLINE U8 pack_u8(I16 a, I16 b) { return as<U8>(PLUMB_X86_OP(packus_epi16)(raw(a), raw(b))); }
 PLUMB_INLINE U8 pack_i8(I16 a, I16 b) { return as<U8>(PLUMB_X86_OP(packs_epi16)(raw(a), raw(b))); }
-// As pack_u8 of pack_i16, for values that are an int16 in the low half of each lane.
-PLUMB_INLINE U8 pack_low_halves_u8(const I32 (&values)[4]) {
-  const U8 mixed = pack_u8(interleave_low_halves(values[0], values[1]),
-                           interleave_low_halves(values[2], values[3]));
-  return shuffle_each_16(mixed, Bytes16{0, 2, 4, 6, 1, 3, 5, 7, 8, 10, 12, 14, 9, 11, 13, 15});
+// Narrows values that are an int16 in the low half of each lane. In each 16 bytes, those of the
+// first two vectors alternate, and then those of the last two.
+PLUMB_INLINE U8 pack_low_halves_in_pairs(const I32 (&values)[4]) {
+  return pack_u8(interleave_low_halves(values[0], values[1]),
+                 interleave_low_halves(values[2], values[3]));
 }
+
+// The same in pack order.
+PLUMB_INLINE U8 pack_low_halves_u8(const I32 (&values)[4]) {
+  return shuffle_each_16(pack_low_halves_in_pairs(values),
+                         Bytes16{0, 2, 4, 6, 1, 3, 5, 7, 8, 10, 12, 14, 9, 11, 13, 15});
+}
+
+// Transposes the square of 4x4 lanes that the vectors have at each 16 bytes.
+PLUMB_INLINE void transpose_each_16(I32 (&rows)[4]) {
+  const auto low_01 = PLUMB_X86_OP(unpacklo_epi32)(raw(rows[0]), raw(rows[1]));
+  const auto high_01 = PLUMB_X86_OP(unpackhi_epi32)(raw(rows[0]), raw(rows[1]));
+  const auto low_23 = PLUMB_X86_OP(unpacklo_epi32)(raw(rows[2]), raw(rows[3]));
+  const auto high_23 = PLUMB_X86_OP(unpackhi_epi32)(raw(rows[2]), raw(rows[3]));
+  rows[0] = as<I32>(PLUMB_X86_OP(unpacklo_epi64)(low_01, low_23));
+  rows[1] = as<I32>(PLUMB_X86_OP(unpackhi_epi64)(low_01, low_23));
+  rows[2] = as<I32>(PLUMB_X86_OP(unpacklo_epi64)(high_01, high_23));
+  rows[3] = as<I32>(PLUMB_X86_OP(unpackhi_epi64)(high_01, high_23));
+}
+
 PLUMB_INLINE I16 add_saturating(I16 a, I16 b) {
   return as<I16>(PLUMB_X86_OP(adds_epi16)(raw(a), raw(b)));
 }
