@@ -19,6 +19,8 @@ namespace {
 // value once those terms move it over this share of its type. That is always true, and loses next
 // to nothing, but makes the time depend on the number of channels and not of weights.
 constexpr double kWideShare = 1.0 / 16;
+
+// A *look* is the terms that are added between two such tests.
 constexpr std::int32_t kTermsPerLook = 16;
 
 // Up to here, the product of a 64-bit sum and its 15-bit multiplier cannot wrap.

@@ -121,7 +121,7 @@ class ConstantPacker {
     return {base, static_cast<std::int32_t>(block), static_cast<std::int32_t>(offset)};
   }
 
-  // The maps' keys outlive the blobs' pieces, which refer to them.
+  // The blobs' pieces refer to the maps' keys, which stay in place until `write`.
   Operand place_params(const ops::Task& task) {
     std::string bytes(task.params_bytes, 0);
     if (task.write_params) task.write_params(reinterpret_cast<std::byte*>(bytes.data()));

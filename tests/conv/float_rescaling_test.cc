@@ -141,6 +141,11 @@ TEST_F(FloatRescalingTest, LeanFormulaServesNearlyEverySmallFilter) {
   EXPECT_GT(chained, 980);
 }
 
+TEST_F(FloatRescalingTest, LeanFormulaServesAPowerOfTwo) {
+  const RescalingCase exact = {{1 << 30, -8}, {-70000, 140000}, {0, 255}};
+  EXPECT_TRUE(exact.check_lean(false));
+}
+
 TEST_F(FloatRescalingTest, LeanFormulaIsRightOrAbsent) {
   int found = 0;
   for (int i = 0; i < 10000; ++i) {

@@ -48,8 +48,13 @@ std::int64_t first_byte_read(const Workload& work, const ops::Task& task, Range 
 }  // namespace
 
 std::int32_t CallSize::rows_for(const Workload& work, const ops::Task& task) const {
-  // A pixel is a run of the last axis.
-  const Shape& shape = work.tensor(task.outputs[0]).shape;
+  // A pixel is a run of the last axis. A task that removes that axis, as ARG_MAX does, has the
+  // pixels of its input.
+  const Shape& output = work.tensor(task.outputs[0]).shape;
+  const Shape& input = task.inputs.empty() ? output : work.tensor(task.inputs[0]).shape;
+  const bool drops_axis = input.rank() == output.rank() + 1 &&
+                          input.elements() == output.elements() * input[output.rank()];
+  const Shape& shape = drops_axis ? input : output;
   const std::int64_t row_length = shape.elements() / task.domain.images / task.domain.rows;
   const auto width = static_cast<std::int32_t>(
       divide_up<std::int64_t>(row_length, shape.rank() == 0 ? 1 : shape[shape.rank() - 1]));

@@ -128,10 +128,15 @@ class FieldWriter {
   }
 
   // Calls use(lane, formula) with what find(multiplier, sums) gives, until some lane has none.
-  // Lanes with one ratio, as in a filter with one scale, take one search for all their sums.
+  // Lanes with one ratio, as in a filter with one scale, first try one search for all their sums.
   template <class Find, class Use>
   [[nodiscard]] bool for_each_formula(const Find& find, const Use& use) const {
-    const std::int32_t sharing = lanes_share_ratio() ? lanes_.count : 1;
+    return (lanes_share_ratio() && search_together(lanes_.count, find, use)) ||
+           search_together(1, find, use);
+  }
+
+  template <class Find, class Use>
+  [[nodiscard]] bool search_together(std::int32_t sharing, const Find& find, const Use& use) const {
     for (std::int32_t first = 0; first < lanes_.count; first += sharing) {
       IntegerRange all = {range_of(DType::int32).max, range_of(DType::int32).min};
       for (std::int32_t lane = first; lane < first + sharing; ++lane) {

@@ -78,14 +78,14 @@ Interval heights_on_one_side(const Staircase& stairs, std::int64_t slope, Intege
                                         stairs.reciprocal * 0x1p32);
   Floats low = lowest[0];
   Floats high = highest[0];
-  Floats extreme = {};
+  Floats top = highest[0];
   PLUMB_UNROLL (v, kVectors) {
-    extreme = greater(extreme, greater(-lowest[v], highest[v]));
+    top = greater(top, highest[v]);
     low = lesser(low, lowest[v] + as_floats(starts[v]) * drift);
     high = greater(high, highest[v] + as_floats(starts[v]) * drift);
   }
-  // A phase so near its end may have wrapped, and then stands for any height.
-  if (std::max({extreme[0], extreme[1], extreme[2], extreme[3]}) > 0x1p31F - kMaxError) {
+  // Phases are rounded down, so one that is this near the top may really have wrapped.
+  if (std::max({top[0], top[1], top[2], top[3]}) > 0x1p31F - kMaxError) {
     return {-stairs.mantissa, stairs.mantissa};
   }
   const float strip_drift = drift * static_cast<float>(length - 1);

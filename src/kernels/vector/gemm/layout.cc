@@ -17,6 +17,9 @@ constexpr std::int64_t kMaxTileBytes = 192 << 10;
 // weights serves several microtiles even where pixels are large.
 constexpr std::int64_t kMinTilePixels = 48;
 
+// A plan for memory calls a kernel on so many rows, and scratch for more would lie idle.
+constexpr std::int32_t kMemoryTileRows = 4;
+
 // The way to stage is chosen before the size of a cache tile is known, for a tile of this size.
 constexpr Size2D kTypicalTile = {4, 64};
 
@@ -107,6 +110,7 @@ std::int64_t lay_out_scratch(VectorFormat format, const ConvProblem& p, std::int
     const std::int64_t pixels = std::int64_t{rows} * columns;
     // Where windows do not overlap, a small tile stages nothing twice.
     if (p.prefers_memory && p.taps() == 1 && pixels > kColumnMultiple) return false;
+    if (p.prefers_memory && rows > kMemoryTileRows && pixels > 2 * kMinTilePixels) return false;
     const std::int64_t bytes =
         staged_bytes(rows, columns) + pixels * (result_bytes + 2 * std::int64_t{kAddressBytes});
     return bytes <= budget || (pixels <= kMinTilePixels && bytes <= 2 * budget);

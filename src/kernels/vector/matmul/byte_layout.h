@@ -40,7 +40,7 @@ struct ByteLayout {
   // stored. They narrow to one vector of bytes.
   static constexpr std::int32_t kGroupStrips = 4;
   // A single row has so few sums that a group can be longer, which saves calls.
-  static constexpr std::int32_t kSingleRowStrips = 32;
+  static constexpr std::int32_t kSingleRowStrips = 8;
   // A cache tile has this many rows of bytes. That repays fetching the right operand again for
   // each tile, and whole microtiles and whole values both divide it.
   static constexpr std::int32_t kMaxByteRows = 24;

@@ -1,5 +1,5 @@
-// Packs a right operand of float32 or int8 that is made at run time, and whose values are adjacent
-// along one of its two axes. See kernels/api/packed_matrix.h.
+// Packs a right operand of float32 or int8 whose values are adjacent along one of its two axes. See
+// kernels/api/packed_matrix.h.
 #include "kernels/vector/common/matrix_transpose.h"
 #include "kernels/vector/isa/vector.h"
 #include "kernels/vector/matmul/matmul.h"

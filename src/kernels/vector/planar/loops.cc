@@ -68,7 +68,7 @@ class Loops {
         stager_(call, p_, layout_),
         steps_(p_, layout_, call.params + sizeof p_ + sizeof layout_, stager_.planes()),
         corrections_(stager_.planes() + layout_.phases * layout_.run_quads * layout_.plane_bytes),
-        results_(corrections_ + (layout_.weight_offset != 0 ? layout_.plane_bytes : 0)) {}
+        results_(corrections_ + layout_.corrections_bytes) {}
 
   void run() const {
     const Range rows = call_.tile.rows;

@@ -9,10 +9,8 @@
 namespace plumb::planar {
 namespace {
 
-// A cache tile's planes and results should stay in the first-level cache. They take about as much
-// as the gemm method's scratch would, unless the model has scratch to spare.
-constexpr std::int32_t kUsualTileBytes = 21 << 10;
-constexpr std::int32_t kMaxTileBytes = 28 << 10;
+// A cache tile's planes and results should stay in the first-level cache.
+constexpr std::int64_t kMaxScratchBytes = 30 << 10;
 
 // A layer with a longer window or stride than this is the gemm method's, whatever else its shape
 // is.
@@ -30,8 +28,10 @@ Gather choose_gather(VectorFormat format, const ConvParams& p) {
 
 std::int32_t halo_rows(const ConvParams& p) { return (p.y.filter - 1) / p.y.stride; }
 
-std::int32_t max_tile_bytes(const ConvProblem& p) {
-  return std::clamp(p.spare_scratch_bytes, kUsualTileBytes, kMaxTileBytes);
+// No more than the gemm method would take, and what the model has to spare.
+std::int32_t scratch_budget(VectorFormat format, const ConvProblem& p) {
+  return static_cast<std::int32_t>(std::min(
+      gemm::choose_layout(format, p).scratch_bytes + p.spare_scratch_bytes, kMaxScratchBytes));
 }
 
 struct SizedLayout {
@@ -51,28 +51,36 @@ SizedLayout choose_layout(VectorFormat format, const ConvProblem& p) {
                          .block_bytes = static_cast<std::int32_t>(
                              packed_format(format).block_bytes(1, p.y.filter * quads))};
 
-  // The corrections and the results take as much room as some more planes.
-  const std::int32_t planes =
-      layout.phases * quads + (layout.weight_offset != 0 ? 1 : 0) + kPieceBlocks;
-  const std::int32_t fitting = max_tile_bytes(p) / kQuadBytes / planes;
-  const std::int32_t microtile = kMicrotileGroups * format.lanes();
-  std::int32_t pixels = 0;
-  if (layout.joins_rows != 0) {
-    pixels =
-        std::min(fitting / microtile, divide_up(p.y.output * p.x.output, microtile)) * microtile;
-    layout.tile_size = pixels;
-  } else {
-    // A small microtile may hang over the end.
-    const std::int32_t overhang = microtile / 2;
-    layout.tile_size = std::min((fitting - overhang) / p.x.output - halo_rows(p), p.y.output);
-    pixels = std::max(layout.tile_size + halo_rows(p), 0) * p.x.output + overhang;
-  }
-  // An odd number of lines spreads the planes over the sets of the cache.
-  layout.plane_bytes = (divide_up(pixels * kQuadBytes, kCacheLine) | 1) * kCacheLine;
   if (layout.gather == Gather::pieces) {
     layout.edge_bytes = round_up(reach_of_pieces(format.lanes(), p, layout), kCacheLine);
   }
-  return {layout, kCacheLine + layout.edge_bytes + std::int64_t{planes} * layout.plane_bytes};
+
+  // The corrections and the results are like some more planes, which have no halo.
+  const std::int32_t planes = layout.phases * quads;
+  const std::int32_t later_planes = (layout.weight_offset != 0 ? 1 : 0) + kPieceBlocks;
+  const std::int32_t room = scratch_budget(format, p) - layout.edge_bytes - planes * kCacheLine;
+  const std::int32_t microtile = kMicrotileGroups * format.lanes();
+  std::int32_t pixels = 0;
+  std::int32_t staged = 0;
+  if (layout.joins_rows != 0) {
+    const std::int32_t fitting = room / kQuadBytes / (planes + later_planes) / microtile;
+    layout.tile_size = std::min(fitting, divide_up(p.y.output * p.x.output, microtile)) * microtile;
+    pixels = staged = layout.tile_size;
+  } else {
+    const std::int32_t fitting = room / kQuadBytes / p.x.output - planes * halo_rows(p);
+    layout.tile_size = std::clamp(fitting / (planes + later_planes), 0, p.y.output);
+    if (layout.tile_size == 0) return {layout, 0};
+    pixels = round_up(layout.tile_size * p.x.output, microtile / 2);
+    // A row's last group is stored whole. A last microtile may load from the next plane, or from
+    // what follows them, for lanes that it does not store.
+    staged =
+        (layout.tile_size + halo_rows(p) - 1) * p.x.output + round_up(p.x.output, format.lanes());
+  }
+  // An odd number of lines spreads the planes over the sets of the cache.
+  layout.plane_bytes = (divide_up(staged * kQuadBytes, kCacheLine) | 1) * kCacheLine;
+  layout.corrections_bytes = layout.weight_offset != 0 ? pixels * kQuadBytes : 0;
+  return {layout, kCacheLine + layout.edge_bytes + planes * layout.plane_bytes +
+                      later_planes * pixels * kQuadBytes};
 }
 
 // Both estimates are for one output pixel, in multiplications of vectors.

@@ -79,6 +79,7 @@ struct MemoryLayout {
   std::int32_t block_bytes;
   std::int32_t edge_bytes;
   std::int32_t plane_bytes;
+  std::int32_t corrections_bytes;
 };
 
 // How far apart the runs of adjacent outputs start.

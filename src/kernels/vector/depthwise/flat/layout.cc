@@ -43,9 +43,11 @@ PlaneAxis plane_axis(const WindowAxis& axis, bool splits_phases) {
 
 // Starts from the whole image, and shrinks the cache tile until it fits.
 void choose_cache_tile(VectorFormat format, const ConvProblem& p, BlockShape& shape) {
+  // For memory, int16 in pairs takes no more values than it would in float64.
+  const bool is_halved = p.prefers_memory && format.multiplication == Multiplication::wide_pairs;
   const std::int64_t max_values =
       std::clamp(kMinTileBytes * p.taps() / kSmallFilterTaps, kMinTileBytes, kMaxTileBytes) /
-      format.lane_operands_bytes();
+      format.lane_operands_bytes() / (is_halved ? 2 : 1);
   const bool is_wide = shape.width >= format.lanes();
   shape.x = plane_axis(p.x, is_wide || p.x.extent() > kMaxUnsplitExtent);
   shape.y = plane_axis(p.y, false);

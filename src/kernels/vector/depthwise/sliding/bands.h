@@ -12,7 +12,7 @@ using namespace plumb::sliding;
 
 // A few output rows of one phase, and their inputs. The addresses are those of channel 0.
 struct Band {
-  static constexpr int kMaxInputRows = 20;  // Sixteen, and the rest of a window of 5 taps.
+  static constexpr int kMaxInputRows = 20;  // The zipped method needs the most.
 
   const std::byte* inputs[kMaxInputRows];  // At the first column that is not padding.
   std::byte* output;
@@ -79,7 +79,7 @@ class BandCutter {
     }
     // Stepping from row to row spares a ring a division for each.
     const InputRows input = call_.inputs[0];
-    const std::ptrdiff_t stride = std::ptrdiff_t{p_.y.dilation} * p_.input.row;
+    const std::ptrdiff_t stride = std::ptrdiff_t{min(p_.y.dilation, p_.y.input)} * p_.input.row;
     const std::ptrdiff_t ring_bytes = std::ptrdiff_t{input.ring_rows} * p_.input.row;
     const std::ptrdiff_t end = ring_bytes == 0 ? PTRDIFF_MAX : ring_bytes;
     std::ptrdiff_t row =

@@ -12,6 +12,8 @@ namespace plumb::PLUMB_ISA::zipped {
 // A band spans about so many input rows. Fewer would not repay the start of a loop, and with more,
 // a block would evict the lines that it shares with the next one.
 inline constexpr int kBandInputRows = 16;
+static_assert(kBandInputRows - 1 + 5 <= Band::kMaxInputRows,
+              "It must hold the last window of 5x5.");
 
 // The columns under the next few windows, in registers as far as they go. Column 0 is the first.
 template <class Column, int kKept, int kMaxNew>

@@ -57,6 +57,8 @@ inline constexpr std::int32_t kMinSegmentBytes = 16;
 //   output row 0  [ w0  w1  w2  0 ]
 //   output row 1  [ 0   w0  w1  w2]
 //
+// With a stride of 2, a part has room for only one output row of 3 taps.
+//
 // If a weight of the block does not fit in int8, they all get the weight offset (common/format.h).
 // The method's word is then four int8 that are each minus that offset, and the careful products
 // multiply each window by those too.
