@@ -229,5 +229,18 @@ TEST(Checker, CatchesBadChains) {
   EXPECT_THAT(verdict(keeping, race), HasSubstr("one thread writes"));
 }
 
+TEST(Checker, ChainsAFewRowsOfScoresIntoArgMax) {
+  constexpr std::int32_t kSide = 400;
+  constexpr std::int32_t kClasses = 32;
+  GraphBuilder b(DType::int8);
+  const TensorId scores = b.conv(b.input({1, kSide, kSide, 1}), {kClasses});
+  const Graph graph =
+      b.finish({b.compute(Op::arg_max, {scores, b.integers({}, {3})}, DType::int32)});
+  const std::size_t input_and_output = std::size_t{kSide} * kSide * (1 + sizeof(std::int32_t));
+  const std::size_t row = std::size_t{kSide} * kClasses;
+  EXPECT_LT(compiled(graph, {.target = Target::avx2})->program.arena_bytes,
+            input_and_output + 16 * row);
+}
+
 }  // namespace
 }  // namespace plumb::test

@@ -44,7 +44,7 @@ Interval heights_on_one_side(const Staircase& stairs, std::int64_t slope, Intege
   constexpr std::int32_t kStrips = 4 * kVectors;
   // In units of a phase. It allows for one unit at each output, for the roundings to float32, and
   // for a drift that is taken at the edge and not at the threshold.
-  constexpr float kMaxError = 2048;
+  constexpr float kMaxPhaseError = 2048;
 
   const std::int32_t count = outputs.max - outputs.min + 1;
   const std::int32_t length = divide_up(count, kStrips);
@@ -85,7 +85,7 @@ Interval heights_on_one_side(const Staircase& stairs, std::int64_t slope, Intege
     high = greater(high, highest[v] + as_floats(starts[v]) * drift);
   }
   // Phases are rounded down, so one that is this near the top may really have wrapped.
-  if (std::max({top[0], top[1], top[2], top[3]}) > 0x1p31F - kMaxError) {
+  if (std::max({top[0], top[1], top[2], top[3]}) > 0x1p31F - kMaxPhaseError) {
     return {-stairs.mantissa, stairs.mantissa};
   }
   const float strip_drift = drift * static_cast<float>(length - 1);
@@ -94,9 +94,9 @@ Interval heights_on_one_side(const Staircase& stairs, std::int64_t slope, Intege
     return static_cast<std::int64_t>(rise * static_cast<double>(stairs.mantissa) * 0x1p-32);
   };
   return {from_first(std::min({low[0], low[1], low[2], low[3]}),
-                     std::min(strip_drift, 0.0F) - kMaxError),
+                     std::min(strip_drift, 0.0F) - kMaxPhaseError),
           from_first(std::max({high[0], high[1], high[2], high[3]}),
-                     std::max(strip_drift, 0.0F) + kMaxError)};
+                     std::max(strip_drift, 0.0F) + kMaxPhaseError)};
 }
 
 // Whether some of these thresholds round their ties up, and some down.
