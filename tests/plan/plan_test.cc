@@ -229,7 +229,7 @@ TEST(Checker, CatchesBadChains) {
   EXPECT_THAT(verdict(keeping, race), HasSubstr("one thread writes"));
 }
 
-TEST(Chains, HoldOnlyAFewRowsOfScoresForArgMax) {
+TEST(SpeedChains, HoldOnlyAFewRowsOfScoresForArgMax) {
   constexpr std::int32_t kSide = 400;
   constexpr std::int32_t kClasses = 32;
   GraphBuilder b(DType::int8);
