@@ -28,10 +28,12 @@ Gather choose_gather(VectorFormat format, const ConvParams& p) {
 
 std::int32_t halo_rows(const ConvParams& p) { return (p.y.filter - 1) / p.y.stride; }
 
-// No more than the gemm method would take, and what the model has to spare.
+// What the gemm method would take, and what the model has to spare. A plan for memory has none, and
+// leaves room for the rounding of the planes instead.
 std::int32_t scratch_budget(VectorFormat format, const ConvProblem& p) {
-  return static_cast<std::int32_t>(std::min(
-      gemm::choose_layout(format, p).scratch_bytes + p.spare_scratch_bytes, kMaxScratchBytes));
+  const std::int64_t usual = gemm::choose_layout(format, p).scratch_bytes;
+  const std::int64_t budget = p.prefers_memory ? usual - usual / 16 : usual + p.spare_scratch_bytes;
+  return static_cast<std::int32_t>(std::min(budget, kMaxScratchBytes));
 }
 
 struct SizedLayout {
@@ -141,8 +143,7 @@ double cost_of_planar(VectorFormat format, const ConvProblem& p, const MemoryLay
 
 bool accepts(VectorFormat format, const ConvProblem& p) {
   if (!is_8bit(p.type) || p.output_kind != ConvOutput::activations || p.groups != 1 ||
-      p.layout != Layout::nhwc || p.prefers_memory ||
-      p.filter_zero_points.min != p.filter_zero_points.max) {
+      p.layout != Layout::nhwc || p.filter_zero_points.min != p.filter_zero_points.max) {
     return false;
   }
   // Runs must be adjacent bytes, and the output pixels of a cache tile evenly spaced.
@@ -152,7 +153,9 @@ bool accepts(VectorFormat format, const ConvProblem& p) {
       capped_product(p.x.stride, p.input.column) > kMaxTerms) {
     return false;
   }
-  const MemoryLayout layout = choose_layout(format, p).layout;
+  const auto [layout, scratch_bytes] = choose_layout(format, p);
+  if (p.prefers_memory && scratch_bytes > gemm::choose_layout(format, p).scratch_bytes)
+    return false;
   return layout.tile_size > 0 && cost_of_planar(format, p, layout) < cost_of_gemm(format, p);
 }
 
