@@ -71,6 +71,7 @@ Status set_zero_points(const ConvSpec& spec, ConvProblem& p) {
 
   const Quantization& filter = spec.filter.quant;
   PLUMB_TRY(check_count("filter zero points", filter.zero_points.size(), p.output_channels()));
+  // Unlike std::ranges::minmax, this loop vectorizes.
   std::int32_t min = filter.zero_points.empty() ? filter.zero_point : filter.zero_points[0];
   std::int32_t max = min;
   for (const std::int32_t zero_point : filter.zero_points) {

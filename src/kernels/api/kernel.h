@@ -40,6 +40,11 @@ struct BasicRows {
   // The row of the ring that holds row y.
   PLUMB_ALWAYS_INLINE int32_t slot(int32_t y) const { return (y + first_slot) % ring_rows; }
 
+  // How many of the `count` rows from row y on follow each other, before a ring wraps around.
+  PLUMB_ALWAYS_INLINE int32_t adjacent_rows(int32_t y, int32_t count) const {
+    return ring_rows == 0 ? count : min(count, ring_rows - slot(y));
+  }
+
   PLUMB_ALWAYS_INLINE Data* row(int32_t image, int32_t y, const ByteStrides& strides) const {
     if (ring_rows != 0) return data + ptrdiff_t{slot(y)} * strides.row;
     return data + ptrdiff_t{image} * strides.image + ptrdiff_t{y} * strides.row;

@@ -184,6 +184,7 @@ class RowScheduler::Simulation {
   void compute(std::int32_t task, std::int32_t end) {
     Range& pending = pending_[task];
     std::int32_t rows_per_call = tasks_[task].rows_per_call;
+    // The usual task is spared two divisions in each of its many visits.
     if (const std::int32_t multiple = tasks_[task].row_multiple; multiple > 1) {
       rows_per_call = round_up(rows_per_call, multiple);
       end = round_up(end, multiple);

@@ -44,11 +44,8 @@ class Loops {
                            [&](Range rows) { run_rows(rows, tile.columns); });
     }
     // Rows are taken as one long row, which must end where a ring of input rows wraps around.
-    const std::int32_t ring_rows = call_.inputs[0].ring_rows;
     for (std::int32_t y = tile.rows.begin; y < tile.rows.end;) {
-      const std::int32_t left = tile.rows.end - y;
-      const std::int32_t rows =
-          ring_rows == 0 ? left : min(left, ring_rows - call_.inputs[0].slot(y));
+      const std::int32_t rows = call_.inputs[0].adjacent_rows(y, tile.rows.end - y);
       p_.x.input = rows * p_.x.output;
       run_rows({y, y + 1}, {0, p_.x.input});
       y += rows;

@@ -41,8 +41,7 @@ class Stager {
         stage_input_row(y++);
         continue;
       }
-      std::int32_t count = min(end, p_.y.input) - y;
-      if (input.ring_rows != 0) count = min(count, input.ring_rows - input.slot(y));
+      const std::int32_t count = input.adjacent_rows(y, min(end, p_.y.input) - y);
       stage_pixels(input.row(tile.image, y, p_.input) + group * p_.group_inputs * p_.input.channel,
                    count, staged);
       staged += std::ptrdiff_t{count} * layout_.staged_row_bytes;

@@ -34,7 +34,7 @@ class Steps {
         end_(run_offsets + p.y.filter * sizeof(std::int32_t)),
         planes_(planes),
         plane_bytes_(layout.plane_bytes),
-        run_bytes_(layout.run_quads * plane_bytes_) {}
+        phase_bytes_(layout.run_quads * plane_bytes_) {}
 
   // Calls visit(operands, ends_run) for each step, with the operands from group `first` on.
   template <class Visit>
@@ -42,7 +42,7 @@ class Steps {
     const std::byte* run = run_offsets_;
     do {
       const std::byte* operands = planes_ + first * kVectorBytes + load<std::int32_t>(run);
-      const std::byte* const end = operands + run_bytes_;
+      const std::byte* const end = operands + phase_bytes_;
       do {
         visit(operands, operands + plane_bytes_ == end);
         operands = opaque(operands + plane_bytes_);
@@ -56,7 +56,7 @@ class Steps {
   const std::byte* end_;
   const std::byte* planes_;
   std::ptrdiff_t plane_bytes_;
-  std::ptrdiff_t run_bytes_;
+  std::ptrdiff_t phase_bytes_;
 };
 
 class Loops {

@@ -40,9 +40,7 @@ class Stager {
       for (std::int32_t y = p_.y.source(rows.begin, phase), count = 0; y < end;
            y += count * stride) {
         if (p_.y.contains(y)) {
-          std::int32_t adjacent = min(end, p_.y.input) - y;
-          if (input.ring_rows != 0) adjacent = min(adjacent, input.ring_rows - input.slot(y));
-          count = divide_up(adjacent, stride);
+          count = divide_up(input.adjacent_rows(y, min(end, p_.y.input) - y), stride);
           stage_even_rows(input.row(call_.tile.image, y, p_.input), count, to);
         } else {
           count = 1;

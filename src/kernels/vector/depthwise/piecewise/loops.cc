@@ -32,9 +32,7 @@ class Loops {
     if (is_column_) {
       std::int32_t lines = 0;
       for (Range rest = p_.x.sources(tile.rows); !rest.empty(); ++lines) {
-        const std::int32_t count = input.ring_rows == 0
-                                       ? rest.size()
-                                       : min(rest.size(), input.ring_rows - input.slot(rest.begin));
+        const std::int32_t count = input.adjacent_rows(rest.begin, rest.size());
         store(call_.scratch, lines,
               Line{input.row(tile.image, rest.begin, p_.input), rest.begin * p_.input.row,
                    count * p_.input.row, 0});

@@ -96,7 +96,7 @@ class Slide {
     Rows rows(strip);
     Block block = strip.block;
     for (std::int32_t channel = strip.channels.begin; channel < strip.channels.end;
-         channel += kVectorBytes, block.bytes += Products::kBlockBytes) {
+         channel += kVectorBytes, block.bytes += strip.block_bytes) {
       for (std::int32_t row = 0; row < band.rows; row += pass_rows) {
         rows.start(band, row, channel);
         Columns columns;
@@ -257,7 +257,8 @@ void run_loops(const KernelCall& call) {
     for (std::int32_t first = call.tile.blocks.begin, next = 0; first < end; first = next) {
       next = first + 1;
       while (next < full_end && header_at(next) == header_at(first)) ++next;
-      slide_strip({p, band, block_at(first), {blocks[first].begin, blocks[next - 1].end}, 1});
+      const Range channels = {blocks[first].begin, blocks[next - 1].end};
+      slide_strip({p, band, block_at(first), packed_bytes, channels, 1});
     }
   });
 }

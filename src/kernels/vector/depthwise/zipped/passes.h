@@ -19,6 +19,7 @@ struct Strip {
   const ConvParams& p;
   const Band& band;
   Block block;  // The first.
+  std::ptrdiff_t block_bytes;
   Range channels;
   std::int32_t segments;
 };

@@ -39,8 +39,6 @@ struct DotProducts {
   static constexpr int kFilter = kFilterSize;
   static constexpr int kStride = kStrideSize;
   static constexpr DotSteps kSteps = {kFilter, kStride};
-  static constexpr std::ptrdiff_t kBlockBytes =
-      Block::kFormat.block_bytes(kBlockVectors, kSteps.count());
   // Where two output rows cannot share a part, each may have its own. They then share the loads of
   // the weights, and the first shuffles of the row that they both read.
   static constexpr int kCopies = kSteps.output_rows() == 1 && kRegisters >= 32 ? 2 : 1;
@@ -103,8 +101,6 @@ struct TripleProducts {
   static constexpr int kFilter = kFilterSize;
   static constexpr int kStride = kStrideSize;
   static constexpr TripleSteps kSteps = {kFilter};
-  static constexpr std::ptrdiff_t kBlockBytes =
-      Block::kFormat.block_bytes(kBlockVectors, kSteps.count());
   // Adjacent output rows share half of their first shuffles, where the registers can hold both.
   static constexpr int kRows = kRegisters >= 32 && kStride == 1 ? 2 : 1;
   static constexpr int kInputRows = (kRows - 1) * kStride + kFilter;
